@@ -1,0 +1,1 @@
+"""Statistics and figures: data frames in, results out."""

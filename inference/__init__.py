@@ -1,0 +1,1 @@
+"""Prompts to predictions: back ends, parsing and retries."""

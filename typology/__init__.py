@@ -1,0 +1,1 @@
+"""Knowledge bases, sampling, evidence and imputers."""
