@@ -1,0 +1,46 @@
+"""Single values: as text, and kept from running as a spreadsheet formula."""
+
+import re
+from typing import Any
+
+import orjson
+
+WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
+HARMLESS = re.compile(r"[-+]|[-+][0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
+RISKY = re.compile(r"(?:' ?)*[-=+@]")
+RISKY_STARTS = frozenset("-=+@' \t\r\n")
+# Text with apostrophes of its own is guarded by "' ", so that a linguist's '-ing' is never taken for a guarded -ing'.
+GUARD = re.compile(r"'(?=[-=+@][^']*\Z)|' (?=(?:' ?)*[-=+@])")
+
+
+def text(value: Any) -> str:
+    """Any value as text, without stray spaces. Text is otherwise kept as typed: NA, None, nan and 007 stay."""
+    if isinstance(value, str):
+        value = value.strip()
+        return value.replace("\r\n", "\n").replace("\r", "\n") if "\r" in value else value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        return str(int(value))
+    if isinstance(value, bool | dict | list):
+        return orjson.dumps(value, default=str).decode()
+    return str(value)
+
+
+def plain_number(label: str) -> str:
+    """`1` for `1.0`, which is how pandas saves whole numbers in a column that has gaps."""
+    match = WHOLE.fullmatch(label) if label[-1:] == "0" else None
+    return match[1] if match else label
+
+
+def guard(value: str) -> str:
+    """Text that a spreadsheet shows and does not run. `unguard` reverses it."""
+    value = value.strip()
+    if not RISKY.match(value) or HARMLESS.fullmatch(value):
+        return value
+    return ("' " if "'" in value else "'") + value
+
+
+def unguard(value: str) -> str:
+    match = GUARD.match(value)
+    return value[match.end() :] if match else value

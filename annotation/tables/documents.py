@@ -1,0 +1,142 @@
+"""JSON and JSONL, streamed: objects one after another, a list of them, or one object that wraps such a list."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, TextIO
+
+from annotation.tables import limits
+from annotation.tables.columns import fold, recognise
+from annotation.tables.rows import Row, TableError, check_value, quoted
+
+CHUNK = 2**20
+SPACE = re.compile(r"[\s\ufeff]*")
+WRAPPERS = ("items", "labels", "ratings", "annotations", "predictions", "reviews", "cells")
+WRAPPERS += ("data", "rows", "records", "tasks", "examples", "results")
+# NaN is how Python writes a gap. An integer too long for a database is an identifier, so it stays text.
+DECODER = json.JSONDecoder(
+    parse_constant=lambda _: None, parse_int=lambda digits: int(digits) if len(digits) < 19 else digits
+)
+TOO_DEEP = f"is nested deeper than the limit of {limits.NESTING} levels."
+
+
+def read_json(file: TextIO) -> Iterator[Row]:
+    rows = _Stream(file).rows()
+    first = list(islice(rows, 2))
+    if len(first) == 1 and (inner := _unwrap(first[0].values)) is not None:
+        return iter(inner)
+    return chain(first, rows)
+
+
+def parse_json(source: str, row: int, column: str | None = None) -> Any:
+    """JSON that was written into one cell. Raises ValueError if it is not JSON."""
+    try:
+        value = DECODER.decode(source)
+    except RecursionError:
+        raise TableError(TOO_DEEP, row, column) from None
+    if _needs_check(source):
+        check_value(value, row, column)
+    return value
+
+
+def _needs_check(source: str) -> bool:
+    """False for nearly every record, which spares a walk through its values."""
+    return (
+        len(source) > limits.FIELD_CHARS
+        or source.count("[") + source.count("{") > limits.NESTING
+        or ("\\u" in source and ("\\u0000" in source or "\\ud" in source or "\\uD" in source))
+    )
+
+
+def _unwrap(document: dict[str, Any]) -> list[Row] | None:
+    """The rows of {"options": [...], "items": [...]} or of {"id 1": {...}, "id 2": {...}}; None if it is a row."""
+    fields = recognise(list(document))
+    if "item" in fields or "prompt" in fields or ("data" in document and isinstance(document["data"], dict)):
+        return None
+    tables = [value for value in document.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
+    named = [value for key, value in document.items() if fold(key) in WRAPPERS and value in tables]
+    if named or (len(tables) == 1 and not fields):
+        shared = {fields[field]: document[fields[field]] for field in ("options", "system", "run") if field in fields}
+        records = enumerate(chain.from_iterable(named or tables), 1)
+        return [Row(number, shared | _record(value, number)) for number, value in records]
+    if document and not fields and all(isinstance(value, dict) for value in document.values()):
+        return [Row(number, {"id": key} | value) for number, (key, value) in enumerate(document.items(), 1)]
+    return None
+
+
+def _record(value: Any, number: int) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise TableError(f'must be a JSON object such as {{"id": "a1", ...}}, not {quoted(value)}.', number)
+    return value
+
+
+class _Stream:
+    """Decodes one value at a time from a window on the file, so that memory does not grow with the file."""
+
+    def __init__(self, file: TextIO) -> None:
+        self.file, self.window, self.at, self.line = file, "", 0, 1
+
+    def rows(self) -> Iterator[Row]:
+        while char := self._peek():
+            if char == "[":
+                yield from self._list()
+            else:
+                yield self._row(self.line)
+            if self._peek() == ",":
+                self.at += 1
+
+    def _list(self) -> Iterator[Row]:
+        self.at += 1
+        number = 0
+        while (char := self._peek()) != "]":
+            number += 1
+            if not char:
+                raise TableError("the file ends before its list does. It may have been cut short.", number)
+            yield self._row(number)
+            if self._peek() == ",":
+                self.at += 1
+        self.at += 1
+
+    def _peek(self) -> str:
+        """The next character that is not a space; "" at the end."""
+        while True:
+            self._advance(SPACE.match(self.window, self.at).end())  # type: ignore[union-attr]
+            if self.at < len(self.window) or not self._read():
+                return self.window[self.at : self.at + 1]
+
+    def _advance(self, end: int) -> None:
+        self.line += self.window.count("\n", self.at, end)
+        self.at = end
+
+    def _read(self) -> bool:
+        more = self.file.read(max(CHUNK, len(self.window) - self.at))
+        if more:
+            self.window, self.at = self.window[self.at :] + more, 0
+        return bool(more)
+
+    def _row(self, number: int) -> Row:
+        value, end = self._decode(number)
+        if _needs_check(self.window[self.at : end]):
+            check_value(value, number)
+        self._advance(end)
+        return Row(number, _record(value, number))
+
+    def _decode(self, number: int) -> tuple[Any, int]:
+        while True:
+            try:
+                return DECODER.raw_decode(self.window, self.at)
+            except RecursionError:
+                raise TableError(TOO_DEEP, number) from None
+            except json.JSONDecodeError as error:
+                cut_by_window = error.pos > len(self.window) - 16 or error.msg.startswith("Unterminated")
+                if cut_by_window and len(self.window) - self.at > limits.RECORD_CHARS:
+                    cause = f"is longer than the limit of {limits.RECORD_CHARS:,} characters. Write one row a line."
+                    raise TableError(cause, number) from None
+                if not (cut_by_window and self._read()):
+                    raise TableError(self._explain(error), number) from None
+
+    def _explain(self, error: json.JSONDecodeError) -> str:
+        line = self.line + self.window.count("\n", self.at, error.pos)
+        near = self.window[max(self.at, error.pos - 25) : error.pos + 25]
+        return f"is not valid JSON: {error.msg.removesuffix(' at').lower()} on line {line}, near {quoted(near)}."

@@ -1,0 +1,57 @@
+"""A row of a user's file, and the error that points at one."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from annolect.errors import UserError
+from annotation.tables import limits
+
+Progress = Callable[[int, int], None]
+NOT_UTF8 = 'The file is not UTF-8 text. Save it as UTF-8 (in Excel: "CSV UTF-8", or an .xlsx workbook) and try again.'
+HAS_NUL = "holds a NUL character, which is not text. If the file is UTF-16, save it as UTF-8."
+TOO_LONG = f"a field is longer than the limit of {limits.FIELD_CHARS:,} characters."
+
+
+class Row(NamedTuple):
+    number: int  # the row in a spreadsheet, the line in JSONL, the position in a JSON list; from 1
+    values: dict[str, Any]  # text from CSV and xlsx ("" if blank); JSON's own types from JSON and Parquet
+
+
+class TableError(UserError):
+    """A fault in a file, with its place where that is known."""
+
+    def __init__(self, cause: str, row: int | None = None, column: str | None = None) -> None:
+        self.cause, self.row, self.column = cause, row, column
+        place = [f"row {row}"] * (row is not None) + [f"column {quoted(column)}"] * (column is not None)
+        text = ", ".join(place) + ": " + cause if place else cause
+        super().__init__(text[0].upper() + text[1:])
+
+
+def quoted(value: object) -> str:
+    """A user's value, short enough for a message and on one line."""
+    text = "".join(char if char.isprintable() else " " for char in str(value)[:61])
+    return f'"{text[:60]}…"' if len(text) > 60 else f'"{text}"'
+
+
+def listed(values: Any, most: int = 12) -> str:
+    values = list(values)
+    return ", ".join(map(quoted, values[:most])) + (f" and {len(values) - most:,} more" if len(values) > most else "")
+
+
+def check_value(value: Any, row: int, column: str | None = None, depth: int = 0) -> None:
+    """Refuse what is past a limit, or what a database could not store as text."""
+    if isinstance(value, str):
+        if len(value) > limits.FIELD_CHARS:
+            raise TableError(TOO_LONG, row, column)
+        if "\0" in value:
+            raise TableError(HAS_NUL, row, column)
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise TableError("holds half of a Unicode surrogate pair; the text was cut short.", row, column) from None
+    elif isinstance(value, dict | list):
+        if depth >= limits.NESTING:
+            raise TableError(f"is nested deeper than the limit of {limits.NESTING} levels.", row, column)
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            check_value(key, row, column)
+            check_value(inner, row, column or str(key), depth + 1)
