@@ -1,0 +1,3 @@
+from annolect.cli import main
+
+main()

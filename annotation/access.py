@@ -1,0 +1,75 @@
+"""Who may do what. Pages and the API reach a study only through `member_for`."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
+
+from annotation.models import Member, Role, Study
+from annotation.services.members import member_add
+from annotation.views.errors import problem
+
+View = Callable[..., HttpResponseBase]
+
+
+def member_for(user: User, study_name: str, role: str, *, reveals: bool = False) -> Member:
+    """The user's place in the study, if it is at least `role`. The server's admins are admins of every study.
+
+    `reveals` says that gold, predictions or others' answers are about to be shown: from then on they are not blind.
+    """
+    try:
+        member = Member.objects.select_related("study").get(user=user, study__name=study_name)
+    except Member.DoesNotExist:
+        if not user.is_superuser:
+            raise Http404 from None
+        member = member_add(get_object_or_404(Study, name=study_name), user=user, role=Role.ADMIN)
+    if not member.may(role):
+        raise PermissionDenied(f"This is for the study's {role}s.")
+    if reveals and member.blind:
+        member.blind = False
+        member.save(update_fields=["blind"])
+    return member
+
+
+def public(view: View) -> View:
+    """Marks a route as open to anyone. A test fails for any route that has no `rule`."""
+    view.rule = "public"  # type: ignore[attr-defined]
+    return view
+
+
+def signed_in(view: View) -> View:
+    @wraps(view)
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        if request.user.is_authenticated:
+            response = view(request, **kwargs)
+            # No copy may stay in a shared computer's cache, or come back stale through the Back button.
+            response.headers.setdefault("Cache-Control", "private, no-store")
+            return response
+        if request.headers.get("HX-Request"):
+            return problem(request, 401, "Signed out", "You are signed out. Open your link again in another tab.")
+        return redirect_to_login(request.get_full_path())
+
+    guarded.rule = "signed-in"  # type: ignore[attr-defined]
+    return guarded
+
+
+def study_view(role: str, *, reveals: bool = False) -> Callable[[View], View]:
+    """For routes under `s/<slug:study>/`: the view is called as `view(request, member, **other_parts)`."""
+
+    def decorate(view: View) -> View:
+        @signed_in
+        @wraps(view)
+        def guarded(request: HttpRequest, study: str, **kwargs: Any) -> HttpResponseBase:
+            assert request.user.is_authenticated
+            return view(request, member_for(request.user, study, role, reveals=reveals), **kwargs)
+
+        guarded.rule = role  # type: ignore[attr-defined]
+        guarded.reveals = reveals  # type: ignore[attr-defined]
+        return guarded
+
+    return decorate

@@ -1,0 +1,26 @@
+"""Database work for which the ORM is too slow."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import orjson
+from django.db import connection, models
+
+
+def to_json(value: object) -> str:
+    return orjson.dumps(value).decode()
+
+
+def insert_rows(model: type[models.Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Insert rows of database values (JSON as text), without the cost of model instances.
+
+    Fields that are not named get their defaults. Call it inside a transaction.
+    """
+    named = [model._meta._forward_fields_map[name] for name in fields]  # type: ignore[attr-defined]
+    rest = [field for field in model._meta.concrete_fields if field not in named and not field.primary_key]
+    defaults = tuple(field.get_db_prep_save(field.get_default(), connection) for field in rest)
+    columns = ", ".join(connection.ops.quote_name(field.column) for field in named + rest)
+    marks = ", ".join(["%s"] * (len(named) + len(rest)))
+    with connection.cursor() as cursor:
+        sql = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})"
+        cursor.executemany(sql, [(*row, *defaults) for row in rows])

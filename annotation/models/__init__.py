@@ -1,0 +1,25 @@
+from annotation.models import analyses, jobs, knowledge, people
+from annotation.models.answers import Confidence, Label, Review, Revision, State
+from annotation.models.items import Batch, Item, Kind
+from annotation.models.runs import Prediction, Run
+from annotation.models.studies import Member, Role, Study
+
+__all__ = [
+    "Batch",
+    "Confidence",
+    "Item",
+    "Kind",
+    "Label",
+    "Member",
+    "Prediction",
+    "Review",
+    "Revision",
+    "Role",
+    "Run",
+    "State",
+    "Study",
+    "analyses",
+    "jobs",
+    "knowledge",
+    "people",
+]

@@ -1,0 +1,107 @@
+"""What people say: labels, reviews, and the earlier versions of both."""
+
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+
+from annotation.models.items import Batch, Item, Kind, hidden_batches
+from annotation.models.runs import Prediction
+from annotation.models.studies import Member
+
+
+class Confidence(models.TextChoices):
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+
+
+class State(models.TextChoices):
+    OPEN = "open"  # handed out, not answered yet
+    DONE = "done"
+    SKIPPED = "skipped"
+    LAPSED = "lapsed"  # left open too long, and returned to the pool
+
+
+class Answer(models.Model):
+    """A row is made when the work is handed out, and filled when it is answered."""
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="%(class)ss", db_index=False)
+    batch = models.ForeignKey(Batch, models.CASCADE, null=True, blank=True, related_name="+")  # if loaded from a file
+    position = models.PositiveIntegerField(null=True, blank=True)  # in the person's sequence; None if loaded
+    round = models.PositiveIntegerField(default=1)
+    state = models.CharField(max_length=8, choices=State, default=State.OPEN)
+    version = models.PositiveIntegerField(default=0)  # how many times it was saved
+    seconds = models.FloatField(null=True, blank=True)  # on screen, over all visits
+    saved = models.DateTimeField(null=True, blank=True)
+    by_suspicion = models.BooleanField(default=False)  # handed out suspicious first, so no random sample
+    comment = models.TextField(blank=True)  # or the reason for a skip
+
+    class Meta:
+        abstract = True
+
+
+class LabelQuerySet(models.QuerySet["Label"]):
+    def visible(self) -> Self:
+        hidden = hidden_batches()
+        return self.exclude(batch_id__in=hidden).exclude(item__batch_id__in=hidden)
+
+    def counted(self) -> Self:
+        """The labels that statistics are about."""
+        return self.visible().filter(state=State.DONE, item__kind=Kind.REGULAR, member__excluded=False)
+
+
+class Label(Answer):
+    item = models.ForeignKey(Item, models.CASCADE, related_name="labels", db_index=False)
+    value = models.TextField(null=True, blank=True)
+    confidence = models.CharField(max_length=16, choices=Confidence, blank=True)
+    blind = models.BooleanField(default=True)
+    held_until = models.DateTimeField(null=True, blank=True)
+
+    objects = LabelQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["item", "member"], name="label_once"),
+            models.UniqueConstraint(fields=["member", "position"], name="label_position_once"),
+            models.CheckConstraint(condition=~Q(state="done") | Q(value__isnull=False), name="label_done_has_value"),
+        ]
+        indexes = [models.Index(fields=["held_until"], condition=Q(held_until__isnull=False), name="label_held")]
+
+
+class ReviewQuerySet(models.QuerySet["Review"]):
+    def visible(self) -> Self:
+        hidden = hidden_batches()
+        return self.exclude(batch_id__in=hidden).exclude(prediction__item__batch_id__in=hidden)
+
+    def counted(self) -> Self:
+        """The reviews that statistics are about. Catch trials are among them, with `planted` set."""
+        return self.visible().filter(state=State.DONE, prediction__item__kind=Kind.REGULAR, member__excluded=False)
+
+
+class Review(Answer):
+    prediction = models.ForeignKey(Prediction, models.CASCADE, related_name="reviews", db_index=False)
+    contradicts = models.BooleanField(null=True, blank=True)
+    saw_verdict = models.BooleanField(default=False)
+    kinds = models.JSONField(default=list, blank=True)
+    spans = models.JSONField(default=list, blank=True)  # [start, end] of the offending words, in code points
+    planted = models.TextField(blank=True)  # a catch trial: the rationale as shown, with its false statement
+
+    objects = ReviewQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["prediction", "member"], name="review_once"),
+            models.UniqueConstraint(fields=["member", "position"], name="review_position_once"),
+        ]
+        indexes = [models.Index(fields=["member", "position"], condition=Q(state="open"), name="review_open")]
+
+
+class Revision(models.Model):
+    """A version of a label or review that its author has since replaced."""
+
+    label = models.ForeignKey(Label, models.CASCADE, null=True, blank=True, related_name="revisions")
+    review = models.ForeignKey(Review, models.CASCADE, null=True, blank=True, related_name="revisions")
+    version = models.PositiveIntegerField()
+    saved = models.DateTimeField(null=True, blank=True)
+    content = models.JSONField()

@@ -1,0 +1,140 @@
+"""A study, its protocol, and the people in it."""
+
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+# The places of an item that everyone labels.
+UNLIMITED = 1_000_000_000
+
+
+def default_fault_kinds() -> list[str]:
+    return [
+        "Misstates the votes",
+        "Misreads proximity",
+        "Cites evidence not shown",
+        "Omits contrary evidence",
+        "Does not lead to its own answer",
+        "Says nothing specific",
+    ]
+
+
+def _optional_count(help_text: str) -> "models.PositiveIntegerField[int | None, int | None]":
+    limits = [MinValueValidator(1), MaxValueValidator(1_000_000)]
+    return models.PositiveIntegerField(null=True, blank=True, validators=limits, help_text=help_text)
+
+
+class Study(models.Model):
+    name = models.SlugField(
+        max_length=64, unique=True, help_text="Letters, digits, - and _. Used in links and commands."
+    )
+    title = models.CharField(max_length=200, blank=True)
+    created = models.DateTimeField(auto_now_add=True)
+    seed = models.PositiveIntegerField(default=0, help_text="Fixes each person's order and the report's resampling.")
+
+    labels_per_item = _optional_count("Leave empty for everyone to label everything.")
+    items_per_person = _optional_count("Leave empty for no limit.")
+    round_size = _optional_count("Items labelled before each review stage. Leave empty to label everything first.")
+    hold_minutes = models.PositiveIntegerField(
+        default=30,
+        validators=[MinValueValidator(1), MaxValueValidator(100_000)],
+        help_text="How long an opened item waits for its answer before it returns to the pool.",
+    )
+    check_every = models.PositiveIntegerField(
+        default=20,
+        validators=[MinValueValidator(2), MaxValueValidator(100_000)],
+        help_text="One attention check in this many items, while any are left.",
+    )
+    pass_mark = models.FloatField(
+        default=0,
+        validators=[MinValueValidator(0), MaxValueValidator(1)],
+        help_text="The share of practice items, from 0 to 1, that a person must get right to go on.",
+    )
+
+    guidelines = models.TextField(blank=True, help_text="Markdown. One key away while labelling.")
+    consent = models.TextField(
+        blank=True, help_text="Markdown. People agree to it before they start, and after a change."
+    )
+    consent_version = models.PositiveIntegerField(default=0)
+    completion_code = models.CharField(max_length=64, blank=True, help_text="Shown at the end, for Prolific.")
+
+    fault_kinds = models.JSONField(default=default_fault_kinds, blank=True)
+    catch_share = models.FloatField(
+        default=0,
+        validators=[MinValueValidator(0), MaxValueValidator(0.5)],
+        help_text="The share of reviews, up to 0.5, whose rationale gets one planted false statement.",
+    )
+    show_verdicts = models.BooleanField(default=False, help_text="Show reviewers what the automatic checker found.")
+    suspicious_first = models.BooleanField(
+        default=False, help_text="Hand out first the items whose rationale the checker or the judge contradicts."
+    )
+    confidence_map = models.JSONField(default=dict, blank=True, help_text="A probability for low, medium and high.")
+
+    class Meta:
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return self.title or self.name
+
+    @property
+    def url(self) -> str:
+        return f"/s/{self.name}/"
+
+    @property
+    def places(self) -> int:
+        """How many labels a new item takes."""
+        return self.labels_per_item or UNLIMITED
+
+
+class Role(models.TextChoices):
+    """Each role may do all that those before it may."""
+
+    ANNOTATOR = "annotator"
+    RESEARCHER = "researcher"
+    ADMIN = "admin"
+
+
+_RANK = {role: rank for rank, role in enumerate(Role.values)}
+
+
+class Member(models.Model):
+    """A person in a study. Raters that came from a file have no user."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="members")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="members")
+    role = models.CharField(max_length=16, choices=Role, default=Role.ANNOTATOR)
+    pseudonym = models.CharField(max_length=200)  # the rater's name in reports and exports
+    name = models.CharField(max_length=200, blank=True)  # seen by admins only
+    external = models.JSONField(default=dict, blank=True)  # Prolific's ids
+    created = models.DateTimeField(auto_now_add=True)
+    consent_version = models.PositiveIntegerField(default=0)
+    excluded = models.BooleanField(default=False)
+    exclusion_reason = models.CharField(max_length=500, blank=True)
+    blind = models.BooleanField(default=True)  # until a staff page has shown them gold or others' answers
+
+    # Their way through the study. Positions count from 1; those up to `locked` are locked for good.
+    position = models.PositiveIntegerField(default=0)
+    locked = models.PositiveIntegerField(default=0)
+    round = models.PositiveIntegerField(default=1)
+    practised = models.PositiveIntegerField(default=0)  # how many of their positions were practice
+    passed = models.BooleanField(null=True)  # the practice; None until it is over
+    expected = models.PositiveIntegerField(null=True)  # the last position that the pool could fill; None if far off
+    reviews_given = models.PositiveIntegerField(default=0)
+    queue = models.JSONField(default=list)  # ids of the items to try next, last first; none of them is reserved
+    cursor = models.BigIntegerField(default=-1)  # the highest `Item.shuffle` queued so far
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "user"], name="member_once"),
+            models.UniqueConstraint(fields=["study", "pseudonym"], name="member_pseudonym_once"),
+        ]
+
+    def __str__(self) -> str:
+        return self.pseudonym
+
+    def may(self, role: str) -> bool:
+        return _RANK[self.role] >= _RANK[role]
+
+    @property
+    def needs_consent(self) -> bool:
+        return bool(self.study.consent) and self.consent_version != self.study.consent_version

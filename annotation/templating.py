@@ -1,0 +1,41 @@
+"""The Jinja environment of the pages."""
+
+from functools import cache, lru_cache
+from typing import Any
+
+from django.contrib.messages import get_messages
+from django.templatetags.static import static
+from django.urls import reverse
+from django.utils.timesince import timesince
+from jinja2 import Environment
+from markupsafe import Markup
+
+from annolect import __version__
+
+
+def url(name: str, *args: object) -> str:
+    return reverse(name, args=args)
+
+
+@cache
+def asset(path: str) -> str:
+    return f"{static(path)}?v={__version__}"
+
+
+@lru_cache(maxsize=64)
+def markdown(text: str) -> Markup:
+    """Markdown as HTML. Tags in the text stay text, and script links are dropped."""
+    from markdown_it import MarkdownIt
+
+    return Markup(MarkdownIt("js-default").render(text))
+
+
+def plural(count: int, noun: str, many: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def environment(**options: Any) -> Environment:
+    env = Environment(trim_blocks=True, lstrip_blocks=True, **options)
+    env.globals.update(url=url, static=asset, get_messages=get_messages)
+    env.filters.update(markdown=markdown, plural=plural, number="{:,}".format, timesince=timesince)
+    return env

@@ -1,0 +1,28 @@
+// What every page shares: showing a failed request, and copy buttons.
+"use strict";
+
+function showProblem(text) {
+  const box = document.getElementById("problem");
+  box.textContent = text;
+  box.hidden = !text;
+}
+
+document.addEventListener("htmx:afterRequest", ({ detail: { xhr, successful, elt } }) => {
+  if (successful) return showProblem("");
+  if (elt.hasAttribute("data-retries") && (xhr.status === 0 || xhr.status >= 500)) return;
+  const plain = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+  showProblem(plain ? xhr.responseText : "The server did not answer. Check your connection and try again.");
+});
+
+document.addEventListener("click", async ({ target }) => {
+  const button = target.closest("[data-copy]");
+  if (!button) return;
+  const source = document.getElementById(button.dataset.copy);
+  // The clipboard API is absent over plain HTTP, so the text is also left selected.
+  if (source.select) source.select();
+  else getSelection().selectAllChildren(source);
+  if (navigator.clipboard) {
+    await navigator.clipboard.writeText(source.value ?? source.textContent);
+    button.textContent = "Copied";
+  }
+});

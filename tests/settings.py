@@ -1,0 +1,24 @@
+"""The product's settings, in a throwaway data folder."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["ANNOLECT_HOME"] = tempfile.mkdtemp(prefix="annolect-test-")
+atexit.register(shutil.rmtree, os.environ["ANNOLECT_HOME"], ignore_errors=True)
+for _name in ("DATABASE_URL", "REDIS_URL", "ANNOLECT_URL", "ANNOLECT_SECRET_KEY"):
+    os.environ.pop(_name, None)
+
+from annolect.settings import *  # noqa: E402, F403
+from annolect.settings import DATABASES, HOME  # noqa: E402
+
+if os.environ.get("ANNOLECT_TEST_DATABASE_URL"):
+    import dj_database_url
+
+    DATABASES["default"] = dj_database_url.config("ANNOLECT_TEST_DATABASE_URL")
+else:
+    # A file, not memory, so that threads lock as they do in use.
+    DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
