@@ -8,6 +8,11 @@ from numpy.typing import NDArray
 from typology.kb import Language
 
 EARTH_RADIUS_KM = 6371.0088
+# Glottolog and WALS file these beside the real families, but their members are not related by descent.
+NOT_FAMILIES = frozenset(
+    {"Artificial Language", "Bookkeeping", "Mixed Language", "Pidgin", "Sign Language", "Speech Register"}
+    | {"Unattested", "Unclassifiable", "other"}
+)
 
 
 def path(language: Language) -> tuple[str, ...]:
@@ -15,7 +20,8 @@ def path(language: Language) -> tuple[str, ...]:
 
     Empty where the genealogy is unknown.
     """
-    return (*language.lineage, language.name) if language.lineage or language.isolate else ()
+    known = language.lineage[0] not in NOT_FAMILIES if language.lineage else language.isolate
+    return (*language.lineage, language.name) if known else ()
 
 
 class Tree:

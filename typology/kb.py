@@ -12,6 +12,7 @@ from annolect.errors import UserError
 
 MISSING = -1
 BINARY = ("0", "1")
+LANGUAGE_SLOT = "<language name>"
 
 Cells = NDArray[np.intp]  # shape (n, 2): language index, feature index
 
@@ -35,6 +36,14 @@ class Feature:
     name: str
     type: str = "all"
     values: tuple[str, ...] = BINARY
+    question: str = ""  # with LANGUAGE_SLOT for the language's name
+
+    def ask(self, language: str) -> str:
+        if self.question:
+            return self.question.replace(LANGUAGE_SLOT, language)
+        if self.name.endswith("?"):
+            return f"In {language}: {self.name}"
+        return f"Which value does {language} have for the feature “{self.name}”?"
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,7 @@ CONFIGURATIONS: dict[str, tuple[Block, ...]] = {
     "anchors-area": ("anchors", "area"),
     "all": BLOCKS,
 }
+SELECTIONS = ("coverage", "nearest")  # ways to choose the neighbours shown; the first is the default
 
 
 class Source(TypedDict, total=False):

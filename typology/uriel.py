@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from annolect.paths import FIXTURES
-from typology.kb import Feature, KnowledgeBase, Language
+from typology.kb import LANGUAGE_SLOT, Feature, KnowledgeBase, Language
 
 FOLDER = FIXTURES / "uriel"
 VERSION = "1.3.2"
@@ -14,7 +14,7 @@ VERSION = "1.3.2"
 
 def read_uriel() -> KnowledgeBase:
     languages = tuple(_language(*row) for row in _rows("languages.csv"))
-    features = tuple(Feature(key, name, key.partition("_")[0]) for key, name in _rows("features.csv"))
+    features = tuple(_feature(*row) for row in _rows("features.csv"))
     with np.load(FOLDER / "matrix.npz") as archive:
         return KnowledgeBase("URIEL+", VERSION, languages, features, archive["matrix"])
 
@@ -24,6 +24,13 @@ def _rows(name: str) -> Iterator[list[str]]:
         rows = csv.reader(file)
         next(rows)
         yield from rows
+
+
+def _feature(key: str, phrase: str) -> Feature:
+    """Each phrase completes "Does the language have ...?", and without its article it is the feature's name."""
+    name = phrase.removeprefix("a ").removeprefix("an ").removeprefix("the ")
+    question = f"Does {LANGUAGE_SLOT} have {phrase}?"
+    return Feature(key, name[0].upper() + name[1:], key.partition("_")[0], question=question)
 
 
 def _language(key: str, name: str, iso: str, lineage: str, isolate: str, area: str, lat: str, lon: str) -> Language:
