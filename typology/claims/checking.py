@@ -1,0 +1,107 @@
+"""From a rationale to its claims and its verdict."""
+
+from collections.abc import Iterator, Sequence
+
+from typology.claims.clauses import clauses
+from typology.claims.facts import Facts
+from typology.claims.groups import judge_group
+from typology.claims.individuals import judge_anchor, judge_language, judge_nearest
+from typology.claims.results import Check, Claim, Finding, Status
+from typology.claims.statements import Said, Statement, complete, read
+from typology.claims.tokens import tokenize
+from typology.record import Evidence
+
+_STATUS: dict[bool | None, Status] = {True: "supported", False: "contradicted", None: "unchecked"}
+
+
+def check(rationale: str, evidence: Evidence | None, answer: str | None, options: Sequence[str]) -> Check:
+    """Tests each claim in the rationale. `evidence` is the record as the run saw it (`typology.record.restrict`).
+
+    The verdict is `contradicted` if any claim is, `supported` if any claim about the evidence is, else `unchecked`.
+    An item without evidence is always `unchecked`.
+    """
+    if not evidence:
+        return Check("unchecked", ())
+    facts = Facts(evidence, options)
+    statements = list(_statements(rationale, facts))
+    concluding = [statement for statement in statements if _concludes(statement)]
+    claims = []
+    for statement in statements:
+        if _concludes(statement):
+            findings = _conclusion(statement, statement is concluding[-1], statement is statements[-1], answer, facts)
+        else:
+            findings = _judge(statement, facts)
+        claims += [_claim(statement, finding) for finding in findings]
+    return Check(_verdict(claims), tuple(claims))
+
+
+def _statements(rationale: str, facts: Facts) -> Iterator[Statement]:
+    previous: Said | None = None
+    for clause in clauses(tokenize(rationale, facts)):
+        statement = read(clause, facts)
+        carried = statement.said is None and clause.joint == "stop"
+        complete(statement, previous)
+        statement.soft |= carried and statement.said is not None  # "The anchors agree." With which of the above?
+        quantity = statement.slots.get("amount")
+        previous = statement.said and (statement.said if quantity != "none" or not clause.elaborates else None)
+        yield statement
+
+
+def _concludes(statement: Statement) -> bool:
+    slots = statement.slots
+    if not statement.said or statement.names or statement.stranger or "anchor" in slots:
+        return False
+    if statement.blocks or "place" in slots or "closer" in slots or "vote" in slots or slots.get("noun") == "sources":
+        return statement.clause.tokens[0].word in {"i", "we", "my"}
+    if "capital" in slots and "conclude" not in slots:
+        return False
+    signalled = "conclude" in slots or "target" in slots or statement.clause.joint == "so"
+    return signalled or slots.get("verb") == "lean"
+
+
+def _conclusion(statement: Statement, last: bool, final: bool, answer: str | None, facts: Facts) -> list[Finding]:
+    """A conclusion on the way ("..., suggesting 1, but ...") may be overruled; only the last one must be the answer."""
+    said, slots, joint = statement.said, statement.slots, statement.clause.joint
+    if answer is None or said is None:
+        return []
+    truth: bool | None = (said.value == answer) != (said.negated or statement.denied)
+    firm = slots.get("conclude") == "firm" or joint == "so" or "target" in slots or "conclude" in slots
+    weighed = final and "unknown" not in slots and ("pooled" in slots or "noun" not in slots or joint == "stop")
+    if not truth and not (last and (firm or weighed) and joint not in {"concession", "aside"}):
+        truth = None
+    statement.soft |= slots.get("amount") in {"few", "some", "none"} or slots.get("hedge") == "habit"
+    return [Finding(truth, "conclusion", f"The answer given is {facts.label(answer)}.")]
+
+
+def _judge(statement: Statement, facts: Facts) -> list[Finding]:
+    slots = statement.slots
+    if "missing" in slots and (statement.said or statement.count or statement.names):
+        return []
+    if statement.names or statement.stranger:
+        return judge_language(statement, facts)
+    if "anchor" in slots and not set(statement.blocks) - {"anchors"}:
+        return judge_anchor(statement, facts)
+    if "place" in slots and statement.single and not statement.size:
+        if statement.blocks == ["anchors"]:
+            return judge_anchor(statement, facts)
+        return judge_nearest(statement, facts) if statement.blocks or "strongest" not in slots else []
+    if statement.blocks or slots.keys() & {"place", "closer", "vote"} or slots.get("noun") == "sources":
+        statement.soft |= bool(statement.measures.keys() - {"%"}) or "capital" in slots or slots.get("place", 1) != 1
+        return judge_group(statement, facts)
+    if statement.said and "capital" in slots:
+        return [Finding(None, "language", "The evidence shows no language of that name.")]
+    return []
+
+
+def _claim(statement: Statement, finding: Finding) -> Claim:
+    truth = None if finding.truth is False and statement.soft else finding.truth
+    clause = statement.clause
+    return Claim(clause.start, clause.end, _STATUS[truth], finding.fact, finding.block, finding.rows, finding.kind)
+
+
+def _verdict(claims: list[Claim]) -> Status:
+    if any(claim.status == "contradicted" for claim in claims):
+        return "contradicted"
+    # That a rationale repeats its own answer says nothing about the evidence.
+    supported = any(claim.status == "supported" and claim.kind != "conclusion" for claim in claims)
+    return "supported" if supported else "unchecked"

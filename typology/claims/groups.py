@@ -1,0 +1,267 @@
+"""Tests what is said of a group: majorities, unanimity, counts, splits, and the mere citing of a block."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple, cast
+
+from typology.claims.facts import Facts
+from typology.claims.lexicon import NEIGHBOURS
+from typology.claims.results import Finding, Truth, every, some
+from typology.claims.statements import Figure, Said, Statement
+from typology.record import BLOCKS, NEIGHBOUR_BLOCKS, Block, leaders, leaning
+
+
+class Votes(NamedTuple):
+    counts: Counter[str]
+    listed: int  # with those whose value is unknown
+
+    @property
+    def known(self) -> int:
+        return self.counts.total()
+
+    def hits(self, said: Said) -> int:
+        return self.known - self.counts[said.value] if said.negated else self.counts[said.value]
+
+
+def matches(actual: float, figure: Figure, slack: float = 0) -> bool:
+    """Whether a stated number is right, allowing `slack` for rounding."""
+    number = figure.number
+    match figure.bound:
+        case "at least" | "at most":
+            return actual >= number - slack if figure.bound == "at least" else actual <= number + slack
+        case "above" | "below":
+            return actual > number if figure.bound == "above" else actual < number
+        case "about":
+            return abs(actual - number) <= max(slack, 0.2 * number)
+    return abs(actual - number) <= slack
+
+
+def _leads(votes: Votes, said: Said) -> Truth:
+    top = leaders(votes.counts)
+    if said.value in top and len(top) > 1:
+        return None
+    return (said.value in top) != said.negated
+
+
+def _amount_holds(amount: str, votes: Votes, said: Said) -> Truth:
+    hits, known = votes.hits(said), votes.known
+    match amount:
+        case "all":
+            return hits == known
+        case "none":
+            return hits == 0
+        case "some":
+            return hits > 0
+        case "nearly all":
+            return True if hits >= 0.75 * known else None if 3 * hits >= 2 * known else False
+        case "few":
+            return None if 2 * hits == known else 2 * hits < known and _leads(votes, said) is not True
+        case "most":
+            return 2 * hits > known or (not said.negated and _leads(votes, said) is True)
+    return _leads(votes, said)
+
+
+def _shape_holds(statement: Statement, votes: Votes) -> Iterator[Truth]:
+    """What can be said of a tally without naming a value: "3-2", "evenly split", "unanimous"."""
+    slots, (first, second, *_) = statement.slots, [*sorted(votes.counts.values(), reverse=True), 0]
+    if "pair" in slots:
+        yield sorted(slots["pair"], reverse=True) in ([first, second], [first, votes.known - first])
+    if slots.get("amount") == "tie":
+        yield first == second
+    elif slots.get("amount") == "close":
+        yield first - second <= max(1, votes.known / 5) and second > 0
+    elif "mixed" in slots and "pair" not in slots:
+        yield second > 0
+    elif slots.get("amount") == "all" and not statement.said and _speaks_of_agreement(statement):
+        yield second == 0
+
+
+def _speaks_of_agreement(statement: Statement) -> bool:
+    words = statement.clause.only("amount")
+    return statement.slots.get("echo", False) or any(token.word.startswith(("unanim", "uniform")) for token in words)
+
+
+def _value_holds(statement: Statement, votes: Votes, said: Said) -> Iterator[Truth]:
+    amount, count, share = statement.slots.get("amount"), statement.count, statement.measures.get("%")
+    hits = votes.hits(said)
+    if count:
+        yield matches(votes.known - hits if amount == "all but" else hits, count)
+    elif share:
+        yield any(matches(100 * hits / total, share, 1.5) for total in (votes.known, votes.listed))
+    elif "pair" in statement.slots and amount != "few":
+        yield hits == max(statement.slots["pair"])
+    elif statement.restrictive and amount != "none":
+        yield hits == statement.size if statement.size else hits > 0
+        return
+    elif statement.slots.get("noun") == "one" and statement.clause.tokens[0].word in {"a", "an", "only", "just", "the"}:
+        if not amount and statement.blocks != ["anchors"] and statement.clause.tokens[0].word != "the":
+            yield hits == 1 if "only" in statement.slots else hits > 0
+            return
+    if amount in {"all but", "tie", "close"} or ((count or share) and amount in {None, "all", "some", "none"}):
+        return
+    if amount or "mixed" not in statement.slots or statement.slots.get("verb") == "lean":
+        yield _amount_holds(amount or "lean", votes, said)
+
+
+def holds(statement: Statement, votes: Votes) -> Truth:
+    """The truth of the statement about one tally; None also where it says nothing about one."""
+    if not votes.known:
+        return None
+    truths = list(_shape_holds(statement, votes))
+    if statement.said:
+        truths += _value_holds(statement, votes, statement.said)
+    if not truths:
+        return None
+    truth = every(truths)
+    if statement.denied:
+        return None if truth is None else not truth
+    counted = statement.count or statement.slots.get("amount") in {"all", "none"}
+    if counted and statement.size and statement.size not in (votes.known, votes.listed):
+        return False
+    return truth
+
+
+def asserts(statement: Statement) -> bool:
+    """Whether the statement says something about a tally."""
+    slots = statement.slots
+    shaped = "pair" in slots or "mixed" in slots or slots.get("amount") in {"tie", "close"}
+    return bool(statement.said) or shaped or (slots.get("amount") == "all" and _speaks_of_agreement(statement))
+
+
+def _values(block: Block, facts: Facts) -> list[str | None]:
+    return [leaning(row) if block == "anchors" else row.get("value") for row in facts.shown(block)]
+
+
+def _votes(values: list[str | None]) -> Votes:
+    return Votes(Counter(value for value in values if value is not None), len(values))
+
+
+def _readings(statement: Statement, blocks: list[Block], facts: Facts) -> Iterator[Votes]:
+    """The tallies that the words could refer to."""
+    values = [_values(block, facts) for block in blocks]
+    if "place" in statement.slots or "closer" in statement.slots:
+        size = int(statement.size or (2 if "each" in statement.slots and len(blocks) == 1 else 0))
+        for length in (
+            [size] if size and len(blocks) == 1 else range(2 if len(blocks) == 1 else 1, max(map(len, values)))
+        ):
+            yield _votes([value for row in values for value in row[:length]])
+        if size and len(blocks) == 1:
+            return
+    yield _votes([value for row in values for value in row])
+    if len(blocks) > 1:  # a language in both blocks, counted once
+        languages = {
+            row["name"]: row.get("value") for block in blocks if block != "anchors" for row in facts.shown(block)
+        }
+        if "anchors" not in blocks:
+            yield _votes(list(languages.values()))
+
+
+def _truth(statement: Statement, blocks: list[Block], facts: Facts) -> Truth:
+    if not facts.tally(blocks):
+        denies = (
+            statement.denied or statement.slots.get("amount") == "none" or (statement.said and statement.said.negated)
+        )
+        return None if denies or statement.slots.get("hedge") or "mixed" in statement.slots else False
+    truth = some(holds(statement, votes) for votes in _readings(statement, blocks, facts))
+    if truth is False and "place" in statement.slots and not statement.size and statement.said:
+        # "The closest relatives have 1" may rest on the very closest alone.
+        first = [_values(block, facts)[:1] for block in blocks]
+        loose = (
+            not statement.count
+            and statement.slots.get("amount") not in {"all", "none"}
+            and "each" not in statement.slots
+        )
+        return None if loose and any(_votes(values).hits(statement.said) for values in first) else False
+    if (
+        truth is False
+        and blocks == ["anchors"]
+        and (statement.count or "pair" in statement.slots or statement.measures)
+    ):
+        # The figures may be those behind one anchor.
+        each = (Counter(anchor.get("counts", {})) for anchor in facts.shown("anchors"))
+        return some([False, *(holds(statement, Votes(counts, counts.total())) for counts in each)])
+    return truth
+
+
+def _kind(statement: Statement) -> str:
+    if statement.count or "pair" in statement.slots or "%" in statement.measures:
+        return "count"
+    return "unanimity" if statement.slots.get("amount") in {"all", "none"} else "majority"
+
+
+def _finding(statement: Statement, truth: Truth, blocks: list[Block], facts: Facts) -> Finding:
+    kind = _kind(statement) if any(block in facts.evidence for block in blocks) else "citation"
+    if len(blocks) > 1:
+        return Finding(truth, kind, facts.tally_fact(blocks))
+    return Finding(truth, kind, facts.tally_fact(blocks), blocks[0], tuple(range(len(facts.shown(blocks[0])))))
+
+
+def _several(statement: Statement, blocks: list[Block], facts: Facts) -> list[Finding]:
+    """ "Family and area favour 1" holds if each does, and perhaps if they do so together."""
+    apart = [_truth(statement, [block], facts) for block in blocks]
+    slots, together = statement.slots, _truth(statement, blocks, facts)
+    if "each" not in slots and every(apart) is not True and all(block in facts.evidence for block in blocks):
+        if "pooled" in slots or _kind(statement) == "count" or "amount" in slots or statement.size or "mixed" in slots:
+            return [_finding(statement, together, blocks, facts)]
+        if together is not False:
+            return [_finding(statement, None, blocks, facts)]
+    return [_finding(statement, truth, [block], facts) for truth, block in zip(apart, blocks, strict=True)]
+
+
+def _unspecified(statement: Statement, facts: Facts) -> Finding:
+    """ "Most neighbours" means all of them or, in its everyday sense, those of the area; "the vote" may be any."""
+    given: list[Block] = [block for block in NEIGHBOUR_BLOCKS if facts.shown(block)] or list(NEIGHBOUR_BLOCKS)
+    readings: list[list[Block]] = [given, given[-1:]]
+    if "place" in statement.slots or "closer" in statement.slots or statement.size or not statement.blocks:
+        readings.append(given[:1])
+    if not statement.blocks and facts.shown("anchors"):
+        readings += [["anchors"], [*given, "anchors"]]
+    return _finding(statement, some(_truth(statement, blocks, facts) for blocks in readings), given, facts)
+
+
+def _agreement(statement: Statement, blocks: list[Block], facts: Facts) -> Finding:
+    tops = [leaders(facts.tally([block])) for block in blocks]
+    truth: Truth = None
+    if any(block not in facts.evidence for block in blocks):
+        truth = False
+    elif all(len(top) == 1 for top in tops):
+        truth = (len({top[0] for top in tops}) == 1) == (statement.slots["agree"] != ("not" in statement.slots))
+    return Finding(truth, "majority", facts.tally_fact(blocks))
+
+
+def _mention(statement: Statement, blocks: list[Block], facts: Facts) -> list[Finding]:
+    """A block is cited, or said to be empty, and nothing else is said of it that can be tested."""
+    slots, fact = statement.slots, facts.tally_fact(blocks)
+    block = blocks[0] if len(blocks) == 1 else None
+    given = [block for block in blocks if facts.shown(block)]
+    none = slots.get("amount") == "none" or "not" in slots
+    if none or "missing" in slots or slots.get("verb") == "lack" or statement.clause.joint == "nor":
+        plain = slots.keys().isdisjoint({"unknown", "hedge", "number", "place", "it", "measure", "closer", "echo"})
+        plain &= not any(token.word.startswith("close") for token in statement.clause.tokens)
+        if plain and ("shown" in slots or slots.get("verb") in {"have", None}) and none != ("missing" in slots):
+            votes = facts.tally(blocks)
+            return [Finding(not votes if none or not votes else None, "citation", fact, block)]
+        return []
+    cited = "cited" in slots and "noun" in slots and "hedge" not in slots
+    lacking = not given if statement.blocks == [NEIGHBOURS] else any(block not in facts.evidence for block in blocks)
+    return [Finding(False, "citation", fact, block)] if cited and lacking else []
+
+
+def judge_group(statement: Statement, facts: Facts) -> list[Finding]:
+    named = cast(list[Block], [block for block in statement.blocks if block != NEIGHBOURS])
+    if statement.slots.get("noun") == "sources" and not named:
+        both = statement.blocks or any(token.word == "both" for token in statement.clause.tokens)
+        named = [block for block in (NEIGHBOUR_BLOCKS if both else BLOCKS) if facts.tally([block])]
+        statement.soft |= len(named) < 2 or (not both and statement.slots.get("amount") != "all")
+        statement.slots = {**statement.slots, "each": True}
+        statement.slots.pop("amount", None)
+        statement.size = None
+    if len(named) > 1 and "agree" in statement.slots and not statement.said:
+        return [_agreement(statement, named, facts)]
+    if not asserts(statement):
+        return _mention(statement, named or list(NEIGHBOUR_BLOCKS), facts) if statement.blocks else []
+    if len(named) > 1:
+        return _several(statement, named, facts)
+    return [
+        _finding(statement, _truth(statement, named, facts), named, facts) if named else _unspecified(statement, facts)
+    ]

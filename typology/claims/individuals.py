@@ -1,0 +1,167 @@
+"""Tests what is said of one language or one anchor, whether named or picked out as the nearest or strongest."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from typology.claims.facts import NOUNS, Facts, Row
+from typology.claims.groups import Votes, asserts, holds, matches
+from typology.claims.results import Finding, Truth, every, some
+from typology.claims.statements import Said, Statement
+from typology.record import NEIGHBOUR_BLOCKS, Anchor, Block, leaning
+
+
+def _has(value: str | None, said: Said) -> Truth:
+    return None if value is None else (value == said.value) != said.negated
+
+
+def _blocks(statement: Statement) -> list[Block]:
+    return [block for block in NEIGHBOUR_BLOCKS if block in statement.blocks] or list(NEIGHBOUR_BLOCKS)
+
+
+def _at_place(statement: Statement, block: Block, facts: Facts) -> tuple[list[Row], list[Row]]:
+    """The rows that "nearest" can mean, in the list shown or in the pool; and the rows just as far away."""
+    rows, place = facts.rows[block], statement.slots["place"]
+    if statement.restrictive and statement.said:
+        rows = [row for row in rows if _has(row.language.get("value"), statement.said)]
+    shown = [row for row in rows if row.position is not None]
+    orders = [shown, [row for row in shown if row.language.get("value") is not None]]
+    if all("rank" in row.language for row in rows):
+        orders.append(sorted(rows, key=lambda row: row.language["rank"]))
+    firm = [order[place - (place > 0)] for order in orders if len(order) >= abs(place)]
+    distances = {row.language.get("distance") for row in firm} - {None}
+    return firm, [row for row in rows if row.language.get("distance") in distances]
+
+
+def _measures_hold(statement: Statement, rows: list[Row]) -> Iterator[Truth]:
+    """Distances and ranks, against the rows of one language."""
+    for unit, figure in statement.measures.items():
+        if unit == "rank":
+            yield some(matches(row.language["rank"], figure) for row in rows if "rank" in row.language)
+        elif unit in {"km", "steps"}:
+            block, round_number = "area" if unit == "km" else "family", figure.number % 10 == 0
+            slack = max(1, figure.number * (0.1 if round_number else 0.02), 5 * round_number) if unit == "km" else 0
+            distances = [row.language.get("distance") for row in rows if row.block == block]
+            yield some(matches(distance, figure, slack) for distance in distances if distance is not None)
+
+
+def _row_holds(statement: Statement, rows: list[Row]) -> Truth:
+    truths = list(_measures_hold(statement, rows))
+    if statement.said:
+        truths.append(_has(rows[0].language.get("value"), statement.said))
+    return every(truths)
+
+
+def _finding(truth: Truth, kind: str, rows: list[Row], facts: Facts, preface: str = "") -> Finding:
+    rows = list({(row.block, row.language["name"]): row for row in rows}.values())
+    positions = tuple(row.position for row in rows if row.position is not None and row.block == rows[0].block)
+    return Finding(truth, kind, preface + " ".join(map(facts.row_fact, rows)), rows[0].block, positions)
+
+
+def _nothing_shown(statement: Statement, facts: Facts) -> Finding:
+    blocks = _blocks(statement)
+    return Finding(False, "citation", facts.tally_fact(blocks), blocks[0] if len(blocks) == 1 else None)
+
+
+def judge_nearest(statement: Statement, facts: Facts) -> list[Finding]:
+    """ "The closest relative has 1"."""
+    by_block = [_at_place(statement, block, facts) for block in _blocks(statement)]
+    firm = [row for rows, _ in by_block for row in rows]
+    if not firm or (len(statement.blocks) > 1 and not all(rows for rows, _ in by_block)):
+        return [_nothing_shown(statement, facts)] if statement.said else []
+    if not statement.said and not statement.measures:
+        return []
+    truths = []
+    for rows, tied in by_block:
+        truth = some(_row_holds(statement, [row]) for row in rows)
+        truths += [None if truth is False and any(_row_holds(statement, [row]) for row in tied) else truth] * bool(rows)
+    return [_finding(every(truths) if len(statement.blocks) > 1 else some(truths), "nearest", firm, facts, "Nearest: ")]
+
+
+def _rows_of(name: str, facts: Facts) -> list[Row]:
+    return [row for rows in facts.rows.values() for row in rows if row.language["name"] == name]
+
+
+def _closer(statement: Statement, facts: Facts) -> Finding:
+    """ "Sotho is closer than Tswana"."""
+    first, second = (_rows_of(name, facts) for name in statement.names)
+    pairs = [(a, b) for a in first for b in second if a.block == b.block and a.block in _blocks(statement)]
+    distances = [(a.language.get("distance"), b.language.get("distance")) for a, b in pairs]
+    truth = some(None if a is None or b is None or a == b else a < b for a, b in distances)
+    return _finding(None if "not" in statement.slots else truth, "nearest", first + second, facts)
+
+
+def judge_language(statement: Statement, facts: Facts) -> list[Finding]:
+    """ "Sotho, the closest relative, has 1 and lies 35 km away"."""
+    slots, blocks = statement.slots, _blocks(statement)
+    if statement.stranger:
+        return [Finding(False, "language", "The evidence shows no language of that name.")]
+    if len(statement.names) > 1:
+        return [_closer(statement, facts)] if len(statement.names) == 2 and {"closer", "than"} <= slots.keys() else []
+    anywhere = _rows_of(statement.names[0], facts)
+    rows = [row for row in anywhere if row.block in blocks]
+    if "not" in slots and not statement.said:
+        return []
+    if not rows:
+        preface = f"{statement.names[0]} is not among the {NOUNS[blocks[0]]}. "
+        return [_finding(False if "noun" in slots or "member" in slots else None, "language", anywhere, facts, preface)]
+    truth = _row_holds(statement, rows if "rank" in statement.measures else anywhere)
+    if "place" in slots and statement.single:
+        places = [_at_place(statement, block, facts) for block in blocks]
+        placed = any(row in rows for firm, tied in places for row in firm + tied)
+        nearest = [] if placed else [firm[0] for firm, _ in places if firm]
+        return [_finding(every([truth, placed]), "nearest", nearest + rows, facts, "Nearest: " * bool(nearest))]
+    if "only" in slots and statement.said and statement.restrictive and truth:  # "the only relative with 1"
+        alone = any(Votes(facts.tally([row.block]), 0).hits(statement.said) <= 1 for row in rows)
+        return [_finding(alone, "language", rows, facts, facts.tally_fact(blocks) + " ")]
+    return (
+        [_finding(truth, "language", rows, facts)] if statement.said or statement.measures or statement.blocks else []
+    )
+
+
+def _anchor_holds(statement: Statement, anchor: Anchor) -> Truth:
+    slots, counts = statement.slots, Counter(anchor.get("counts", {}))
+    truths: list[Truth] = []
+    if (figure := statement.measures.get("strength")) and "strength" in anchor:
+        truths.append(matches(abs(anchor["strength"]), figure, 0.051))
+    if asserts(statement):
+        truth = holds(statement, Votes(counts, counts.total()))
+        own = statement.said and slots.get("verb") != "lean" and not statement.count and "%" not in statement.measures
+        # "The anchor is 1" may give the language's own value for it.
+        truths.append(some([truth, _has(anchor.get("value"), statement.said)]) if own and statement.said else truth)
+    return every(truths) if truths else None
+
+
+def _own_value(statement: Statement, anchor: Anchor) -> Truth:
+    """ "The language lacks case marking", where case marking is an anchor."""
+    value, verb = anchor.get("value"), statement.slots["verb"]
+    return (value == "1") == ((verb == "have") != ("not" in statement.slots)) if value in {"0", "1"} else None
+
+
+def judge_anchor(statement: Statement, facts: Facts) -> list[Finding]:
+    """ "The strongest anchor, case marking, leans to 1"."""
+    slots, anchors = statement.slots, facts.shown("anchors")
+    if not anchors:
+        return [Finding(False, "citation", facts.tally_fact(["anchors"]), "anchors")]
+    strongest = max(range(len(anchors)), key=lambda at: abs(anchors[at].get("strength") or 0))
+    position = slots.get("anchor", strongest)
+    anchor = anchors[position]
+    if "target" in slots and slots.get("verb") in {"have", "lack"} and "value" not in slots:
+        truth = _own_value(statement, anchor)
+    elif asserts(statement) or statement.measures:
+        truth = _anchor_holds(statement, anchor)
+    elif "strongest" in slots and "anchor" in slots:
+        truth = True
+    else:
+        return []
+    fact = _anchor_fact(anchor, facts)
+    if "strongest" in slots and abs(anchors[strongest].get("strength") or 0) - abs(anchor.get("strength") or 0) > 0.01:
+        truth, fact = False, f"Strongest: {_anchor_fact(anchors[strongest], facts)} {fact}"
+    statement.soft |= len({token.tags["anchor"] for token in statement.clause.only("anchor")}) > 1
+    return [Finding(truth, "anchor", fact, "anchors", (position,))]
+
+
+def _anchor_fact(anchor: Anchor, facts: Facts) -> str:
+    lean = leaning(anchor)
+    way = "neither way" if lean is None else f"to {facts.label(lean)}"
+    name, counts = anchor.get("name") or anchor.get("feature"), facts.listing(anchor.get("counts", {}))
+    return f"{name} (here {anchor.get('value')}) leans {way}: {counts}."

@@ -1,0 +1,142 @@
+"""Plants one false statement in a rationale, for the catch trials that measure how closely a reviewer reads.
+
+The statement is made from the evidence so that it is false, in the rationale's own vocabulary, and put at a random
+place. Where it can, it favours the rationale's answer, so that only a look at the evidence gives it away.
+"""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from typology.claims.checking import check
+from typology.claims.facts import Facts
+from typology.claims.lexicon import NUMBERS
+from typology.record import BLOCKS, Block, Evidence
+
+_GROUPS = {  # singular nouns, keyed by the word whose use in the rationale selects them
+    "family": {"phylo": "phylogenetic neighbour", "genealog": "genealogical neighbour", "relative": "relative",
+               "related": "related language", "family": "family neighbour"},
+    "area": {"geograph": "geographic neighbour", "areal": "areal neighbour", "nearby": "nearby language",
+             "area ": "area neighbour"},
+    "anchors": {"correlated": "correlated feature", "anchor": "anchor"},
+}  # fmt: skip
+_SENTENCE_END = re.compile(r"(?<=[^\W_)%]|[)%])[.!?](?=\s+[A-Z]|\s*\Z)")
+_TRIES = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Planted:
+    text: str  # the whole rationale, with the false statement at text[start:end]
+    start: int
+    end: int
+    fact: str
+
+
+class _Voice:
+    """Wording that follows the rationale where it gives a lead, and chance where it does not."""
+
+    def __init__(self, rationale: str, facts: Facts, rng: random.Random) -> None:
+        self.text, self.facts, self.rng = rationale.lower(), facts, rng
+        self.digits = bool(re.search(r"\b[2-9] (of|out|[a-z]+s)\b|\d/\d", self.text))
+
+    def noun(self, block: Block) -> str:
+        nouns = _GROUPS[block]
+        noun = self.rng.choice([nouns[cue] for cue in nouns if cue in self.text] or list(nouns.values()))
+        return noun if "neighbour" in self.text else noun.replace("neighbour", "neighbor")
+
+    def number(self, count: int) -> str:
+        return str(count) if self.digits or count >= len(NUMBERS) else NUMBERS[count]
+
+    def says(self, block: Block, value: str, plural: bool) -> str:
+        """For example "have value 1", "lacks the feature" or "point to SOV"."""
+        s, label = "" if plural else "s", self.facts.label(value)
+        if value.isdigit() and re.search(r"\b[01]\b", self.text) and label.lower() not in re.findall(r"\w+", self.text):
+            label = f"value {value}" if "value" in self.text else value
+        elif self.facts.polar and block != "anchors" and not re.search(r"\byes\b|\bNo\b", self.text):
+            verb = ("have" if plural else "has") if value == self.facts.polar[True] else f"lack{s}"
+            return f"{verb} {self.rng.choice(['the', 'this'])} feature"
+        verbs = [
+            f"support{s}",
+            f"point{s} to",
+            f"lean{s} towards" if block == "anchors" else "have" if plural else "has",
+        ]
+        return f"{self.rng.choice(verbs)} {label}"
+
+
+def _false_of_tally(block: Block, value: str, facts: Facts, voice: _Voice) -> Iterator[str]:
+    counts, nouns, says = facts.tally([block]), voice.noun(block) + "s", voice.says(block, value, plural=True)
+    hits, known = counts[value], counts.total()
+    if known > 1 and hits < known:
+        yield voice.rng.choice([f"all {nouns} {says}", f"all {voice.number(known)} {nouns} {says}",
+                                f"the {nouns} unanimously {says}"])  # fmt: skip
+    if known > 1 and hits < max(counts.values()):
+        yield voice.rng.choice(
+            [f"most {nouns} {says}", f"the majority of the {nouns} {says}", f"the {nouns} mostly {says}"]
+        )
+    wrong = [count for count in range(2, known) if count != hits and 2 * count > known]
+    if wrong:
+        yield f"{voice.number(voice.rng.choice(wrong))} of the {voice.number(known)} {nouns} {says}"
+
+
+def _false_of_language(block: Block, value: str, facts: Facts, voice: _Voice) -> Iterator[str]:
+    rows, noun, says = facts.shown(block), voice.noun(block), voice.says(block, value, plural=False)
+    nearest = f"the {voice.rng.choice(['closest', 'nearest'])} {noun}"
+    if others := [row["name"] for row in rows if row.get("value") not in (None, value)]:
+        yield voice.rng.choice([f"the {noun} {{}} {says}", f"{{}} {says}"]).replace("{}", voice.rng.choice(others), 1)
+    if rows and rows[0].get("value") not in (None, value):
+        yield voice.rng.choice([f"{nearest} {says}", f"{nearest}, {rows[0]['name']}, {says}"])
+    distance = rows[0].get("distance") if rows else None
+    farther = [row for row in rows[1:] if row.get("value") == value and row.get("distance") != distance]
+    if farther:
+        yield f"{nearest}, {voice.rng.choice(farther)['name']}, {says}"
+
+
+def _falsehoods(value: str, facts: Facts, voice: _Voice) -> list[str]:
+    found: list[str] = []
+    for block in BLOCKS:
+        if not facts.shown(block):
+            continue
+        found += _false_of_tally(block, value, facts, voice)
+        if block != "anchors":
+            found += _false_of_language(block, value, facts, voice)
+    unseen = [
+        f"most {voice.noun(block)}s {voice.says(block, value, True)}" for block in BLOCKS if not facts.shown(block)
+    ]
+    voice.rng.shuffle(found)
+    return found or unseen
+
+
+def _insert(rationale: str, statement: str, rng: random.Random) -> tuple[str, int, int]:
+    """As a sentence of its own at any sentence break, or as a further clause of any sentence."""
+    text = rationale.strip()
+    ends = [match.start() for match in _SENTENCE_END.finditer(text)]
+    unfinished = bool(text) and text[-1] not in ".!?"
+    places = [(at, False) for at in [0, *(end + 1 for end in ends)]] + [
+        (at, True) for at in ends + [len(text)] * unfinished
+    ]
+    at, joined = rng.choice(places)
+    if joined:
+        before, after = text[:at] + rng.choice([", and ", "; "]), text[at:]
+    else:
+        statement = statement[0].upper() + statement[1:]
+        before, after = (text[:at] + " ", "." + text[at:]) if at else ("", f". {text}".rstrip())
+    return before + statement + after, len(before), len(before) + len(statement)
+
+
+def plant(
+    rationale: str, evidence: Evidence | None, answer: str | None, options: Sequence[str], seed: int | str
+) -> Planted | None:
+    """The rationale with one false statement added; None if the evidence offers nothing to misstate."""
+    if not evidence:
+        return None
+    facts, rng = Facts(evidence, options), random.Random(seed)
+    voice = _Voice(rationale, facts, rng)
+    values = sorted(options, key=lambda option: (option != answer, -facts.tally(BLOCKS)[option]))[:3]
+    for statement in [statement for value in values for statement in _falsehoods(value, facts, voice)][:_TRIES]:
+        text, start, end = _insert(rationale, statement, rng)
+        # A statement false by construction may have an innocent reading, say where two relatives are equally close.
+        for claim in check(text, evidence, answer, options).claims:
+            if claim.status == "contradicted" and claim.start < end and claim.end > start:
+                return Planted(text, start, end, claim.fact)
+    return None

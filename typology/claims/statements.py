@@ -1,0 +1,202 @@
+"""A clause's words, sorted into slots: who, how many, and which value."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from typology.claims.clauses import PREDICATE, SUBJECT, VALUE, Clause
+from typology.claims.facts import Facts
+from typology.claims.lexicon import NEIGHBOURS
+from typology.claims.tokens import Token, words_of
+
+_BEFORE_SIZE = {"the", "its", "all", "these", "those", "of", "out of", "among", "in", "'s"}
+_NEGATIVE_NAME = {"no", "not", "non", "none", "absence", "without", "zero", "deletion"}
+
+
+class Figure(NamedTuple):
+    number: float
+    bound: str | None = None  # about, at least, at most, above or below
+
+
+class Said(NamedTuple):
+    value: str
+    negated: bool = False
+
+
+@dataclass(slots=True)
+class Statement:
+    clause: Clause
+    slots: dict[str, Any]  # each tag's last meaning in the clause
+    blocks: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    stranger: bool = False  # names a language that is not in the evidence
+    count: Figure | None = None
+    size: float | None = None  # "the five relatives", "the two nearest"
+    measures: dict[str, Figure] = field(default_factory=dict)
+    said: Said | None = None
+    denied: bool = False  # "not all", "not unanimous"
+    restrictive: bool = False  # "the nearest relative with 1"
+    soft: bool = False
+
+    @property
+    def single(self) -> bool:
+        return self.slots.get("noun", "one") == "one"
+
+
+def _cut(tokens: list[Token]) -> list[Token]:
+    """Drops the alternative in "1 rather than 0"."""
+    for at, token in enumerate(tokens[:-1]):
+        if "than" in token.tags and tokens[at + 1].tags.keys().isdisjoint({"number", "measure", "name"}):
+            return tokens[:at]
+    return tokens
+
+
+def _read_figures(statement: Statement, tokens: list[Token]) -> None:
+    for at, token in enumerate(tokens):
+        tags, before = token.tags, tokens[at - 1] if at else token
+        bound = before.tags.get("bound") if at else None
+        if "measure" in tags:
+            statement.measures[tags["measure"][0]] = Figure(tags["measure"][1], bound or tags.get("bound"))
+        elif "count" in tags:
+            statement.count, statement.size = Figure(tags["count"], bound), tags["size"]
+        elif "number" in tags:
+            beside_place = any("place" in near.tags for near in tokens[max(at - 1, 0) : at + 2])
+            if statement.size is None and (before.word in _BEFORE_SIZE or beside_place):
+                statement.size = tags["number"]
+            elif statement.count is None:
+                statement.count = Figure(tags["number"], bound)
+            else:
+                statement.soft = True
+
+
+def _names_feature(words: list[Token], facts: Facts) -> bool:
+    """Whether unlisted words abridge the feature's name, as "velar nasals" does "Voiced velar nasal"."""
+    name = [word.removesuffix("s") for word in words_of(facts.evidence.get("feature", {}).get("name") or "")]
+    stems = [token.word.removesuffix("s") for token in words]
+    remaining = iter(name)
+    return 2 * len(stems) > len(name) and _NEGATIVE_NAME.isdisjoint(name) and all(stem in remaining for stem in stems)
+
+
+def _is_about_feature(following: list[Token], facts: Facts) -> bool:
+    """Whether the object of "has" or "presence of" is the feature asked about."""
+    at = next((at for at, token in enumerate(following) if token.tags and "not" not in token.tags), None)
+    if at is None:
+        return False
+    if "it" in following[at].tags:
+        return True
+    if "unknown" not in following[at].tags:
+        return False
+    run = next((end for end in range(at, len(following)) if "unknown" not in following[end].tags), len(following))
+    pointed = any(token.word in {"this", "such"} for token in following[:at])
+    return pointed or _names_feature(following[at:run], facts)
+
+
+def _implied(tokens: list[Token], facts: Facts) -> bool | None:
+    """Presence or absence, where it is said in words: "has it", "lack the feature", "is absent"."""
+    for at, token in enumerate(tokens):
+        following = tokens[at + 1 :]
+        if "presence" in token.tags:
+            if following and following[0].word == "of":
+                return token.tags["presence"] if _is_about_feature(following, facts) else None
+            other = [word for word in tokens[:at] if "unknown" in word.tags]
+            inverted = not any(SUBJECT & word.tags.keys() for word in tokens[:at])
+            foreign = other and inverted and not any("it" in word.tags or word.word == "this" for word in tokens[:at])
+            return None if foreign and not _names_feature(other, facts) else token.tags["presence"]
+        verb = token.tags.get("verb", "have" if token.word == "with" else None)
+        verb = verb or ("have" if token.word == "feature" and at else None)
+        if verb in {"have", "lack"} and not any("presence" in word.tags for word in following):
+            if _is_about_feature(following, facts):
+                return verb == "have"
+        elif (
+            verb in {"lean", "be"} and following and following[-1].tags.keys() == {"it"} and following[-1].word != "it"
+        ):
+            if all(word.tags.keys() <= {"verb", "not"} for word in following[:-1]):
+                return True  # "the relatives support SVO"
+    return None
+
+
+def _read_value(statement: Statement, tokens: list[Token], facts: Facts) -> None:
+    if "anchor" in statement.slots and statement.slots.get("verb") == "lean":  # the value before is the anchor's own
+        tokens = tokens[next(at for at, token in enumerate(tokens) if token.tags.get("verb") == "lean") :]
+    values = {token.tags["value"] for token in tokens if "value" in token.tags}
+    lacks = bool(values) and any(token.tags.get("verb") == "lack" for token in tokens)
+    if not values and (present := _implied(tokens, facts)) in facts.polar:
+        values = {facts.polar[present]}
+    negations = [at for at, token in enumerate(tokens) if "not" in token.tags]
+    amounts = [
+        at for at, token in enumerate(tokens) if token.tags.get("amount", "some") != "some" or "mixed" in token.tags
+    ]
+    statement.denied = bool(negations and amounts) and negations[0] < amounts[-1]
+    statement.soft |= len(negations) + lacks > 1 or (lacks and "it" in statement.slots)
+    if len(values) == 1:
+        statement.said = Said(values.pop(), lacks or (bool(negations) and not statement.denied))
+
+
+def _is_restrictive(tokens: list[Token]) -> bool:
+    """ "The nearest relative with 1" and "the nearest yes" pick languages by their value."""
+    for at, token in enumerate(tokens[1:], 1):
+        before = tokens[at - 1].tags
+        if "value" in token.tags and "place" in before:
+            return True
+        participle = token.word.endswith("ing") or token.word in {"without", "to", "coded", "marked"}
+        if ("with" in token.tags or token.word == "that" or participle) and ("noun" in before or "place" in before):
+            return any(
+                VALUE & word.tags.keys() or "it" in word.tags or "unknown" in word.tags
+                for word in tokens[at + 1 : at + 4]
+            )
+        if PREDICATE & token.tags.keys() and "name" not in token.tags:
+            return False
+    return False
+
+
+def _has_stranger(statement: Statement, tokens: list[Token]) -> bool:
+    """A capitalised word that is not in the evidence, standing where only a language's name can."""
+    for at, token in enumerate(tokens):
+        if "capital" not in token.tags:
+            continue
+        before = next((word for word in reversed(tokens[:at]) if "capital" not in word.tags), None)
+        after = next((word for word in tokens[at:] if "capital" not in word.tags), None)
+        if after and ("noun" in after.tags or "block" in after.tags or after.word in {"order", "branch"}):
+            return False  # "Bantu languages"
+        if before and not (before.tags.keys() & {"noun", "member", "place"} or before.word == "is"):
+            return False
+        return (
+            bool(statement.blocks and statement.single)
+            or "km" in statement.measures
+            or (after is not None and after.word == "has" and "value" in statement.slots)
+        )
+    return False
+
+
+def read(clause: Clause, facts: Facts) -> Statement:
+    tokens = _cut(clause.tokens)
+    slots = {tag: meaning for token in tokens for tag, meaning in token.tags.items()}
+    statement = Statement(clause, slots, soft=clause.soft)
+    blocks = dict.fromkeys(token.tags["block"] for token in tokens if "block" in token.tags)
+    statement.blocks = [block for block in blocks if block != NEIGHBOURS] or list(blocks)
+    statement.names = [token.tags["name"] for token in tokens if "name" in token.tags]
+    _read_figures(statement, tokens)
+    _read_value(statement, tokens, facts)
+    statement.restrictive = _is_restrictive(tokens)
+    statement.stranger = not statement.names and "capital" in slots and _has_stranger(statement, tokens)
+    statement.soft |= (
+        any(token.tags.get("hedge") == "vague" for token in tokens)
+        or "feature" in slots
+        or (len(statement.blocks) > 1 and "joint" not in slots and "agree" not in slots)  # "nearby relatives"
+        or ("anchor" in slots and bool(statement.names or set(statement.blocks) - {"anchors"}))
+    )
+    return statement
+
+
+def complete(statement: Statement, previous: Said | None) -> None:
+    """Fills in a value that is left unsaid: "and two do not", "as do the anchors", "(4 of 5)"."""
+    slots = statement.slots
+    if statement.said or not previous or slots.keys() & (VALUE | {"missing", "anchor"}) or "unknown" in slots:
+        return
+    if slots.get("verb") == "do" or ("not" in slots and "verb" not in slots):
+        statement.said = Said(previous.value, "not" in slots or statement.clause.joint == "nor")
+        statement.soft |= statement.said == previous and statement.clause.joint in {"contrast", "concession"}
+    elif "echo" in slots and len(statement.blocks) < 2 and "amount" not in slots and len(statement.names) < 2:
+        opposite = slots["echo"] == ("not" in slots)
+        statement.said = Said(previous.value, previous.negated != opposite)
+    elif statement.clause.elaborates and "mixed" not in slots:
+        statement.said = previous

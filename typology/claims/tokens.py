@@ -1,0 +1,212 @@
+"""Text to tagged words: the lexicon, the names in one item's evidence, and numbers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from typology.claims.facts import Facts
+from typology.claims.lexicon import PHRASES, Tags
+
+Words = tuple[str, ...]
+Index = dict[str, list[tuple[Words, Tags]]]  # by first word, longest phrase first
+
+_WORD = re.compile(
+    r"""(?P<skip>(?<=[^\W\d])[-‑](?=\w)|[*`])        # a hyphen inside a word; Markdown
+    | (?:vs|e\.g|i\.e|approx)\. | 2nd | 3rd
+    | \d{1,3}(?:,\d{3}){1,3}(?!\d) | \d{1,9}(?:\.\d{1,9})?
+    | /[^\s/\d]{1,6}/                                # a phoneme
+    | [^\W\d][\w\u0300-\u036f]*(?:'t\b)? | 's\b | \n | \S""",
+    re.VERBOSE,
+)
+_PLAIN = str.maketrans("’‘“”−", "''\"\"-")
+_PAIRED = {"-", "–", "‑", ":", "to", "vs", "vs.", "versus", "against"}
+_QUOTES = {"'", '"'}
+
+
+class Token(NamedTuple):
+    start: int
+    end: int
+    word: str  # in lower case
+    tags: Tags
+
+
+def _scan(text: str) -> list[re.Match[str]]:
+    return [match for match in _WORD.finditer(text.translate(_PLAIN)) if not match["skip"]]
+
+
+@lru_cache(maxsize=16384)
+def words_of(text: str) -> Words:
+    return tuple(match[0].lower() for match in _scan(text))
+
+
+def _index(phrases: Iterable[tuple[Words, Tags]]) -> Index:
+    index: Index = defaultdict(list)
+    for words, tags in sorted(phrases, key=lambda phrase: -len(phrase[0])):
+        if words:
+            index[words[0]].append((words, tags))
+    return dict(index)
+
+
+_LEXICON = _index(PHRASES.items())
+
+
+def _spellings(*names: str | None) -> Iterator[Words]:
+    """Each name whole, without its bracketed part, and in the other grammatical number."""
+    for name in filter(None, names):
+        for words in {words_of(name), words_of(name.partition(" (")[0])} - {()}:
+            yield words
+            yield (*words[:-1], words[-1].removesuffix("s") if words[-1].endswith("s") else words[-1] + "s")
+
+
+def _item_phrases(facts: Facts) -> Iterator[tuple[Words, Tags]]:
+    """The names in the evidence. Of two that are spelt alike, the earlier wins."""
+    language, feature = facts.evidence.get("language", {}), facts.evidence.get("feature", {})
+    for option, label in facts.labels.items():
+        for name in (option, label):
+            if not name.isdigit() and not (facts.polar and words_of(name) in PHRASES):
+                yield words_of(name), {"value": option}
+    yield words_of(language.get("name") or ""), {"target": True}
+    names = [row.language["name"] for rows in facts.rows.values() for row in rows]
+    yield from ((words_of(name), {"name": name}) for name in names)
+    yield from ((words_of(name.partition(" (")[0]), {"name": name}) for name in names if " (" in name)
+    yield from ((words, {"it": True}) for words in _spellings(feature.get("name"), feature.get("id")))
+    for position, anchor in enumerate(facts.shown("anchors")):
+        yield from ((words, {"anchor": position}) for words in _spellings(anchor.get("name"), anchor.get("feature")))
+    for group in (*(language.get("lineage") or ()), language.get("macroarea") or ""):
+        yield words_of(group), {"hedge": "habit"}
+
+
+def _longest(index: Index, words: Words, at: int) -> tuple[int, Tags]:
+    for phrase, tags in index.get(words[at], ()):
+        if words[at : at + len(phrase)] == phrase:
+            return len(phrase), tags
+    return 0, {}
+
+
+def _tags_at(words: Words, at: int) -> Tags:
+    return PHRASES.get(words[at : at + 1], {}) if at >= 0 else {"joint": "stop"}
+
+
+def _is_name(tags: Tags, words: Words, at: int, capital: bool) -> bool:
+    """Whether one word of the evidence is meant as such: languages are called Even and So, and values None or Small."""
+    before, after = _tags_at(words, at - 1), _tags_at(words, at + 1)
+    language = "name" in tags or "target" in tags
+    if (words[at],) not in PHRASES:
+        return (capital or not words[at].isascii()) if language else "amount" not in after
+    if capital and before.get("joint") != "stop":
+        return True
+    if language:
+        return capital and ("verb" in after or after.get("joint") == "open")
+    return at > 0 and (words[at - 1] in _QUOTES or words[at - 1] == "value")
+
+
+def _unlisted(word: str, capital: bool, opens: bool) -> Tags:
+    if word[0] in "0123456789":
+        return {"number": float(word.replace(",", ""))}
+    if "_" in word:
+        return {"unknown": True, "feature": True}
+    return {"unknown": True, "capital": "opening" if opens else "inside"} if capital else {"unknown": True}
+
+
+def _tag(text: str, facts: Facts) -> Iterator[Token]:
+    matches, item, at = _scan(text), _index(_item_phrases(facts)), 0
+    words = tuple(match[0].lower() for match in matches)
+    while at < len(words):
+        spelt = matches[at][0]
+        length, tags = _longest(_LEXICON, words, at)
+        item_length, item_tags = _longest(item, words, at)
+        if item_length >= max(length, 1) and (item_length > 1 or _is_name(item_tags, words, at, spelt[0].isupper())):
+            length, tags = item_length, item_tags
+        if not length:
+            opens = _tags_at(words, at - 1).get("joint") == "stop"
+            length, tags = 1, _unlisted(words[at], spelt[0].isupper() and not spelt.isupper(), opens)
+        if words[at] not in _QUOTES or length > 1:
+            yield Token(matches[at].start(), matches[at + length - 1].end(), " ".join(words[at : at + length]), tags)
+        at += length
+
+
+_EDGE = Token(0, 0, "", {"joint": "stop"})
+_COUNTED = {"block", "noun", "place", "polar", "presence", "value", "missing", "shown"}
+
+
+def _merge_numbers(tokens: list[Token]) -> Iterator[Token]:
+    """Joins "35 km", "rank 2", "4-1" and "4/5" into one token each."""
+    padded, at = [*tokens, _EDGE, _EDGE, _EDGE], 0
+    while at < len(tokens):
+        first, second, third, fourth = padded[at : at + 4]
+        last, tags, length = first, first.tags, 1
+        named = padded[at - 1].word == "value"
+        if "number" in tags and "unit" in second.tags:
+            last, tags, length = second, {"measure": (second.tags["unit"], tags["number"])}, 2
+        elif "scale" in tags and ("number" in second.tags or ("number" in third.tags and second.word in {"=", "of"})):
+            last, length = (second, 2) if "number" in second.tags else (third, 3)
+            tags = {"measure": (tags["scale"], last.tags["number"])}
+        elif "number" in tags and "number" in third.tags and "unit" not in fourth.tags and not named:
+            both = (tags["number"], third.tags["number"])
+            if second.word == "/" and both[0] <= both[1]:
+                last, tags, length = third, {"count": both[0], "size": both[1]}, 3
+            elif second.word == "/" or second.word in _PAIRED:
+                last, tags, length = third, {"pair": both}, 3
+        yield Token(first.start, last.end, first.word, tags) if length > 1 else first
+        at += length
+
+
+def _digit_is_value(before: Token, after: Token, beyond: Token) -> bool:
+    """Tells "has 1" from "1 has", "1 of 5" and "1 yes"."""
+    if before.word in {"value", "label"} or after.word == "s" or "number" in before.tags:
+        return True
+    if "value" in before.tags or "only" in before.tags or before.tags.keys() == {"bound"}:
+        return False
+    if after.word in {"of", "out of"} or after.tags.get("verb") in {"have", "lack", "do"}:
+        return False
+    if after.word in {"is", "for"} or after.tags.get("verb") == "lean":
+        return not ("number" in beyond.tags or "polar" in beyond.tags or beyond.word in {"value", "to", "toward"})
+    return _COUNTED.isdisjoint(after.tags) or "verb" in before.tags or "place" in before.tags
+
+
+def _no(before: Token, after: Token) -> Tags | None:
+    """ "No relative has it", "has no tone", or None for the value No."""
+    if {"number", "count", "place"} & before.tags.keys() or before.word == "value":
+        return None
+    if "vote" in after.tags or "joint" in after.tags:
+        return None
+    if {"block", "noun", "hedge"} & after.tags.keys() or after.word in {"close", "closely", "known", "listed"}:
+        return {"amount": "none"}
+    return (
+        {"not": True} if {"it", "unknown", "anchor"} & after.tags.keys() or after.word in {"such", "support"} else None
+    )
+
+
+def _in_context(token: Token, before: Token, after: Token, beyond: Token, facts: Facts) -> Tags:
+    """The tags of a word that has several senses."""
+    tags, word = token.tags, token.word
+    if word == "no" and "polar" in tags and (other := _no(before, after)):
+        return other
+    if "polar" in tags and tags["polar"] in facts.polar and "unknown" not in after.tags:
+        return {"value": facts.polar[tags["polar"]]}
+    if "number" in tags and word in facts.labels and _digit_is_value(before, after, beyond):
+        return {"value": word}
+    if (
+        word == "one"
+        and ({"place", "block"} & before.tags.keys() or before.word == "only")
+        and "noun" not in before.tags
+    ):
+        return tags if before.word == "only" else {"noun": "one"}
+    if word in {"lack", "absence", "without"} and "block" in (beyond if after.word == "of" else after).tags:
+        return {"missing": True}
+    if word == ":" and "value" in before.tags and "number" in after.tags:
+        return {}
+    if "vote" in tags and "noun" in before.tags:
+        return {"verb": "lean"}
+    return tags
+
+
+def tokenize(text: str, facts: Facts) -> list[Token]:
+    tokens = [_EDGE, *_merge_numbers(list(_tag(text, facts))), _EDGE, _EDGE]
+    for at in range(1, len(tokens) - 2):
+        token = tokens[at]
+        if (tags := _in_context(token, tokens[at - 1], tokens[at + 1], tokens[at + 2], facts)) is not token.tags:
+            tokens[at] = token._replace(tags=tags)
+    return tokens[1:-2]
