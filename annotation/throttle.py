@@ -1,0 +1,34 @@
+"""Limits on how often one address may do something, counted in Django's cache."""
+
+from dataclasses import dataclass
+
+from django.core.cache import cache
+from django.http import HttpRequest, HttpResponse
+
+from annotation.views.errors import problem
+
+WINDOW = 60  # seconds
+
+
+@dataclass(frozen=True)
+class Throttle:
+    name: str
+    per_minute: int
+
+    def _key(self, request: HttpRequest) -> str:
+        return f"throttle:{self.name}:{request.META.get('REMOTE_ADDR', '')}"
+
+    def reached(self, request: HttpRequest) -> bool:
+        return cache.get(self._key(request), 0) >= self.per_minute
+
+    def count(self, request: HttpRequest) -> None:
+        try:
+            cache.incr(self._key(request))
+        except ValueError:
+            cache.add(self._key(request), 1, WINDOW)
+
+
+def too_many(request: HttpRequest) -> HttpResponse:
+    response = problem(request, 429, "Too many tries", "There were too many tries from your address. Wait a minute.")
+    response["Retry-After"] = WINDOW
+    return response
