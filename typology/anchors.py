@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from typology.kb import MISSING, KnowledgeBase
+from typology.kb import BINARY, MISSING, KnowledgeBase
 from typology.record import Anchor
 
 SHOWN = 5
@@ -66,14 +66,14 @@ class Anchors:
         score[overlap < min(MIN_LANGUAGES, overlap[column] / 2)] = 0
         score[column] = 0
         score[least_variety(tables, self._starts) < MIN_MINORITY] = 0
-        candidates = []
-        for other in np.argsort(-score, kind="stable")[: min(WIDENED, np.count_nonzero(score))].tolist():
-            table = tables[:, self._starts[other] : self._starts[other] + self._sizes[other]].T.tolist()
-            negative = len(table) == len(table[0]) == 2 and table[0][0] * table[1][1] < table[0][1] * table[1][0]
-            candidates.append(
-                _Candidate(other, round(float(-strength[other] if negative else strength[other]), 2), table)
-            )
-        return candidates
+        best = np.argsort(-score, kind="stable")[: min(WIDENED, np.count_nonzero(score))].tolist()
+        return [self._candidate(column, other, tables, float(strength[other])) for other in best]
+
+    def _candidate(self, column: int, other: int, tables: NDArray[np.int32], strength: float) -> _Candidate:
+        table = tables[:, self._starts[other] : self._starts[other] + self._sizes[other]].T.tolist()
+        binary = self._kb.features[column].values == self._kb.features[other].values == BINARY
+        negative = binary and table[0][0] * table[1][1] < table[0][1] * table[1][0]
+        return _Candidate(other, round(-strength if negative else strength, 2), table)
 
 
 def association(tables: NDArray[np.int32], starts: NDArray[np.intp]) -> tuple[NDArray, NDArray, NDArray]:

@@ -12,7 +12,7 @@ from annolect.errors import UserError
 
 MISSING = -1
 BINARY = ("0", "1")
-LANGUAGE_SLOT = "<language name>"
+LANGUAGE_SLOT = "<LANGUAGE>"
 
 Cells = NDArray[np.intp]  # shape (n, 2): language index, feature index
 
@@ -91,10 +91,15 @@ class KnowledgeBase:
         return replace(self, matrix=matrix)
 
 
-def open_kb(source: str | Path = "uriel") -> KnowledgeBase:
-    """The shipped URIEL+ snapshot."""
+def open_kb(source: str | Path = "uriel", *, glottolog: Path | None = None) -> KnowledgeBase:
+    """The shipped URIEL+ snapshot, or the CLDF dataset at a path, optionally with Glottolog's genealogy."""
+    # The readers are built on this module, so they cannot be imported at its top.
+    from typology.cldf import read_cldf
+    from typology.cldf_tables import open_dataset
     from typology.uriel import read_uriel
 
     if source != "uriel":
-        raise UserError("Only the knowledge base 'uriel' can be opened.")
+        return read_cldf(open_dataset(Path(source)), glottolog)
+    if glottolog:
+        raise UserError("URIEL+ already has Glottolog's genealogy. Give Glottolog only with a CLDF dataset.")
     return read_uriel()

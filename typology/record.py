@@ -51,7 +51,7 @@ class Anchor(TypedDict, total=False):
     feature: str
     name: str
     value: str  # the target language's value for this anchor
-    strength: float  # phi, or Cramér's V where either feature has more than two values
+    strength: float  # phi between two 0/1 features, else Cramér's V
     counts: dict[str, int]  # among languages with that anchor value: target option -> languages
 
 

@@ -14,6 +14,8 @@ from typology.record import (
     leaning,
 )
 
+_BINARY = {"0", "1"}
+
 
 def evidence_text(evidence: Evidence) -> str:
     """The facts of whatever blocks the record has. Anchors are called A1, A2... in their stored order."""
@@ -32,6 +34,11 @@ def evidence_text(evidence: Evidence) -> str:
 
 def _join(separator: str, parts: Iterable[object]) -> str:
     return separator.join(str(part) for part in parts if part)
+
+
+def _value(value: str | None) -> str:
+    """Names are quoted, or "2 have 3 cases" could not be read."""
+    return "missing" if value is None else value if value in _BINARY else f'"{value}"'
 
 
 def _language(language: TargetLanguage) -> str:
@@ -61,10 +68,11 @@ def _anchors(evidence: Evidence) -> Iterator[str]:
 
 def _anchor(number: int, anchor: Anchor) -> str:
     counts = sorted(anchor.get("counts", {}).items(), key=lambda pair: -pair[1])
-    split = ", ".join(f"{count} have {value}" for value, count in counts if count or len(counts) == 2)
-    strength = f" (r {anchor['strength']:.2f})" if "strength" in anchor else ""
+    split = ", ".join(f"{count} have {_value(value)}" for value, count in counts if count or len(counts) == 2)
+    measure = "phi" if {anchor.get("value"), *dict(counts)} <= _BINARY else "V"
+    strength = f" ({measure} {anchor['strength']:.2f})" if "strength" in anchor else ""
     name = anchor.get("name") or anchor.get("feature")
-    return f"A{number} {name}{strength} = {anchor.get('value')}: {split or 'no languages'}"
+    return f"A{number} {name}{strength} = {_value(anchor.get('value'))}: {split or 'no languages'}"
 
 
 def _neighbours(evidence: Evidence, block: NeighbourBlock) -> Iterator[str]:
@@ -76,9 +84,8 @@ def _neighbours(evidence: Evidence, block: NeighbourBlock) -> Iterator[str]:
     labels = {anchor.get("feature"): f"A{number}" for number, anchor in enumerate(evidence.get("anchors", ()), 1)}
     yield f"{title}, nearest first (#rank name: target value)"
     for neighbour in neighbours:
-        anchors = _join(" ", (f"{labels.get(key, key)}={value}" for key, value in neighbour.get("anchors", {}).items()))
-        value = "missing" if neighbour["value"] is None else neighbour["value"]
-        yield _join("; ", [f"{_placed(neighbour, block)}: {value}", anchors])
+        anchors = [f"{labels.get(key, key)}={_value(value)}" for key, value in neighbour.get("anchors", {}).items()]
+        yield _join("; ", [f"{_placed(neighbour, block)}: {_value(neighbour['value'])}", " ".join(anchors)])
     nearest = [_nearest(one, neighbours, block) for one in evidence.get("nearest", {}).get(block, ())]
     tally = _tally(evidence, (neighbour["value"] for neighbour in neighbours), "missing")
     yield _join(". ", [f"Tally: {tally}", *nearest, note])
@@ -93,7 +100,7 @@ def _placed(neighbour: Neighbour, block: NeighbourBlock) -> str:
 
 def _nearest(neighbour: Neighbour, shown: list[Neighbour], block: NeighbourBlock) -> str:
     listed = "rank" in neighbour and any(one.get("rank") == neighbour["rank"] for one in shown)
-    return f"Nearest with {neighbour['value']}: {neighbour['name'] if listed else _placed(neighbour, block)}"
+    return f"Nearest with {_value(neighbour['value'])}: {neighbour['name'] if listed else _placed(neighbour, block)}"
 
 
 def _tally(evidence: Evidence, values: Iterable[str | None], nothing: str) -> str:
@@ -102,5 +109,5 @@ def _tally(evidence: Evidence, values: Iterable[str | None], nothing: str) -> st
     none = counts.pop(None, 0)
     # Named values are few, so each is listed even at zero.
     parts = [f"{counts.pop(value, 0)} {name.lower()}" for value, name in reversed(names.items())]
-    parts += [f"{count} for {value}" for value, count in counts.most_common()]
+    parts += [f"{count} for {_value(value)}" for value, count in counts.most_common()]
     return _join(", ", [*parts, none and f"{none} {nothing}"])

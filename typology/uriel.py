@@ -13,10 +13,13 @@ VERSION = "1.3.2"
 
 
 def read_uriel() -> KnowledgeBase:
-    languages = tuple(_language(*row) for row in _rows("languages.csv"))
     features = tuple(_feature(*row) for row in _rows("features.csv"))
     with np.load(FOLDER / "matrix.npz") as archive:
-        return KnowledgeBase("URIEL+", VERSION, languages, features, archive["matrix"])
+        return KnowledgeBase("URIEL+", VERSION, read_languages(), features, archive["matrix"])
+
+
+def read_languages() -> tuple[Language, ...]:
+    return tuple(_language(*row) for row in _rows("languages.csv"))
 
 
 def _rows(name: str) -> Iterator[list[str]]:
