@@ -36,6 +36,30 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Execution',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('job', models.CharField(choices=[('predict', 'Predict'), ('judge', 'Judge')], default='predict', max_length=8)),
+                ('state', models.CharField(choices=[('new', 'New'), ('running', 'Running'), ('stopped', 'Stopped'), ('cancelled', 'Cancelled'), ('done', 'Done')], default='new', max_length=16)),
+                ('foreground', models.BooleanField(default=False)),
+                ('attempt', models.PositiveIntegerField(default=0)),
+                ('cursor', models.BigIntegerField(default=0)),
+                ('last_item', models.BigIntegerField(default=0)),
+                ('total', models.PositiveIntegerField(default=0)),
+                ('done', models.PositiveIntegerField(default=0)),
+                ('failed', models.PositiveIntegerField(default=0)),
+                ('input_tokens', models.BigIntegerField(default=0)),
+                ('output_tokens', models.BigIntegerField(default=0)),
+                ('started', models.DateTimeField(blank=True, null=True)),
+                ('done_at_start', models.PositiveIntegerField(default=0)),
+                ('message', models.TextField(blank=True)),
+                ('settings', models.JSONField()),
+                ('limits', models.JSONField()),
+                ('provenance', models.JSONField()),
+                ('ledger', models.JSONField(blank=True, default=dict)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Run',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -94,6 +118,16 @@ class Migration(migrations.Migration):
                 ('evidence', models.JSONField(blank=True, null=True)),
                 ('batch', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='items', to='annotation.batch')),
                 ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='items', to='annotation.study')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Lane',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('turn', models.PositiveIntegerField(default=0)),
+                ('due', models.DateTimeField()),
+                ('held', models.JSONField(default=list)),
+                ('execution', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='lanes', to='annotation.execution')),
             ],
         ),
         migrations.CreateModel(
@@ -183,6 +217,10 @@ class Migration(migrations.Migration):
                 ('input_tokens', models.PositiveIntegerField(blank=True, null=True)),
                 ('output_tokens', models.PositiveIntegerField(blank=True, null=True)),
                 ('latency', models.FloatField(blank=True, null=True)),
+                ('attempt', models.PositiveIntegerField(default=0)),
+                ('error', models.TextField(blank=True)),
+                ('details', models.JSONField(blank=True, null=True)),
+                ('judge_reply', models.JSONField(blank=True, null=True)),
                 ('batch', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotation.batch')),
                 ('item', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='predictions', to='annotation.item')),
                 ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='predictions', to='annotation.run')),
@@ -220,6 +258,11 @@ class Migration(migrations.Migration):
                 ('label', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='revisions', to='annotation.label')),
                 ('review', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='revisions', to='annotation.review')),
             ],
+        ),
+        migrations.AddField(
+            model_name='execution',
+            name='run',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='executions', to='annotation.run'),
         ),
         migrations.AddField(
             model_name='run',
@@ -296,6 +339,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='prediction',
             constraint=models.UniqueConstraint(fields=('run', 'item'), name='prediction_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='execution',
+            constraint=models.UniqueConstraint(fields=('run', 'job'), name='execution_once'),
         ),
         migrations.AddConstraint(
             model_name='run',
