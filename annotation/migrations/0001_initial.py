@@ -264,6 +264,16 @@ class Migration(migrations.Migration):
             name='run',
             field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='executions', to='annotation.run'),
         ),
+        migrations.CreateModel(
+            name='StoredKnowledgeBase',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('label', models.CharField(max_length=255)),
+                ('checksum', models.CharField(max_length=64)),
+                ('packed', models.BinaryField()),
+                ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='knowledge_bases', to='annotation.study')),
+            ],
+        ),
         migrations.AddField(
             model_name='run',
             name='study',
@@ -343,6 +353,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='execution',
             constraint=models.UniqueConstraint(fields=('run', 'job'), name='execution_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='storedknowledgebase',
+            constraint=models.UniqueConstraint(fields=('study', 'label'), name='knowledge_base_once'),
         ),
         migrations.AddConstraint(
             model_name='run',
