@@ -45,7 +45,7 @@ def build_items(
                 "feature": feature.id,
                 "feature_type": feature.type,
                 "resource_group": RESOURCE_GROUPS[groups[row]],
-                "kb": f"{kb.name} {kb.version}".strip(),
+                "kb": kb.label,
             },
         }
         if progress:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annolect.errors import UserError
+from typology.record import URIEL
 
 MISSING = -1
 BINARY = ("0", "1")
@@ -57,6 +58,11 @@ class KnowledgeBase:
     matrix: NDArray[np.signedinteger]
     notes: tuple[str, ...] = ()  # what the reader left out or merged, for the user
 
+    @property
+    def label(self) -> str:
+        """What items record as the source of their values."""
+        return f"{self.name} {self.version}".strip()
+
     @cached_property
     def language_index(self) -> dict[str, int]:
         return {language.id: row for row, language in enumerate(self.languages)}
@@ -98,7 +104,7 @@ def open_kb(source: str | Path = "uriel", *, glottolog: Path | None = None) -> K
     from typology.cldf_tables import open_dataset
     from typology.uriel import read_uriel
 
-    if source != "uriel":
+    if source not in ("uriel", URIEL):
         return read_cldf(open_dataset(Path(source)), glottolog)
     if glottolog:
         raise UserError("URIEL+ already has Glottolog's genealogy. Give Glottolog only with a CLDF dataset.")

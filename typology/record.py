@@ -21,6 +21,9 @@ CONFIGURATIONS: dict[str, tuple[Block, ...]] = {
     "all": BLOCKS,
 }
 SELECTIONS = ("coverage", "nearest")  # ways to choose the neighbours shown; the first is the default
+URIEL = "URIEL+ 1.3.2"  # the label of the shipped knowledge base
+SPLITS = ("train", "validation", "test")  # of a benchmark's features
+FOLDS = 10  # of a benchmark's items
 
 
 class Source(TypedDict, total=False):

@@ -20,6 +20,12 @@ class Draw:
     notes: list[str]  # one per stratum that was short
 
 
+def generator(seed: int) -> np.random.Generator:
+    if seed < 0:
+        raise UserError("The seed must be 0 or more.")
+    return np.random.default_rng(seed)
+
+
 def resource_groups(kb: KnowledgeBase) -> NDArray[np.intp]:
     """Per language, an index into RESOURCE_GROUPS: the lowest 33%, middle 34% and top 33% by known cells."""
     known = (kb.matrix != MISSING).sum(axis=1)
@@ -32,9 +38,7 @@ def draw(kb: KnowledgeBase, per_stratum: int, seed: int = 0, exclude: Cells | No
     """Draws known cells, none of them in `exclude`. A short stratum is topped up from other groups of its type."""
     if per_stratum < 1:
         raise UserError("Ask for at least 1 cell per stratum.")
-    if seed < 0:
-        raise UserError("The seed must be 0 or more.")
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     groups = resource_groups(kb)
     candidates = np.argwhere((kb if exclude is None else kb.hide(exclude)).matrix != MISSING)
     types = list(dict.fromkeys(feature.type for feature in kb.features))

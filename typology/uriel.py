@@ -7,22 +7,23 @@ import numpy as np
 
 from annolect.paths import FIXTURES
 from typology.kb import LANGUAGE_SLOT, Feature, KnowledgeBase, Language
+from typology.record import URIEL
 
 FOLDER = FIXTURES / "uriel"
-VERSION = "1.3.2"
+NAME, VERSION = URIEL.split()
 
 
 def read_uriel() -> KnowledgeBase:
-    features = tuple(_feature(*row) for row in _rows("features.csv"))
+    features = tuple(_feature(*row) for row in read_rows("features.csv"))
     with np.load(FOLDER / "matrix.npz") as archive:
-        return KnowledgeBase("URIEL+", VERSION, read_languages(), features, archive["matrix"])
+        return KnowledgeBase(NAME, VERSION, read_languages(), features, archive["matrix"])
 
 
 def read_languages() -> tuple[Language, ...]:
-    return tuple(_language(*row) for row in _rows("languages.csv"))
+    return tuple(_language(*row) for row in read_rows("languages.csv"))
 
 
-def _rows(name: str) -> Iterator[list[str]]:
+def read_rows(name: str) -> Iterator[list[str]]:
     with (FOLDER / name).open(encoding="utf-8", newline="") as file:
         rows = csv.reader(file)
         next(rows)
