@@ -25,6 +25,8 @@ class Columns:
         # One imagined language, spread evenly over the values, keeps every rate inside (0, 1).
         even = 1 / np.maximum(self.sizes[self.feature], 2)
         self.rate = ((self.ones.sum(axis=0) + even) / (self.known.sum(axis=0) + 1)).astype(np.float32)
+        self.spread = np.sqrt(self.rate * (1 - self.rate))
+        self.documented = (kb.matrix != MISSING).sum(axis=0)
 
     def of(self, feature: int) -> slice:
         return slice(self.starts[feature], self.starts[feature] + self.widths[feature])
@@ -56,5 +58,8 @@ class Columns:
 
     def anchors(self, feature: int, count: int) -> Indexes:
         """Up to `count` columns most closely tied to any of the feature's, strongest first."""
-        strength = np.abs(self.ties[self.of(feature)]).max(axis=0, initial=0)
-        return np.argsort(-strength, kind="stable")[: min(count, np.count_nonzero(strength))]
+        return strongest(np.abs(self.ties[self.of(feature)]).max(axis=0, initial=0), count)
+
+
+def strongest(strengths: Floats, count: int) -> Indexes:
+    return np.argsort(-strengths, kind="stable")[: min(count, np.count_nonzero(strengths))]
