@@ -1,8 +1,11 @@
 """Runs of a model or baseline, and their predictions."""
 
+from datetime import timedelta
 from typing import Self
 
 from django.db import models
+from django.db.models.functions import Now
+from django.utils import timezone
 
 from annotation.models.items import Batch, Item, Kind, hidden_batches
 from annotation.models.studies import Study
@@ -22,6 +25,11 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def label(self) -> str:
+        """What made the predictions, for staff."""
+        return f"{self.model} (baseline, no LLM)" if self.backend == "baseline" else self.model or "from a file"
 
 
 class PredictionQuerySet(models.QuerySet["Prediction"]):
@@ -54,8 +62,75 @@ class Prediction(models.Model):
     input_tokens = models.PositiveIntegerField(null=True, blank=True)
     output_tokens = models.PositiveIntegerField(null=True, blank=True)
     latency = models.FloatField(null=True, blank=True)  # seconds
+    attempt = models.PositiveIntegerField(default=0)  # `Execution.attempt` when it was made
+    error = models.TextField(blank=True)  # why it failed, in the server's or the parser's words
+    details = models.JSONField(null=True, blank=True)  # the model that the server named, cached tokens, and so on
+    judge_reply = models.JSONField(null=True, blank=True)  # the judge's status, rationale, raw reply and tokens
 
     objects = PredictionQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "item"], name="prediction_once")]
+
+
+class Execution(models.Model):
+    """The making of a run's predictions, or of an LLM judge's verdicts on them. Loading a file makes none."""
+
+    class Job(models.TextChoices):
+        PREDICT = "predict"
+        JUDGE = "judge"
+
+    class State(models.TextChoices):
+        NEW = "new"
+        RUNNING = "running"
+        STOPPED = "stopped"  # by an error or a cap; see `message`
+        CANCELLED = "cancelled"
+        DONE = "done"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="executions", db_index=False)
+    job = models.CharField(max_length=8, choices=Job, default=Job.PREDICT)
+    state = models.CharField(max_length=16, choices=State, default=State.NEW)
+    foreground = models.BooleanField(default=False)  # in a command, not on the workers
+    attempt = models.PositiveIntegerField(default=0)  # failures of earlier attempts are to be done again
+    cursor = models.BigIntegerField(default=0)  # items up to this id have been handed to lanes
+    last_item = models.BigIntegerField(default=0)
+    total = models.PositiveIntegerField(default=0)
+    done = models.PositiveIntegerField(default=0)  # failures included
+    failed = models.PositiveIntegerField(default=0)
+    input_tokens = models.BigIntegerField(default=0)  # all that was spent, also on replies since replaced
+    output_tokens = models.BigIntegerField(default=0)
+    started = models.DateTimeField(null=True, blank=True)  # or last resumed
+    done_at_start = models.PositiveIntegerField(default=0)
+    message = models.TextField(blank=True)
+    settings = models.JSONField()  # inference.settings.Settings
+    limits = models.JSONField()  # inference.settings.Limits
+    provenance = models.JSONField()  # versions and templates
+    ledger = models.JSONField(default=dict, blank=True)  # the Batch API's notes
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "job"], name="execution_once")]
+
+    @property
+    def status(self) -> str:
+        """The state, or `interrupted` where the command that was running it has died."""
+        if self.state == self.State.RUNNING and self.foreground and not self.lanes.filter(due__gt=Now()).exists():
+            return "interrupted"
+        return self.state
+
+    @property
+    def time_left(self) -> timedelta | None:
+        if self.state != self.State.RUNNING or not self.started or self.done <= self.done_at_start:
+            return None
+        return (timezone.now() - self.started) * max(self.total - self.done, 0) / (self.done - self.done_at_start)
+
+
+class Lane(models.Model):
+    """One worker's place in an execution: a lease, and the items held under it.
+
+    Whoever raises `turn` by a conditional UPDATE holds the lane, so of two tasks queued for one turn only one works.
+    """
+
+    execution = models.ForeignKey(Execution, models.CASCADE, related_name="lanes")
+    turn = models.PositiveIntegerField(default=0)
+    due = models.DateTimeField()  # once this has passed, the lane is queued again
+    held = models.JSONField(default=list)  # ids of items that it has taken and may not have answered

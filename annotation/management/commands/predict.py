@@ -1,0 +1,97 @@
+"""Answer a study's items with a model or a baseline. The same line again resumes.
+
+With --out, STUDY is a batch file instead, and the predictions go to a file that `load` takes. No database is used.
+"""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from annolect.errors import UserError
+from annotation.management.base import AnnolectCommand, progress_bar
+from annotation.management.run_options import add_model_arguments, run_in_foreground, say, settings_from, summary
+from annotation.services.database import database_prepare
+from annotation.services.runs import run_variants, runs_draft, runs_preview, runs_save
+from annotation.services.studies import study_named
+from annotation.tables.items import read_items
+from inference.calls import OK, make_call
+from inference.files import FileStore, parse_shard
+from inference.runner import advance
+from inference.settings import Limits, Settings, baseline_methods
+from typology.record import CONFIGURATIONS
+
+
+class Command(AnnolectCommand):
+    needs_database = False  # only without --out
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument
+        add("study", metavar="STUDY")
+        add("--run", required=True, metavar="NAME")
+        add("--model", required=True, metavar="M", help=f"for --backend baseline: {', '.join(baseline_methods())}")
+        evidence = parser.add_mutually_exclusive_group()
+        evidence.add_argument("--configuration", choices=CONFIGURATIONS, help="the evidence shown (default: all)")
+        evidence.add_argument("--ablation", action="store_true", help="five runs, NAME-CONFIGURATION")
+        add("--answer-only", action="store_true", help="zero-shot style: no rationale and no confidence")
+        add("--shuffle-seed", type=int, metavar="S", help="show each item's options in a seeded random order")
+        add("--template", dest="template_file", type=Path, metavar="FILE", help="a prompt template, in UTF-8")
+        add("--kb", metavar="uriel|PATH", help="for imputers, in place of the knowledge base that the items name")
+        add("--review", action="store_true", help="choose the run for review")
+        add("--dry-run", action="store_true", help="show the estimate and one prompt, and make no calls")
+        add("--out", type=Path, metavar="FILE.jsonl", help="work from a batch file to this predictions file")
+        add("--shard", metavar="I/N", help="with --out: every Nth item, from the Ith (0 to N - 1)")
+        add_model_arguments(parser)
+
+    def handle(self, *args: str, **options: Any) -> None:
+        settings = settings_from({**options, "template": _template(options["template_file"])})
+        limits = Limits().updated(options)
+        if options["out"]:
+            self._to_files(settings, limits, options)
+        elif options["shard"]:
+            raise UserError("--shard works from a batch file to a predictions file, so it needs --out.")
+        else:
+            self._in_study(settings, limits, options)
+
+    def _in_study(self, settings: Settings, limits: Limits, options: dict[str, Any]) -> None:
+        database_prepare()
+        study = study_named(options["study"])
+        drafts = runs_draft(study, options["run"], settings, limits, ablation=options["ablation"])
+        if options["dry_run"] or len(drafts) > 1:
+            preview = runs_preview(drafts)
+            say(f"In all: {preview.estimate}.")
+        if options["dry_run"]:
+            self.stdout.write(preview.prompt)
+            return
+        runs_save(drafts, for_review=options["review"])
+        for execution in drafts:
+            self.stdout.write(run_in_foreground(execution, retry_failed=options["retry_failed"]))
+
+    def _to_files(self, settings: Settings, limits: Limits, options: dict[str, Any]) -> None:
+        out, items = options["out"], partial(read_items, Path(options["study"]))
+        if out.suffix != ".jsonl" or options["review"]:
+            raise UserError("--out names a .jsonl file. Its run can be chosen for review once it is loaded.")
+        shard = parse_shard(options["shard"] or "0/1")
+        for name, variant in run_variants(options["run"], settings, ablation=options["ablation"]).items():
+            path = out.with_stem(f"{out.stem}-{variant.configuration}") if options["ablation"] else out
+            store = FileStore(items, path, name, variant, shard=shard, retry_failed=options["retry_failed"])
+            estimate = store.estimate(limits)
+            say(f"{name}: {estimate} to do.")
+            if options["dry_run"]:
+                self.stdout.write("".join(make_call(*row, variant).prompt for row in store.claim(1)))
+                continue
+            store.open()
+            with progress_bar(name) as progress:
+                store.progress = partial(progress, total=store.statuses.total() + estimate.items)
+                if estimate.items:
+                    advance(store, variant, limits, all_items=items())
+            done, failed = store.statuses.total(), store.statuses.total() - store.statuses[OK]
+            self.stdout.write(summary(str(path), done, failed, store.input_tokens, store.output_tokens))
+
+
+def _template(path: Path | None) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig").strip() if path else ""
+    except (OSError, UnicodeError) as error:
+        raise UserError(f"Cannot read the template {path}: {error}") from None

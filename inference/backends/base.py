@@ -1,0 +1,38 @@
+"""The interface of a back end."""
+
+from inference.calls import Call, Result
+
+
+class Backend:
+    """One that answers a chunk at a time needs only `answer`. One that overlaps calls replaces the other methods."""
+
+    width = 1000  # the most calls that it holds at once
+    stop_cause = ""  # set when no more calls should be made, to the reason
+
+    def __init__(self) -> None:
+        self._chunk: list[Call] = []
+
+    def answer(self, calls: list[Call]) -> list[Result]:
+        """One result for each call. What goes wrong with one call is a failed result, not an exception."""
+        raise NotImplementedError
+
+    def submit(self, call: Call) -> None:
+        self._chunk.append(call)
+
+    def collect(self) -> list[Result]:
+        """The results that are ready, after waiting a little for the first."""
+        chunk, self._chunk = self._chunk, []
+        return self.answer(chunk)
+
+    def busy(self) -> bool:
+        return bool(self._chunk)
+
+    def pause(self) -> float:
+        """Seconds until the server will take calls again."""
+        return 0
+
+    def wind_down(self) -> None:
+        """Give up the calls that are waiting for their turn."""
+
+    def close(self) -> None:
+        """Give up everything."""

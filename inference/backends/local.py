@@ -1,0 +1,91 @@
+"""vLLM in this process, on the user's own GPUs."""
+
+import json
+import time
+from functools import cache
+from typing import Any
+
+from inference.backends.base import Backend
+from inference.calls import Call, Result, Stopped, reply_schema
+from inference.parsing import Reply, read
+from inference.settings import Limits, Settings
+
+_MIN_CHUNK = 256  # enough to keep a GPU full; a kill repeats at most one chunk
+_DEFAULT_MAX_TOKENS = 512  # vLLM's own default is 16
+_ENGINE_DEFAULTS = {
+    "enable_prefix_caching": True,
+    # The default grammar lets a model spend its tokens on blank lines.
+    "structured_outputs_config": {"backend": "xgrammar", "disable_any_whitespace": True},
+}
+
+
+@cache
+def _engine(model: str, arguments: str) -> Any:
+    """Kept for the life of the process, so that the five runs of an ablation share one copy of the weights."""
+    try:
+        import vllm
+    except ImportError as error:
+        raise Stopped(f"The vllm back end needs vLLM: pip install 'annolect[vllm]' ({error}).") from error
+    try:
+        return vllm.LLM(model, **json.loads(arguments))
+    except Exception as error:  # vLLM has no common class for a bad model name, argument or device
+        raise Stopped(f"vLLM could not load {model}: {error}") from error
+
+
+class VllmBackend(Backend):
+    def __init__(self, settings: Settings, limits: Limits) -> None:
+        super().__init__()
+        self.settings, self.width = settings, max(limits.concurrency, _MIN_CHUNK)
+        context = {"max_model_len": limits.context_window} if limits.context_window else {}
+        self._llm = _engine(settings.model, json.dumps({**_ENGINE_DEFAULTS, **context, **settings.engine}))
+
+    def answer(self, calls: list[Call]) -> list[Result]:
+        # One over-long prompt would fail the whole chunk, so prompts are tokenised and measured here first.
+        tokens = [self._tokenise(call.prompt) for call in calls]
+        room = self._llm.model_config.max_model_len
+        fitting = [index for index, ids in enumerate(tokens) if len(ids) < room]
+        replies = dict(zip(fitting, self._generate([(calls[index], tokens[index]) for index in fitting]), strict=True))
+        for index, ids in enumerate(tokens):
+            replies.setdefault(
+                index, Reply(failure="too-long", error=f"{len(ids):,} tokens, in a context of {room:,}.")
+            )
+        return [read(call, replies[index], answer_only=self.settings.answer_only) for index, call in enumerate(calls)]
+
+    def _tokenise(self, prompt: str) -> list[int]:
+        tokenizer = self._llm.get_tokenizer()
+        options = dict(self.settings.extra.get("chat_template_kwargs", {}))
+        if effort := self.settings.reasoning_effort:
+            options = {"reasoning_effort": effort, "enable_thinking": effort != "none", **options}
+        turn = [{"role": "user", "content": prompt}]
+        return list(tokenizer.apply_chat_template(turn, add_generation_prompt=True, return_dict=False, **options))
+
+    def _generate(self, chunk: list[tuple[Call, list[int]]]) -> list[Reply]:
+        if not chunk:
+            return []
+        started = time.monotonic()
+        prompts = [{"prompt_token_ids": ids} for _, ids in chunk]
+        try:
+            outputs = self._llm.generate(prompts, [self._sampling(call) for call, _ in chunk], use_tqdm=False)
+        except Exception as error:  # such as a GPU out of memory, or an extra field that vLLM does not know
+            raise Stopped(f"vLLM failed: {error}") from error
+        latency = round(time.monotonic() - started, 4)
+        return [
+            Reply(
+                text=output.outputs[0].text,
+                stop_reason=output.outputs[0].finish_reason or "",
+                input_tokens=len(output.prompt_token_ids),
+                output_tokens=len(output.outputs[0].token_ids),
+                latency=latency,
+                details={"schema": self.settings.wants_schema, "cached_tokens": output.num_cached_tokens or 0},
+            )
+            for output in outputs
+        ]
+
+    def _sampling(self, call: Call) -> Any:
+        from vllm.sampling_params import SamplingParams, StructuredOutputsParams
+
+        extra = {name: value for name, value in self.settings.extra.items() if name != "chat_template_kwargs"}
+        fields = {"max_tokens": self.settings.max_tokens or _DEFAULT_MAX_TOKENS, **self.settings.sampling(), **extra}
+        if self.settings.wants_schema:
+            fields["structured_outputs"] = StructuredOutputsParams(json=reply_schema(call.item, self.settings))
+        return SamplingParams(**fields)

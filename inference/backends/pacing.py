@@ -1,0 +1,40 @@
+"""How hard to press one server: halve the calls in flight when it pushes back, and add them again one by one."""
+
+import random
+import time
+
+FIRST_BACKOFF = 0.5
+_LONGEST_BACKOFF = 60
+
+
+def backoff(strikes: int) -> float:
+    return min(FIRST_BACKOFF * 2 ** min(strikes, 10), _LONGEST_BACKOFF) * random.uniform(0.75, 1)
+
+
+class Pace:
+    def __init__(self, most: int) -> None:
+        self.most = most
+        self.window = float(most)
+        self.active = 0
+        self.strikes = 0  # rests since the last answer
+        self._rested_at = self._resume_at = 0.0
+
+    def pause(self) -> float:
+        return max(self._resume_at - time.monotonic(), 0)
+
+    def has_room(self) -> bool:
+        return self.active + 1 <= self.window and not self.pause()
+
+    def succeeded(self) -> None:
+        self.strikes = 0
+        self.window = min(self.window + 1 / self.window, self.most)
+
+    def rest(self, sent_at: float, seconds: float | None = None) -> None:
+        """Calls that were already on their way at the last rest bring no news, so a burst of them counts once."""
+        now = time.monotonic()
+        if sent_at >= self._rested_at:
+            seconds = seconds or backoff(self.strikes)
+            self.window = max(self.window / 2, 1)
+            self.strikes += 1
+            self._rested_at = now
+        self._resume_at = max(self._resume_at, now + (seconds or 0))

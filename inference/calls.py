@@ -1,0 +1,124 @@
+"""What passes between a run and its back end: a call goes in, a result comes out."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from annolect.errors import UserError
+from inference.prompts import Item, prompt_text, shown_options
+from inference.settings import Limits, Settings
+
+OK = "ok"
+CONFIDENCES = ("low", "medium", "high")
+FAILURES = {
+    "refused": "The model refused to answer",
+    "cut": "The reply was cut off at the token limit",
+    "filtered": "A content filter stopped the prompt or the reply",
+    "too-long": "The prompt is too long for the model",
+    "empty": "The reply was empty",
+    "invalid": "The reply was not in the form asked for",
+    "rejected": "The server rejected the request",
+    "server-error": "The server kept failing",
+    "no-answer": "The baseline has nothing to go on",
+}
+SAMPLE_SIZE = 100  # items behind an estimate
+_BYTES_PER_TOKEN = 3.5
+_TYPICAL_REPLY_TOKENS = {False: 100, True: 10}  # by answer_only
+# OpenAI's limits for an enum; past them the options are only checked here.
+_MAX_ENUM_VALUES, _MAX_ENUM_CHARS = 1000, 15_000
+
+
+class Stopped(UserError):
+    """The run cannot go on until someone acts. What it has stored stays, and it can be resumed."""
+
+
+@dataclass(frozen=True)
+class Call:
+    key: Any  # the store's own name for the item
+    item: Item
+    prompt: str = ""
+    input_tokens: int = 0  # estimates
+    output_tokens: int = 0
+
+
+@dataclass
+class Result:
+    key: Any
+    status: str = OK
+    value: str | None = None
+    confidence: str | None = None
+    probability: float | None = None
+    rationale: str = ""
+    error: str = ""
+    raw: str = ""
+    stop_reason: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    latency: float | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+
+    def columns(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "key"}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    items: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        cost = None if self.cost is None else self.cost + (other.cost or 0)
+        tokens = self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens
+        return Estimate(self.items + other.items, *tokens, cost)
+
+    def __str__(self) -> str:
+        tokens = f", about {self.input_tokens:,} input and {self.output_tokens:,} output tokens"
+        cost = f", costing about {self.cost:,.2f} at your prices" if self.cost else ""
+        return f"{self.items:,} item{'s' * (self.items != 1)}{tokens if self.input_tokens else ''}{cost}"
+
+
+def count_tokens(text: str) -> int:
+    """An estimate that needs no tokenizer. It counts bytes, so it rises for scripts that tokenizers split finely."""
+    return math.ceil(len(text.encode(errors="replace")) / _BYTES_PER_TOKEN)
+
+
+def make_call(key: Any, item: Item, settings: Settings) -> Call:
+    if settings.backend == "baseline":
+        return Call(key, item)
+    prompt = prompt_text(
+        item,
+        template=settings.template,
+        configuration=settings.configuration,
+        answer_only=settings.answer_only,
+        shuffle_seed=settings.shuffle_seed,
+    )
+    typical = _TYPICAL_REPLY_TOKENS[settings.answer_only]
+    return Call(key, item, prompt, count_tokens(prompt), min(settings.max_tokens or typical, typical))
+
+
+def estimate(sample: Sequence[Item], total: int, settings: Settings, limits: Limits) -> Estimate:
+    """What `total` items like those of the sample will take."""
+    calls = [make_call(None, item, settings) for item in sample]
+    scale = total / max(len(calls), 1)
+    input_tokens = round(scale * sum(call.input_tokens for call in calls))
+    output_tokens = round(scale * sum(call.output_tokens for call in calls))
+    return Estimate(total, input_tokens, output_tokens, limits.cost(input_tokens, output_tokens))
+
+
+def reply_schema(item: Item, settings: Settings) -> dict[str, Any]:
+    """A schema that OpenAI's and Azure's strict modes take. Keys are generated in order, so the rationale is first."""
+    options = shown_options(item, settings.shuffle_seed)
+    value: dict[str, Any] = {"type": "string"}
+    if len(options) <= _MAX_ENUM_VALUES and sum(map(len, options)) <= _MAX_ENUM_CHARS:
+        value["enum"] = options
+    properties = {
+        "rationale": {"type": "string"},
+        "value": value,
+        "confidence": {"type": "string", "enum": CONFIDENCES},
+    }
+    if settings.answer_only:
+        properties = {"value": value}
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}

@@ -1,0 +1,152 @@
+"""A run from a batch file to a predictions file, for machines that cannot reach the study's database.
+
+Predictions are appended as JSON lines. The run's record (settings, versions, shard) lies beside them in NAME.run.json.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from annolect.errors import UserError
+from inference.calls import OK, SAMPLE_SIZE, Estimate, Result, estimate
+from inference.prompts import Item
+from inference.settings import Limits, Settings, provenance
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and int(index) < int(count)):
+        raise UserError(f"A shard is written I/N, with I from 0 to N - 1, such as 0/4. Got {text!r}.")
+    return int(index), int(count)
+
+
+class FileStore:
+    halted = False
+
+    def __init__(
+        self,
+        items: Callable[[], Iterable[Item]],
+        path: Path,
+        name: str,
+        settings: Settings,
+        *,
+        shard: tuple[int, int] = (0, 1),
+        retry_failed: bool = False,
+    ) -> None:
+        """`items` reads the batch afresh each time that it is called, so that it is never held in memory."""
+        self.items, self.path, self.shard, self.settings = items, path, shard, settings
+        self.statuses: Counter[str] = Counter()
+        self.input_tokens = self.output_tokens = 0
+        self.progress: Callable[[int], object] = lambda count: None
+        self._columns = {"run": name, **{key: getattr(settings, key) for key in ("backend", "model", "configuration")}}
+        self._record_path = path.with_name(f"{path.stem}.run.json")
+        self._record: dict[str, Any] = {"run": name, "shard": list(shard), "ledger": {}, "retried_tokens": [0, 0]}
+        self._answered: set[str] = set()
+        self._unclaimed = self.remaining()
+        self._retry_failed = retry_failed
+        self._read_record()
+        self.ledger = self._record["ledger"]
+        self.input_tokens, self.output_tokens = self._record["retried_tokens"]
+        for _, row in self._lines():
+            self._spend(row)
+            if self._kept(row):
+                self._count(row)
+
+    def _read_record(self) -> None:
+        begun = self.path.exists() and self.path.stat().st_size
+        if not self._record_path.exists():
+            if begun:
+                raise UserError(
+                    f"{self.path} exists, with no {self._record_path.name} beside it. Choose another --out."
+                )
+            return
+        record = orjson.loads(self._record_path.read_bytes())
+        if (record["run"], record["shard"]) != (self._record["run"], self._record["shard"]):
+            owner = f"run {record['run']!r}, shard {record['shard'][0]}/{record['shard'][1]}"
+            raise UserError(f"{self.path} belongs to {owner}. Give each run and shard a file of its own.")
+        if begun or record["ledger"]:
+            self.settings.check_resumes(record["settings"])
+            self._record = record
+
+    def _lines(self) -> Iterator[tuple[bytes, dict[str, Any]]]:
+        """The predictions so far, less a last line that a kill has torn."""
+        if not self.path.exists():
+            return
+        with self.path.open("rb") as file:
+            for number, line in enumerate((line for line in file if line.endswith(b"\n")), 1):
+                try:
+                    row = orjson.loads(line)
+                    yield line, {key: row[key] for key in ("item", "status", "input_tokens", "output_tokens")}
+                except (ValueError, LookupError, TypeError):
+                    raise UserError(f"Line {number} of {self.path} is not a prediction. Remove it to resume.") from None
+
+    def _kept(self, row: dict[str, Any]) -> bool:
+        return row["status"] == OK or not self._retry_failed
+
+    def open(self) -> None:
+        """Get ready to append. Nothing is written before this, so a dry run or a faulty batch leaves no trace."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        tidied, retried = self.path.with_name(f"{self.path.name}.tmp"), self._record["retried_tokens"]
+        with tidied.open("wb") as file:
+            for line, row in self._lines():
+                if self._kept(row):
+                    file.write(line)
+                else:
+                    retried[:] = retried[0] + row["input_tokens"], retried[1] + row["output_tokens"]
+            file.flush()
+            os.fsync(file.fileno())
+        self._record = {**provenance(self.settings), **self._record, "settings": asdict(self.settings)}
+        self.save_ledger()
+        tidied.replace(self.path)
+
+    def _spend(self, row: dict[str, Any]) -> None:
+        self.input_tokens += row["input_tokens"]
+        self.output_tokens += row["output_tokens"]
+
+    def _count(self, row: dict[str, Any]) -> None:
+        self._answered.add(row["item"])
+        self.statuses[row["status"]] += 1
+
+    def estimate(self, limits: Limits) -> Estimate:
+        """Reads the whole batch, so that a fault in it is found before any call is paid for."""
+        seen: set[str] = set()
+        sample: list[Item] = []
+        stride = 1
+        for key, item in self.remaining():
+            if key in seen:
+                raise UserError(f"The item id {key!r} is in the batch twice.")
+            if len(seen) % stride == 0:
+                sample.append(item)
+            if len(sample) == 2 * SAMPLE_SIZE:
+                sample, stride = sample[::2], stride * 2
+            seen.add(key)
+        return estimate(sample, len(seen), self.settings, limits)
+
+    def remaining(self) -> Iterator[tuple[Any, Item]]:
+        index, count = self.shard
+        for item in islice(self.items(), index, None, count):
+            if item["id"] not in self._answered:
+                yield item["id"], item
+
+    def claim(self, count: int) -> list[tuple[Any, Item]]:
+        return list(islice(self._unclaimed, count))
+
+    def save(self, results: list[Result]) -> None:
+        rows = [{"item": result.key, **self._columns, **result.columns()} for result in results]
+        with self.path.open("ab") as file:
+            file.writelines(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
+        for row in rows:
+            self._spend(row)
+            self._count(row)
+        self.progress(self.statuses.total())
+
+    def save_ledger(self) -> None:
+        written = self._record_path.with_suffix(".tmp")
+        written.write_bytes(orjson.dumps({**self._record, "ledger": self.ledger}, option=orjson.OPT_INDENT_2))
+        written.replace(self._record_path)

@@ -1,0 +1,47 @@
+"""Fixtures and helpers for every test that calls a model. Import the fixtures that you use."""
+
+import json
+import os
+
+import pytest
+
+from inference.backends import batch_api, pacing
+from inference.files import FileStore
+from inference.runner import advance
+from inference.settings import Limits, Settings, given
+from tests.inference.mock_server import MockServer
+
+KEY = "sk-test-0123456789abcdef"
+
+
+@pytest.fixture
+def mock(monkeypatch):
+    """A loopback server, which is also the only endpoint defined: `lab`."""
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "AZURE_OPENAI_", "ANNOLECT_ENDPOINT_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setattr(pacing, "FIRST_BACKOFF", 0.001)
+    monkeypatch.setattr(batch_api, "FIRST_POLL_SECONDS", 0.001)
+    with MockServer().running() as server:
+        monkeypatch.setenv("ANNOLECT_ENDPOINT_LAB", server.url)
+        monkeypatch.setenv("ANNOLECT_ENDPOINT_LAB_KEY", KEY)
+        yield server
+
+
+def text_items(count):
+    return [{"id": f"i{n}", "prompt": f"Question {n}?", "options": ["a", "b"], "gold": "b"} for n in range(count)]
+
+
+def rows_of(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def predict(path, items, *, seconds=float("inf"), retry_failed=False, shard=(0, 1), **values):
+    """Runs the items into `path`, with settings and limits by name, and gives the file's rows."""
+    settings = Settings(**{"model": "m", **given(Settings, values)})
+    limits = Limits(endpoint="lab").updated(values)
+    store = FileStore(lambda: items, path, "r", settings, shard=shard, retry_failed=retry_failed)
+    store.estimate(limits)
+    store.open()
+    advance(store, settings, limits, seconds=seconds, all_items=items)
+    return rows_of(path)
