@@ -126,6 +126,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('turn', models.PositiveIntegerField(default=0)),
                 ('due', models.DateTimeField()),
+                ('paused', models.BooleanField(default=False)),
                 ('held', models.JSONField(default=list)),
                 ('execution', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='lanes', to='annotation.execution')),
             ],
