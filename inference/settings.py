@@ -3,7 +3,6 @@
 import math
 import platform
 from dataclasses import asdict, dataclass, field, fields, replace
-from importlib import metadata
 from typing import Any
 
 import annolect
@@ -158,6 +157,8 @@ def given(kind: type, values: dict[str, Any]) -> dict[str, Any]:
 
 def provenance(settings: Settings) -> dict[str, dict[str, str]]:
     """What a run's record holds beside its settings: package versions, and the prompt templates in force."""
+    from importlib import metadata
+
     packages = ("numpy", "scikit-learn") if settings.backend == "baseline" else (settings.backend,)
     installed = {each.name: each.version for name in packages for each in metadata.distributions(name=name)}
     templates = {

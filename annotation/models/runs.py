@@ -1,6 +1,5 @@
 """Runs of a model or baseline, and their predictions."""
 
-from datetime import timedelta
 from typing import Self
 
 from django.db import models
@@ -9,6 +8,7 @@ from django.utils import timezone
 
 from annotation.models.items import Batch, Item, Kind, hidden_batches
 from annotation.models.studies import Study
+from inference.settings import Limits
 
 
 class Run(models.Model):
@@ -118,10 +118,20 @@ class Execution(models.Model):
         return self.state
 
     @property
-    def time_left(self) -> timedelta | None:
+    def waiting(self) -> bool:
+        """Whether all its lanes are sitting out a pause that the server asked for."""
+        return not self.lanes.filter(paused=False).exists()
+
+    @property
+    def cost(self) -> float | None:
+        return Limits(**self.limits).cost(self.input_tokens, self.output_tokens)
+
+    @property
+    def seconds_left(self) -> float | None:
         if self.state != self.State.RUNNING or not self.started or self.done <= self.done_at_start:
             return None
-        return (timezone.now() - self.started) * max(self.total - self.done, 0) / (self.done - self.done_at_start)
+        each = (timezone.now() - self.started).total_seconds() / (self.done - self.done_at_start)
+        return each * max(self.total - self.done, 0)
 
 
 class Lane(models.Model):
@@ -133,4 +143,5 @@ class Lane(models.Model):
     execution = models.ForeignKey(Execution, models.CASCADE, related_name="lanes")
     turn = models.PositiveIntegerField(default=0)
     due = models.DateTimeField()  # once this has passed, the lane is queued again
+    paused = models.BooleanField(default=False)  # until `due`, at the server's wish
     held = models.JSONField(default=list)  # ids of items that it has taken and may not have answered

@@ -56,7 +56,7 @@ def _check_endpoint(execution: Execution) -> None:
 def execution_estimate(execution: Execution, *, retry_failed: bool = False) -> Estimate:
     """What is still to do, from items spread evenly over it."""
     job = job_of(execution)
-    ids = list(job.in_study(job.todo).values_list("pk", flat=True))
+    ids = list(job.in_study(job.todo if execution.pk else job.scope).values_list("pk", flat=True))
     if retry_failed and execution.pk:
         ids = sorted({*ids, *job.failures().values_list("item", flat=True)})
     sample = job.rows(job.scope.filter(pk__in=ids[:: math.ceil(len(ids) / SAMPLE_SIZE) or 1]))

@@ -12,7 +12,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from django.db import Error, connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from annolect.errors import UserError
@@ -108,7 +108,7 @@ class LaneStore:
 
 def lane_work(lane_id: int, turn: int, *, seconds: float = math.inf, progress: Progress | None = None) -> bool:
     """Take the lane if it is still that turn's, and work in it. True if the next turn should be queued at once."""
-    if not Lane.objects.filter(pk=lane_id, turn=turn).update(turn=F("turn") + 1, due=in_seconds(LEASE)):
+    if not Lane.objects.filter(pk=lane_id, turn=turn).update(turn=turn + 1, paused=False, due=in_seconds(LEASE)):
         return False
     lane = Lane.objects.filter(pk=lane_id, turn=turn + 1)
     if not (execution := Execution.objects.select_related("run__study").filter(lanes=lane_id).first()):
@@ -129,7 +129,7 @@ def lane_work(lane_id: int, turn: int, *, seconds: float = math.inf, progress: P
         _leave(store)
         return False
     # A wait is left to `revive`, so that it blocks no worker.
-    return bool(lane.update(due=in_seconds(wait or LEASE))) and not wait
+    return bool(lane.update(due=in_seconds(wait or LEASE), paused=bool(wait))) and not wait
 
 
 def _advance(store: LaneStore, seconds: float) -> float | None:

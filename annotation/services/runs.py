@@ -1,6 +1,7 @@
 """Making runs, judging their rationales, and choosing which ones people review."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from django.db import IntegrityError, transaction
@@ -12,6 +13,7 @@ from annotation.models.runs import Execution
 from annotation.services.executions import execution_draft, execution_estimate, execution_run, execution_start
 from annotation.services.run_jobs import job_of
 from inference.calls import Estimate, make_call
+from inference.prompts import default_template
 from inference.settings import Limits, Settings
 from typology.record import CONFIGURATIONS
 
@@ -115,20 +117,42 @@ def runs_preview(drafts: list[Execution], position: int = 0) -> Preview:
     return Preview(sum(estimates[1:], estimates[0]), prompt)
 
 
+def study_template(study: Study) -> str:
+    """The default template for the study's items, as a start for one's own."""
+    return default_template(study.items.order_by("key").values("evidence").first() or {})
+
+
 def judge_prepare(run: Run, settings: Settings, limits: Limits, *, replace_judge: bool = False) -> Execution:
     """The LLM judge of the run's rationales, ready to start or resume. `replace_judge` drops earlier verdicts first."""
     if settings.backend == "baseline" or settings.template:
         raise UserError("The judge is an LLM with a fixed question: it takes no baseline and no template.")
     with transaction.atomic():
         if replace_judge:
-            run.executions.filter(job=Execution.Job.JUDGE).delete()
+            _refuse_open_batches(judges := run.executions.filter(job=Execution.Job.JUDGE))
+            judges.delete()
             run.predictions.exclude(judge="").update(judge="", judge_contradicts=None, judge_reply=None)
         execution = execution_draft(run, Execution.Job.JUDGE, settings, limits)
-        job = job_of(execution)
-        if not job.in_study(job.scope).exists():
-            raise UserError(f"{run.name} has no rationales to judge, on items whose text is in the study.")
-    runs_save([execution])
+        _require_rationales(execution)
+        runs_save([execution])
     return execution
+
+
+def judge_preview(run: Run, settings: Settings, limits: Limits) -> Preview:
+    """What a new judge of all the run's rationales would take, and be asked."""
+    draft = Execution(run=run, job=Execution.Job.JUDGE, settings=asdict(settings), limits=asdict(limits))
+    _require_rationales(draft)
+    return runs_preview([draft])
+
+
+def _require_rationales(judge: Execution) -> None:
+    job = job_of(judge)
+    if not job.in_study(job.scope).exists():
+        raise UserError(f"{judge.run.name} has no rationales to judge, on items whose text is in the study.")
+
+
+def _refuse_open_batches(executions: Iterable[Execution]) -> None:
+    if any(each.settings["batch_api"] and each.state == Execution.State.RUNNING for each in executions):
+        raise UserError("Cancel it first, so that its batches are not charged for.")
 
 
 def run_set_review(run: Run, chosen: bool) -> None:
@@ -140,8 +164,7 @@ def run_delete(run: Run) -> None:
     """Refused once people have reviewed it, as their work would go with it."""
     if reviews := Review.objects.filter(prediction__run=run).count():
         raise UserError(f"{run.name} has {reviews:,} reviews, made or handed out, so it cannot be deleted.")
-    if any(each.settings["batch_api"] and each.state == Execution.State.RUNNING for each in run.executions.all()):
-        raise UserError("Cancel it first, so that its batches are not charged for.")
+    _refuse_open_batches(run.executions.all())
     run_set_review(run, False)
     run.executions.all().delete()
     while ids := list(run.predictions.values_list("pk", flat=True)[:_DELETE_CHUNK]):

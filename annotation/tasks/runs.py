@@ -5,7 +5,7 @@ from contextlib import suppress
 from django_tasks import task
 
 from annolect.errors import UserError
-from annotation.models.runs import Execution, Lane
+from annotation.models.runs import Execution, Lane, Run
 from annotation.services.run_lanes import LaneStore, lane_work, lanes_overdue
 from inference.settings import Limits, Settings
 
@@ -39,3 +39,11 @@ def cancel_batches(execution_id: int) -> None:
             BatchRun(store, Settings(**execution.settings), Limits(**execution.limits)).cancel()
         except UserError as error:
             store.row.update(message=f"Its batches could not be cancelled and may still be charged for. {error}")
+
+
+@task()
+def verify(run_id: int) -> None:
+    from annotation.services.verify import run_verify
+
+    for run in Run.objects.filter(pk=run_id):
+        run_verify(run)

@@ -1,0 +1,113 @@
+"""Forms for runs. They offer the operator's endpoints by name, and nothing that could carry an address or a key."""
+
+from typing import Any
+
+from django import forms
+
+from inference import endpoints
+from inference.prompts import MAX_TEMPLATE_CHARS
+from inference.settings import SERVER_DEFAULT, Limits, Settings, given
+from typology.imputers import DESCRIPTIONS
+from typology.record import CONFIGURATIONS
+
+ABLATION = "ablation"
+_ENDPOINT, _BASELINE = "endpoint:", "baseline:"
+_BASELINES = {"vote": "a count of the evidence shown", **DESCRIPTIONS}
+
+
+def _integer(label: str, help_text: str = "", **more: Any) -> forms.IntegerField:
+    return forms.IntegerField(label=label, help_text=help_text, required=False, min_value=0, **more)
+
+
+def _number(label: str, help_text: str = "") -> forms.FloatField:
+    return forms.FloatField(label=label, help_text=help_text, required=False, min_value=0)
+
+
+class LimitsForm(forms.Form):
+    concurrency = _integer(
+        "Calls at once", "On each worker. Lowered by itself at a rate limit.", initial=Limits.concurrency
+    )
+    workers = _integer("Workers", "The most that share a large run.", initial=Limits.workers)
+    token_cap = _integer("Token cap", "Input and output together, for each run.")
+    cost_cap = _number("Cost cap", "Needs both prices.")
+    input_price = _number("Input price", "Per million tokens.")
+    output_price = _number("Output price", "Per million tokens.")
+    context_window = _integer("Context window", "Longer prompts fail. Set it for Ollama, which cuts them silently.")
+
+    def limits(self, stored: dict[str, Any] | None = None) -> Limits:
+        """A field left empty goes back to its default, which is how a cap is lifted."""
+        kept = {name: value for name, value in (stored or {}).items() if name not in LimitsForm.base_fields}
+        return Limits(**{**kept, **given(Limits, self.cleaned_data)})
+
+
+class JudgeForm(LimitsForm):
+    source = forms.ChoiceField(label="Answered by")
+    model = forms.CharField(
+        required=False, max_length=200, help_text="As the server names it; on Azure, the deployment."
+    )
+    temperature = _number("Temperature", "Empty: the server's own, or 0.2 for answers only.")
+    max_tokens = _integer("Tokens per reply", "Hidden reasoning counts too.")
+    seed = _integer("Seed")
+    reasoning_effort = forms.CharField(required=False, max_length=20, help_text="Such as none, low or high.")
+    no_temperature = forms.BooleanField(label="Send no temperature (some reasoning models take none)", required=False)
+    batch_api = forms.BooleanField(label="Use OpenAI's Batch API (cheaper; up to a day)", required=False)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.endpoints = list(endpoints.defined())
+        self.fields["source"].choices = self._sources()  # type: ignore[attr-defined]
+
+    def _sources(self) -> list[tuple[str, list[tuple[str, str]]]]:
+        choices = [(_ENDPOINT + name, f"An LLM at {name}") for name in self.endpoints]
+        return [("Endpoints", choices)] if choices else []
+
+    def settings(self) -> Settings:
+        values = given(Settings, self.cleaned_data)
+        if self.cleaned_data["no_temperature"]:
+            values["temperature"] = SERVER_DEFAULT
+        return Settings(**{"model": "", **values})
+
+    def limits(self, stored: dict[str, Any] | None = None) -> Limits:
+        source = self.cleaned_data["source"]
+        return super().limits({"endpoint": source.removeprefix(_ENDPOINT)} if source.startswith(_ENDPOINT) else {})
+
+
+class RunForm(JudgeForm):
+    name = forms.CharField(required=False, max_length=80, help_text="Annotators never see it. Empty: the model's name.")
+    shown = forms.ChoiceField(
+        label="Evidence",
+        choices=[
+            *((name, " + ".join(blocks) or "base: no evidence blocks") for name, blocks in CONFIGURATIONS.items()),
+            (ABLATION, "Ablation: five runs, one for each of these"),
+        ],
+        initial="all",
+    )
+    answer_only = forms.BooleanField(label="Answers only: zero-shot style, with no rationale", required=False)
+    for_review = forms.BooleanField(label="Have people review its rationales", required=False)
+    shuffle_seed = _integer("Seed to shuffle options", "Empty: the items' own order.")
+    template = forms.CharField(
+        required=False, max_length=MAX_TEMPLATE_CHARS, widget=forms.Textarea({"rows": 9, "dir": "auto"})
+    )
+    position = _integer("Item number", initial=1, max_value=10**9)
+
+    def _sources(self) -> list[tuple[str, list[tuple[str, str]]]]:
+        baselines = [(_BASELINE + name, f"{name}: {text}") for name, text in _BASELINES.items()]
+        return [*super()._sources(), ("Baselines (no LLM)", baselines)]
+
+    def clean_template(self) -> str:
+        return self.cleaned_data["template"].replace("\r\n", "\n")
+
+    @property
+    def ablation(self) -> bool:
+        return self.cleaned_data["shown"] == ABLATION
+
+    def run_name(self) -> str:
+        return self.cleaned_data["name"] or self.settings().model[:80]
+
+    def settings(self) -> Settings:
+        values = self.cleaned_data
+        values["configuration"] = "all" if self.ablation else values["shown"]
+        if values["source"].startswith(_BASELINE):
+            method = values["source"].removeprefix(_BASELINE)
+            return Settings(method, "baseline", values["configuration"], seed=values["seed"])
+        return super().settings()

@@ -1,0 +1,147 @@
+"""The run pages: the list, the form with its preview, and one run with its progress and controls."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+
+from django.contrib import messages
+from django.db.models import Count
+from django.forms import Form
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from annolect.errors import UserError
+from annotation.access import study_view
+from annotation.forms.runs import JudgeForm, LimitsForm, RunForm
+from annotation.models import Member, Role, Run
+from annotation.models.runs import Execution
+from annotation.services import executions, runs
+from annotation.tasks.runs import verify
+from inference.calls import FAILURES
+from inference.prompts import PLACEHOLDERS
+
+_FAILURES_SHOWN = 50
+
+
+@contextmanager
+def _errors_into(form: Form) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        form.add_error(None, str(error))
+
+
+def _run(member: Member, pk: int) -> Run:
+    return get_object_or_404(member.study.runs, pk=pk)
+
+
+@study_view(Role.RESEARCHER)
+def run_list(request: HttpRequest, member: Member) -> HttpResponse:
+    made = {each.run_id: each for each in Execution.objects.filter(run__study=member.study, job=Execution.Job.PREDICT)}
+    loaded = member.study.runs.exclude(pk__in=made).annotate(size=Count("predictions")).values_list("pk", "size")
+    context = {"member": member, "runs": member.study.runs.order_by("-pk"), "made": made, "loaded": dict(loaded)}
+    return render(request, "runs/table.html" if "live" in request.GET else "runs/list.html", context)
+
+
+@study_view(Role.ADMIN)
+def run_new(request: HttpRequest, member: Member) -> HttpResponse:
+    """Only the Start button starts anything; any other POST, such as htmx's on each change, is a preview."""
+    study, form, preview = member.study, RunForm(request.POST or None), None
+    if form.is_valid():
+        with _errors_into(form):
+            asked = (study, form.run_name(), form.settings(), form.limits())
+            if "start" in request.POST:
+                first, *more = runs.runs_start(
+                    *asked, ablation=form.ablation, for_review=form.cleaned_data["for_review"]
+                )
+                return redirect("runs", study.name) if more else redirect("run", study.name, first.pk)
+            drafts = runs.runs_draft(*asked, ablation=form.ablation, resume=False)
+            preview = runs.runs_preview(drafts, (form.cleaned_data["position"] or 1) - 1)
+    context = {"member": member, "form": form, "preview": preview, "placeholders": PLACEHOLDERS}
+    if request.headers.get("HX-Request"):
+        return render(request, "runs/preview.html", context)
+    return render(request, "runs/new.html", {**context, "default_template": runs.study_template(study)})
+
+
+@study_view(Role.RESEARCHER, reveals=True)
+def run_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    run = _run(member, pk)
+    jobs = {each.job: each for each in run.executions.all()}
+    verdicts = run.predictions.exclude(verdict="").values_list("verdict").annotate(n=Count("*")).order_by("verdict")
+    context = {
+        "member": member,
+        "run": run,
+        "jobs": jobs,
+        "limit_forms": {job: LimitsForm(initial=each.limits, auto_id=f"{job}_%s") for job, each in jobs.items()},
+        "statuses": runs.run_statuses(run),
+        "failures": {job: runs.run_failures(run, job, _FAILURES_SHOWN) for job in {"predict", *jobs}},
+        "meanings": FAILURES,
+        "verdicts": dict(verdicts),
+        "flagged": run.predictions.filter(judge_contradicts=True).count(),
+        "latest": run.predictions.filter(status="ok").select_related("item").order_by("-item_id")[:5],
+    }
+    return render(request, "runs/detail.html", context)
+
+
+@study_view(Role.RESEARCHER)
+def run_progress(request: HttpRequest, member: Member, pk: int, job: str) -> HttpResponse:
+    execution = get_object_or_404(_run(member, pk).executions, job=job)
+    if execution.status != Execution.State.RUNNING:
+        return HttpResponseClientRefresh()
+    return render(request, "runs/progress.html", {"member": member, "execution": execution})
+
+
+@study_view(Role.ADMIN)
+@require_POST
+def run_control(request: HttpRequest, member: Member, pk: int, job: str) -> HttpResponse:
+    execution, action = get_object_or_404(_run(member, pk).executions, job=job), request.POST.get("action")
+    form = LimitsForm(request.POST)
+    with _errors_into(form):
+        if action == "cancel":
+            executions.execution_cancel(execution)
+        elif action not in ("resume", "retry"):
+            raise Http404
+        elif form.is_valid():
+            execution.limits = asdict(form.limits(execution.limits))
+            executions.execution_start(execution, retry_failed=action == "retry")
+    for errors in form.errors.values():
+        messages.error(request, " ".join(map(str, errors)))
+    return redirect("run", member.study.name, pk)
+
+
+@study_view(Role.ADMIN)
+@require_POST
+def run_review(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    runs.run_set_review(_run(member, pk), request.POST.get("chosen") == "yes")
+    return redirect("runs", member.study.name) if "list" in request.POST else redirect("run", member.study.name, pk)
+
+
+@study_view(Role.ADMIN)
+@require_POST
+def run_verify(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    verify.enqueue(_run(member, pk).pk)
+    messages.success(request, "The checker is queued. Reload this page in a moment to see its verdicts.")
+    return redirect("run", member.study.name, pk)
+
+
+@study_view(Role.ADMIN)
+def run_judge(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    run, form, preview = _run(member, pk), JudgeForm(request.POST or None), None
+    if form.is_valid():
+        with _errors_into(form):
+            if "start" in request.POST:
+                executions.execution_start(runs.judge_prepare(run, form.settings(), form.limits(), replace_judge=True))
+                return redirect("run", member.study.name, pk)
+            preview = runs.judge_preview(run, form.settings(), form.limits())
+    context = {"member": member, "run": run, "form": form, "preview": preview}
+    return render(request, "runs/preview.html" if request.headers.get("HX-Request") else "runs/judge.html", context)
+
+
+@study_view(Role.ADMIN)
+@require_POST
+def run_delete(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    runs.run_delete(run := _run(member, pk))
+    messages.success(request, f"Deleted {run.name}.")
+    return redirect("runs", member.study.name)
