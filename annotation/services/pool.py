@@ -1,0 +1,151 @@
+"""Handing items out, so that each gets exactly its number of labels. Call these inside a `turn`.
+
+An item's `places` is taken by a conditional UPDATE. Everyone walks the study's seeded order a window at a time, so that
+items fill up evenly early on, and goes through each window in an order of their own. The cost per item is constant.
+"""
+
+import random
+from datetime import datetime, timedelta
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from annotation.models import Batch, Item, Kind, Label, Member, State
+from annotation.models.items import shuffle_key
+
+WINDOW = 200
+COUNT_LIMIT = 2000
+FIRST_CHECK_WITHIN = 5
+
+
+def label_hand_out(member: Member) -> Label | None:
+    """A new open label on the person's next item; None if their round is full or nothing is left for them."""
+    if member.passed is None and (practice := _first(member, Kind.PRACTICE)):
+        member.practised += 1
+        member.expected = member.position + _available(member, Kind.PRACTICE).count()
+        return _open_label(member, practice)
+    if member.passed is None and member.practised:
+        right = member.labels.filter(item__kind=Kind.PRACTICE, value=F("item__gold")).count()
+        scored = member.labels.filter(item__kind=Kind.PRACTICE, item__gold__isnull=False).count()
+        member.passed = not scored or right / scored >= member.study.pass_mark
+    end = round_end(member)
+    if member.passed is False or (end is not None and member.position >= end):
+        return None
+    while member.queue or _refill(member):
+        member.passed = True
+        if _check_due(member, member.position + 1) and (check := _first(member, Kind.CHECK)):
+            return _open_label(member, check)
+        item_id = member.queue.pop()
+        if place_take(item_id):
+            return _open_label(member, item_id)
+        still_open = set(Item.objects.filter(pk__in=member.queue, places__gt=0).values_list("pk", flat=True))
+        if member.expected is not None:
+            member.expected -= 1 + len(member.queue) - len(still_open)
+        member.queue = [pk for pk in member.queue if pk in still_open]
+    return None
+
+
+def round_end(member: Member) -> int | None:
+    """The last position that the round size and the limit per person allow."""
+    study, ends = member.study, []
+    if study.round_size:
+        ends.append(member.locked + study.round_size)
+    if study.items_per_person:
+        ends.append(member.practised + study.items_per_person)
+    return min(ends, default=None)
+
+
+def place_take(item_id: int) -> bool:
+    return bool(Item.objects.filter(pk=item_id, places__gt=0).update(places=F("places") - 1))
+
+
+def place_return(item_id: int) -> None:
+    Item.objects.filter(pk=item_id).update(places=F("places") + 1)
+
+
+def hold_renew(member: Member, label: Label) -> bool:
+    """Keep an open label for the person who is back at it, or win a lapsed one back if its item has a place left."""
+    if label.state == State.LAPSED and not place_take(label.item_id):
+        return False
+    label.state, label.held_until = State.OPEN, _hold_end(member)
+    label.save(update_fields=["state", "held_until"])
+    return True
+
+
+def _hold_end(member: Member) -> datetime:
+    return timezone.now() + timedelta(minutes=member.study.hold_minutes)
+
+
+def _open_label(member: Member, item_id: int) -> Label:
+    member.position += 1
+    return Label.objects.create(
+        member=member,
+        item_id=item_id,
+        position=member.position,
+        round=member.round,
+        held_until=_hold_end(member),
+        by_suspicion=member.study.suspicious_first,
+    )
+
+
+def _available(member: Member, kind: str) -> QuerySet[Item]:
+    closed = Batch.objects.filter(study=member.study).exclude(state=Batch.State.OPEN).values_list("pk", flat=True)
+    seen = Label.objects.filter(member=member, item=OuterRef("pk"))
+    items = Item.objects.filter(~Exists(seen), study=member.study, kind=kind, places__gt=0)
+    return items.exclude(batch_id__in=list(closed)).order_by("shuffle")
+
+
+def _first(member: Member, kind: str) -> int | None:
+    return _available(member, kind).values_list("pk", flat=True).first()
+
+
+def _check_due(member: Member, position: int) -> bool:
+    """One seeded position in each stretch. The first comes early, so that a short study has one too."""
+    every = member.study.check_every
+    stretch, offset = divmod(position - member.practised - 1, every)
+    span = every if stretch else min(every, FIRST_CHECK_WITHIN)
+    return offset == shuffle_key(member.study.seed, f"{member.pseudonym}:{stretch}") % span
+
+
+def _refill(member: Member) -> bool:
+    _lapse_abandoned()
+    items = _available(member, Kind.REGULAR)
+    window = _suspicious(items) if member.study.suspicious_first else []
+    # Past the end, start again: items behind the cursor may have been abandoned or skipped since.
+    for cursor in () if window else dict.fromkeys((member.cursor, -1)):
+        if rows := list(items.filter(shuffle__gt=cursor).values_list("pk", "shuffle")[:WINDOW]):
+            window, member.cursor = [pk for pk, _ in rows], rows[-1][1]
+            break
+    random.Random(f"{member.study.seed}:{member.pseudonym}:{member.position}").shuffle(window)
+    member.queue = window
+    member.expected = _expected(member, items[:COUNT_LIMIT].count() if window else 0)
+    return bool(window)
+
+
+def _suspicious(items: QuerySet[Item]) -> list[int]:
+    flagged = Q(predictions__verdict="contradicted") | Q(predictions__judge_contradicts=True)
+    return list(
+        items.filter(flagged, predictions__run__for_review=True).values_list("pk", flat=True).distinct()[:WINDOW]
+    )
+
+
+def _expected(member: Member, items_left: int) -> int | None:
+    """The last position if the person labels all that is left. It counts the checks, so that none shows as a jump."""
+    if items_left >= COUNT_LIMIT:
+        return None
+    position, checks_left = member.position, _available(member, Kind.CHECK)[:COUNT_LIMIT].count()
+    while items_left and checks_left:
+        position += 1
+        if _check_due(member, position):
+            checks_left -= 1
+        else:
+            items_left -= 1
+    return position + items_left
+
+
+def _lapse_abandoned() -> None:
+    overdue = Label.objects.filter(held_until__lt=timezone.now()).select_for_update(skip_locked=True, of=["self"])
+    for pk, item_id, excluded in overdue.values_list("pk", "item_id", "member__excluded"):
+        Label.objects.filter(pk=pk).update(state=State.LAPSED, held_until=None)
+        if not excluded:  # theirs went back when they were excluded
+            place_return(item_id)

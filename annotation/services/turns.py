@@ -1,0 +1,74 @@
+"""What labelling and reviewing share: one request of a person at a time, and saving that is safe to repeat."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from annolect.errors import UserError
+from annotation.models import Label, Member, Review, Revision
+
+MAX_COMMENT = 5000
+MAX_SECONDS = 86_400
+PROGRESS = ("position", "locked", "round", "practised", "passed", "expected", "reviews_given", "queue", "cursor")
+
+
+class Conflict(UserError):
+    """The request was sound, but things have moved on since its page was shown."""
+
+
+@contextmanager
+def turn(member: Member) -> Iterator[None]:
+    """A transaction in which the member's progress is fresh, is ours alone, and is stored at the end."""
+    with transaction.atomic():
+        row = Member.objects.filter(pk=member.pk)
+        before = row.select_for_update(no_key=True).values(*PROGRESS, "excluded").get()
+        vars(member).update(before, queue=list(before["queue"]))
+        yield
+        if changed := {name: getattr(member, name) for name in PROGRESS if getattr(member, name) != before[name]}:
+            row.update(**changed)
+
+
+def check_may_answer(member: Member) -> None:
+    if member.needs_consent:
+        raise Conflict("Please read and agree to the consent form first.")
+    if member.excluded or member.passed is False:
+        raise Conflict("Your part in this study has ended, so that answer was not saved.")
+
+
+def clean_comment(comment: str) -> str:
+    if len(comment) > MAX_COMMENT or "\0" in comment:
+        raise UserError(f"A comment must be plain text of at most {MAX_COMMENT:,} characters.")
+    return comment.replace("\r\n", "\n").strip()
+
+
+def is_repeat(answer: Label | Review, content: dict[str, Any], version: int | None) -> bool:
+    """Whether this request was carried out before. `version` is that of the answer when its page was shown.
+
+    Raises Conflict where the answer has since been changed elsewhere, so that an old tab overwrites nothing unseen.
+    """
+    if all(getattr(answer, name) == value for name, value in content.items()):
+        return True
+    if version is None or version == answer.version:
+        return False
+    if content in answer.revisions.filter(version=version + 1).values_list("content", flat=True):
+        return True
+    raise Conflict("You answered this in another window meanwhile. This is what is stored; change it if you wish.")
+
+
+def store(answer: Label | Review, content: dict[str, Any], seconds: float | None, **more: Any) -> None:
+    """Write the new content, keeping the old as a revision."""
+    if seconds is not None:
+        if not math.isfinite(seconds) or seconds < 0:
+            raise UserError("The time taken must be a number of seconds.")
+        more["seconds"] = round((answer.seconds or 0) + min(seconds, MAX_SECONDS), 3)
+    if answer.version:
+        old = {name: getattr(answer, name) for name in content}
+        owner = {"label" if isinstance(answer, Label) else "review": answer}
+        Revision.objects.create(version=answer.version, saved=answer.saved, content=old, **owner)
+    fields = {**content, **more, "version": answer.version + 1, "saved": timezone.now()}
+    type(answer).objects.filter(pk=answer.pk).update(**fields)
+    vars(answer).update(fields)

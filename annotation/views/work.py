@@ -1,0 +1,194 @@
+"""The annotator's screens. Each view answers htmx with the screen alone, and a browser with the whole page."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from annolect.errors import UserError
+from annotation.access import study_view
+from annotation.facts import facts_of
+from annotation.keys import option_keys
+from annotation.models import Kind, Label, Member, Review, Role, State
+from annotation.services.labelling import label_at, label_save
+from annotation.services.reviewing import rationale_shown, review_at, review_current, review_save
+from annotation.services.rounds import Pause, label_progress, round_lock, step_current
+from annotation.services.turns import Conflict
+
+OVERVIEW_PAGE = 200
+
+
+@study_view(Role.ANNOTATOR)
+@require_GET
+def work(request: HttpRequest, member: Member) -> HttpResponse:
+    return _show(request, member, step_current(member))
+
+
+@study_view(Role.ANNOTATOR)
+@require_http_methods(["GET", "POST"])
+def label(request: HttpRequest, member: Member, position: int) -> HttpResponse:
+    if request.method == "GET":
+        return _show(request, member, _revisit(member, position, back="back" in request.GET))
+    post = request.POST
+    try:
+        saved, following = label_save(
+            member, position, value=post.get("value"), confidence=post.get("confidence", ""), **_common(post)
+        )
+    except Conflict as conflict:
+        shown = member.labels.filter(position=position, position__gt=member.locked, state=State.DONE).first()
+        return _show(request, member, shown or step_current(member), conflict=str(conflict))
+    if saved.item.kind == Kind.PRACTICE:
+        return _show(request, member, saved)
+    return _show(request, member, following or _revisit(member, position + 1), saved=True)
+
+
+@study_view(Role.ANNOTATOR)
+@require_http_methods(["GET", "POST"])
+def review(request: HttpRequest, member: Member, position: int) -> HttpResponse:
+    if request.method == "GET":
+        return _show(request, member, _review_near(member, position, back="back" in request.GET))
+    post = request.POST
+    try:
+        spans = [[int(end) for end in span.split("-")] for span in post.get("spans", "").split()]
+    except ValueError:
+        raise UserError("The marked words could not be read.") from None
+    contradicts = {"yes": True, "no": False}.get(post.get("contradicts", ""))
+    try:
+        review_save(
+            member, position, contradicts=contradicts, kinds=post.getlist("kinds"), spans=spans, **_common(post)
+        )
+    except Conflict as conflict:
+        return _show(request, member, _review_near(member, position), conflict=str(conflict))
+    return _show(request, member, review_current(member) or step_current(member), saved=True)
+
+
+@study_view(Role.ANNOTATOR)
+@require_POST
+def lock(request: HttpRequest, member: Member, number: int) -> HttpResponse:
+    try:
+        round_lock(member, number)
+    except Conflict as conflict:
+        return _show(request, member, step_current(member), conflict=str(conflict))
+    return _show(request, member, step_current(member))
+
+
+@study_view(Role.ANNOTATOR)
+@require_GET
+def overview(request: HttpRequest, member: Member) -> HttpResponse:
+    """The open round's labels, to go back to any."""
+    labels = member.labels.filter(position__gt=member.locked).select_related("item").order_by("position")
+    page = Paginator(labels, OVERVIEW_PAGE).get_page(request.GET.get("page"))
+    return _screen(request, member, "overview", {"page": page, "rows": [(row, facts_of(row.item)) for row in page]})
+
+
+@study_view(Role.ANNOTATOR)
+@require_GET
+def prompt(request: HttpRequest, member: Member, stage: str, position: int) -> HttpResponse:
+    from inference.prompts import prompt_text
+
+    if stage == "label":
+        text = prompt_text(facts_of(label_at(member, position).item).as_line())
+    elif stage == "review":
+        prediction = review_at(member, position).prediction
+        text = prompt_text(facts_of(prediction.item).as_line(), configuration=prediction.run.configuration)
+    else:
+        raise Http404
+    return render(request, "work/prompt.html", {"text": text})
+
+
+def _common(post: QueryDict) -> dict[str, Any]:
+    try:
+        seconds = float(post.get("seconds", "")) if post.get("seconds") else None
+        version = int(post.get("version", "")) if post.get("version") else None
+    except ValueError:
+        raise UserError("The form could not be read. Reload the page.") from None
+    return {"comment": post.get("comment", ""), "skip": "skip" in post, "seconds": seconds, "version": version}
+
+
+def _revisit(member: Member, position: int, *, back: bool = False) -> Label | Review | Pause:
+    """The open round's label at that position, or the next beyond it if a batch was removed; else the current step."""
+    labels = member.labels.filter(position__gt=member.locked).select_related("item").order_by("position")
+    found = labels.filter(position__lte=position).last() if back else labels.filter(position__gte=position).first()
+    if found is None or _barred(member) or (found.position == member.position and not found.version):
+        return step_current(member)
+    return found
+
+
+def _review_near(member: Member, position: int, *, back: bool = False) -> Label | Review | Pause:
+    reviews = member.reviews.filter(prediction__run__for_review=True).order_by("position")
+    found = reviews.filter(position__lte=position).last() if back else reviews.filter(position__gte=position).first()
+    return step_current(member) if found is None or _barred(member) else found
+
+
+def _barred(member: Member) -> bool:
+    return member.excluded or member.needs_consent
+
+
+def _show(request: HttpRequest, member: Member, step: Label | Review | Pause, **notes: Any) -> HttpResponse:
+    if isinstance(step, Label):
+        return _screen(request, member, "label", _label_context(member, step) | notes)
+    if isinstance(step, Review):
+        return _screen(request, member, "review", _review_context(member, step) | notes)
+    if step == Pause.CONSENT:
+        url = f"{member.study.url}consent/"
+        return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else redirect(url)
+    if step == Pause.LOCK:
+        labels = member.labels.filter(position__gt=member.locked)
+        notes["labelled"] = labels.filter(state=State.DONE).count()
+        notes["skipped"] = labels.filter(state=State.SKIPPED).count()
+        notes["reviews_follow"] = member.study.runs.filter(for_review=True).exists()
+    return _screen(request, member, "pause", {"pause": step, **notes})
+
+
+def _label_context(member: Member, label: Label) -> dict[str, Any]:
+    """Templates get the facts and the person's own answer, never the item: gold cannot reach a page by a slip."""
+    assert label.position is not None
+    item = label.item
+    facts = facts_of(item)
+    names = tuple(map(facts.name, facts.options))
+    number, total = label_progress(member, label.position)
+    practice = item.kind == Kind.PRACTICE
+    feedback = {"gold": item.gold, "explanation": item.extra.get("explanation")} if practice and label.version else None
+    return {
+        "answer": _own(label, "value", "confidence"),
+        "facts": facts,
+        "options": list(zip(facts.options, names, option_keys(names), strict=True)),
+        "number": number,
+        "total": total,
+        "practice": practice,
+        "feedback": feedback,
+    }
+
+
+def _review_context(member: Member, review: Review) -> dict[str, Any]:
+    prediction = review.prediction
+    facts = facts_of(prediction.item, prediction.run.configuration)
+    rationale, verdict = rationale_shown(review), None
+    if member.study.show_verdicts and facts.evidence:
+        from typology.claims import check
+
+        # Checked as shown, so that a catch trial looks like any other rationale.
+        verdict = check(rationale, facts.evidence, prediction.value, facts.options)
+    return {
+        "answer": _own(review, "contradicts", "kinds", "spans"),
+        "facts": facts,
+        "said": {"value": prediction.value, "confidence": prediction.confidence, "rationale": rationale},
+        "verdict": verdict,
+        "number": review.position,
+        "total": member.reviews_given,
+    }
+
+
+def _own(answer: Label | Review, *fields: str) -> dict[str, Any]:
+    return {name: getattr(answer, name) for name in ("position", "state", "version", "comment", *fields)}
+
+
+def _screen(request: HttpRequest, member: Member, name: str, context: dict[str, Any]) -> HttpResponse:
+    context.update(member=member, base=f"{member.study.url}work/", screen=f"work/{name}.html")
+    context["fragment"] = "HX-Request" in request.headers
+    html = render_to_string(context["screen"] if context["fragment"] else "work/page.html", context, request)
+    return HttpResponse(html, status=409 if "conflict" in context else 200)
