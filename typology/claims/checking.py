@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from typology.claims.clauses import clauses
-from typology.claims.facts import Facts
+from typology.claims.facts import Facts, is_structured
 from typology.claims.groups import judge_group
 from typology.claims.individuals import judge_anchor, judge_language, judge_nearest
 from typology.claims.results import Check, Claim, Finding, Status
@@ -18,32 +18,38 @@ def check(rationale: str, evidence: Evidence | None, answer: str | None, options
     """Tests each claim in the rationale. `evidence` is the record as the run saw it (`typology.record.restrict`).
 
     The verdict is `contradicted` if any claim is, `supported` if any claim about the evidence is, else `unchecked`.
-    An item without evidence is always `unchecked`.
+    An item without such evidence is always `unchecked`.
     """
-    if not evidence:
+    if not is_structured(evidence):
         return Check("unchecked", ())
     facts = Facts(evidence, options)
-    statements = list(_statements(rationale, facts))
+    statements = list(_statements(rationale, answer, facts))
     concluding = [statement for statement in statements if _concludes(statement)]
+    reached = any(statement.said == Said(answer or "") for statement in concluding)
     claims = []
     for statement in statements:
         if _concludes(statement):
-            findings = _conclusion(statement, statement is concluding[-1], statement is statements[-1], answer, facts)
+            findings = _conclusion(
+                statement, statement is concluding[-1], statement is statements[-1] and not reached, answer, facts
+            )
         else:
             findings = _judge(statement, facts)
-        claims += [_claim(statement, finding) for finding in findings]
+        claims += [_claim(rationale, statement, finding) for finding in findings]
     return Check(_verdict(claims), tuple(claims))
 
 
-def _statements(rationale: str, facts: Facts) -> Iterator[Statement]:
+def _statements(rationale: str, answer: str | None, facts: Facts) -> Iterator[Statement]:
     previous: Said | None = None
+    elsewhere = False  # the sentence supposes something, or is about more languages than the evidence shows
     for clause in clauses(tokenize(rationale, facts)):
+        elsewhere = "elsewhere" in clause.tags or (elsewhere and clause.joint != "stop")
+        if elsewhere:
+            continue
         statement = read(clause, facts)
-        carried = statement.said is None and clause.joint == "stop"
-        complete(statement, previous)
+        carried = statement.said is None and clause.joint == "stop" and "answer" not in clause.tags
+        complete(statement, previous, answer)
         statement.soft |= carried and statement.said is not None  # "The anchors agree." With which of the above?
-        quantity = statement.slots.get("amount")
-        previous = statement.said and (statement.said if quantity != "none" or not clause.elaborates else None)
+        previous = statement.said
         yield statement
 
 
@@ -81,22 +87,31 @@ def _judge(statement: Statement, facts: Facts) -> list[Finding]:
         return judge_language(statement, facts)
     if "anchor" in slots and not set(statement.blocks) - {"anchors"}:
         return judge_anchor(statement, facts)
-    if "place" in slots and statement.single and not statement.size:
+    one_of_each = len(statement.blocks) == 2 and "each" in slots  # "the closest family and area neighbours both"
+    if "place" in slots and (statement.single or one_of_each) and not statement.size:
         if statement.blocks == ["anchors"]:
             return judge_anchor(statement, facts)
         return judge_nearest(statement, facts) if statement.blocks or "strongest" not in slots else []
+    compared = "agree" in slots and (slots["agree"] or not statement.said)
+    if len(statement.blocks) > 1 and "joint" not in slots and not compared:  # "nearby relatives"
+        return []
     if statement.blocks or slots.keys() & {"place", "closer", "vote"} or slots.get("noun") == "sources":
-        statement.soft |= bool(statement.measures.keys() - {"%"}) or "capital" in slots or slots.get("place", 1) != 1
+        statement.soft |= (
+            bool(statement.measures.keys() - {"%"}) or slots.get("capital") == "inside" or slots.get("place", 1) != 1
+        )
         return judge_group(statement, facts)
     if statement.said and "capital" in slots:
         return [Finding(None, "language", "The evidence shows no language of that name.")]
     return []
 
 
-def _claim(statement: Statement, finding: Finding) -> Claim:
+def _claim(text: str, statement: Statement, finding: Finding) -> Claim:
     truth = None if finding.truth is False and statement.soft else finding.truth
-    clause = statement.clause
-    return Claim(clause.start, clause.end, _STATUS[truth], finding.fact, finding.block, finding.rows, finding.kind)
+    start, end = statement.clause.start, statement.clause.end
+    start -= text[start - 1 : start] == "“"
+    for closer, opener in ("”“", ")("):
+        end += text[end : end + 1] == closer and opener in text[max(start, end - 200) : end]
+    return Claim(start, end, _STATUS[truth], finding.fact, finding.block, finding.rows, finding.kind)
 
 
 def _verdict(claims: list[Claim]) -> Status:

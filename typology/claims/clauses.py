@@ -14,7 +14,8 @@ SUBJECT = frozenset({"block", "name", "anchor", "place", "closer"})
 QUANTITY = frozenset({"amount", "number", "count", "pair", "measure", "mixed"})
 VALUE = frozenset({"value", "presence"})
 PREDICATE = VALUE | {"verb", "echo", "conclude", "missing"}
-_BREAKS = {"stop", "pause", "contrast", "concession", "so", "aside", "except"}
+_BREAKS = {"stop", "pause", "contrast", "concession", "so", "aside"}
+_LISTING = {"and", "nor", "example", "except"}
 _SCOPES = {"among", "amongst", "of", "out of", "in", "within", "across", "for", "on", "by"}
 
 
@@ -104,9 +105,11 @@ def _is_named(chunk: Clause) -> bool:
 
 
 def _renames(first: Clause, second: Clause) -> bool:
-    """Whether the second chunk goes on about the first: "the closest relative, Sotho", "among relatives, the nearest"."""
+    """Whether the second goes on about the first: "the closest relative, Sotho", "among relatives, the nearest"."""
     if second.joint not in {"comma", "open", "close", "pause"}:
         return False
+    if not first.has(SUBJECT) and not _is_named(first):
+        return True
     if _is_named(second):
         return not first.plural and "name" not in first.tags and "anchor" not in first.tags and first.has(SUBJECT)
     if not second.has(SUBJECT):
@@ -141,11 +144,15 @@ class _Linker:
         if (
             chunk.has(PREDICATE)
             or "mixed" in chunk.tags
-            or not (self.waiting or chunk.has(SUBJECT) or _is_named(chunk))
+            or not (self.waiting or chunk.has(SUBJECT) or _is_named(chunk) or self._leads_in(chunk))
         ):
             self._say(chunk)
         else:
             self.waiting.append(chunk)
+
+    def _leads_in(self, chunk: Clause) -> bool:
+        """ "At 35 km, Sotho is ..." """
+        return chunk.joint in _BREAKS and chunk.tokens[0].word in {"at", "by"} and chunk.has(QUANTITY)
 
     def _bracket(self, chunk: Clause) -> Clause:
         merged = self.waiting.pop().then(chunk)
@@ -181,21 +188,24 @@ class _Linker:
             last.tags.add("listed")
         return member
 
+    def _describes_topic(self, chunk: Clause) -> bool:
+        """ "Sotho has 1 and is the closest relative"."""
+        copula = any(token.word == "is" for token in chunk.tokens[: 1 + ("which" in chunk.tokens[0].tags)])
+        follows = chunk.joint != "stop" and bool(self.done) and not self.waiting
+        return follows and copula and chunk.has(SUBJECT) and "name" not in chunk.tags and not chunk.plural
+
     def _say(self, chunk: Clause) -> None:
+        if self._describes_topic(chunk):
+            chunk = chunk.after(self.done[-1].only("name"))
         own = chunk.has(SUBJECT) or _is_named(chunk) or "target" in chunk.tags
+        aside = not own and "each" not in chunk.tags and (chunk.bracketed or chunk.tokens[0].word == "with")
+        shared = ("conclude" not in chunk.tags and (not own or chunk.joint in _LISTING)) or "member" in chunk.tags
         if own and chunk.bracketed:
             self._emit(chunk)
-        elif (
-            self.waiting
-            and not own
-            and (chunk.bracketed or chunk.tokens[0].word == "with")
-            and "each" not in chunk.tags
-        ):
+        elif self.waiting and aside:  # "Sotho (1) and Tswana (0)"; an anchor's bracket may hold its own value
             subject = self.waiting[-1] if "anchor" in self.waiting[-1].tags else self.waiting.pop()
             self._emit(subject.then(chunk))
-        elif self.waiting and "conclude" not in chunk.tags and (not own or chunk.joint in {"and", "nor", "example"}):
-            self._share(chunk, own)
-        elif self.waiting and "member" in chunk.tags:
+        elif self.waiting and shared:
             self._share(chunk, own)
         else:
             self.flush()
@@ -216,6 +226,10 @@ class _Linker:
         if chunk.joint == "nor" or subjects[-1].joint == "nor":
             predicate = predicate.after([Token(chunk.start, chunk.start, "", {"not": True})])
             subjects = [Clause([t for t in s.tokens if t.word != "neither"], s.joint, s.start, s.end) for s in subjects]
+        excepted = next((at for at, subject in enumerate(subjects) if subject.joint == "except"), None)
+        if excepted is not None:  # "All relatives except Sotho have it": neither the group nor Sotho as it stands
+            subjects = subjects[:excepted]
+            predicate.soft = True
         for subject in _pooled(subjects):
             clause = subject.then(predicate)
             clause.elaborates = False
@@ -240,7 +254,7 @@ class _Linker:
                 else chunk.after([t._replace(tags={"block": t.tags["block"]}) for t in topic.only("block")])
             )
         if chunk.has(QUANTITY - {"measure"}) or "they" in chunk.tags or (topic.plural and "measure" in chunk.tags):
-            if "name" in topic.tags or (chunk.joint == "stop" and topic is not self.done[-1]):
+            if "name" in topic.tags or (chunk.joint == "stop" and (topic is not self.done[-1] or "vote" in chunk.tags)):
                 return chunk
             clause = chunk.after(topic.only("block", "noun", "anchor", "place", "closer", "hedge"))
             clause.soft |= topic.has(frozenset({"place", "closer"}))
@@ -249,7 +263,7 @@ class _Linker:
         if chunk.joint in {"stop", "aside"} or any(token.tags.keys() & {"it", "noun"} for token in head):
             return chunk
         said = topic.has(VALUE) or "it" in topic.tags
-        if (said and chunk.has(VALUE)) or not (chunk.has(PREDICATE) or "measure" in chunk.tags):
+        if (said and chunk.has(VALUE | {"echo"})) or not (chunk.has(PREDICATE) or "measure" in chunk.tags):
             return chunk
         return chunk.after(_subject_of(topic))
 
@@ -261,7 +275,7 @@ class _Linker:
             self.topic = None
 
     def flush(self) -> None:
-        """Subjects that got no predicate are mentions, unless it came first: "1 is favoured by relatives and anchors"."""
+        """Subjects left without a predicate are mentions, unless it came first: "1 is backed by family and area"."""
         last = self.done[-1] if len(self.done) > self.sentence else None
         inverted = last is not None and last.first(VALUE) < last.first(SUBJECT) < len(last.tokens)
         waiting, self.waiting = self.waiting, []

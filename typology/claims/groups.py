@@ -10,6 +10,8 @@ from typology.claims.results import Finding, Truth, every, some
 from typology.claims.statements import Figure, Said, Statement
 from typology.record import BLOCKS, NEIGHBOUR_BLOCKS, Block, leaders, leaning
 
+_INDEFINITE = {"a", "an", "only", "just"}
+
 
 class Votes(NamedTuple):
     counts: Counter[str]
@@ -54,8 +56,10 @@ def _amount_holds(amount: str, votes: Votes, said: Said) -> Truth:
             return hits > 0
         case "nearly all":
             return True if hits >= 0.75 * known else None if 3 * hits >= 2 * known else False
+        case "common":
+            return True if 2 * hits >= known else None if 5 * hits > known else False
         case "few":
-            return None if 2 * hits == known else 2 * hits < known and _leads(votes, said) is not True
+            return None if known <= 2 * hits <= votes.listed else 2 * hits < known and _leads(votes, said) is not True
         case "most":
             return 2 * hits > known or (not said.negated and _leads(votes, said) is True)
     return _leads(votes, said)
@@ -71,7 +75,7 @@ def _shape_holds(statement: Statement, votes: Votes) -> Iterator[Truth]:
     elif slots.get("amount") == "close":
         yield first - second <= max(1, votes.known / 5) and second > 0
     elif "mixed" in slots and "pair" not in slots:
-        yield second > 0
+        yield None if 0 < 5 * second <= votes.known else second > 0
     elif slots.get("amount") == "all" and not statement.said and _speaks_of_agreement(statement):
         yield second == 0
 
@@ -93,10 +97,9 @@ def _value_holds(statement: Statement, votes: Votes, said: Said) -> Iterator[Tru
     elif statement.restrictive and amount != "none":
         yield hits == statement.size if statement.size else hits > 0
         return
-    elif statement.slots.get("noun") == "one" and statement.clause.tokens[0].word in {"a", "an", "only", "just", "the"}:
-        if not amount and statement.blocks != ["anchors"] and statement.clause.tokens[0].word != "the":
-            yield hits == 1 if "only" in statement.slots else hits > 0
-            return
+    elif not amount and statement.slots.get("noun") == "one" and statement.clause.tokens[0].word in _INDEFINITE:
+        yield hits == 1 if "only" in statement.slots else hits > 0  # "a relative has it"
+        return
     if amount in {"all but", "tie", "close"} or ((count or share) and amount in {None, "all", "some", "none"}):
         return
     if amount or "mixed" not in statement.slots or statement.slots.get("verb") == "lean":
@@ -156,12 +159,18 @@ def _readings(statement: Statement, blocks: list[Block], facts: Facts) -> Iterat
             yield _votes(list(languages.values()))
 
 
+def _without_votes(statement: Statement, blocks: list[Block], facts: Facts) -> Truth:
+    """A block that was not given, is empty, or holds only unknown values cannot support anything."""
+    if statement.count and statement.count.number == 0:
+        return True if any(map(facts.shown, blocks)) else None
+    slots, said = statement.slots, statement.said
+    denies = statement.denied or slots.get("amount") in {"none", "few"} or (said and said.negated)
+    return None if denies or "hedge" in slots or (not said and any(map(facts.shown, blocks))) else False
+
+
 def _truth(statement: Statement, blocks: list[Block], facts: Facts) -> Truth:
     if not facts.tally(blocks):
-        denies = (
-            statement.denied or statement.slots.get("amount") == "none" or (statement.said and statement.said.negated)
-        )
-        return None if denies or statement.slots.get("hedge") or "mixed" in statement.slots else False
+        return _without_votes(statement, blocks, facts)
     truth = some(holds(statement, votes) for votes in _readings(statement, blocks, facts))
     if truth is False and "place" in statement.slots and not statement.size and statement.said:
         # "The closest relatives have 1" may rest on the very closest alone.
@@ -225,7 +234,8 @@ def _agreement(statement: Statement, blocks: list[Block], facts: Facts) -> Findi
     if any(block not in facts.evidence for block in blocks):
         truth = False
     elif all(len(top) == 1 for top in tops):
-        truth = (len({top[0] for top in tops}) == 1) == (statement.slots["agree"] != ("not" in statement.slots))
+        negated = any("agree" not in token.tags for token in statement.clause.only("not"))
+        truth = (len({top[0] for top in tops}) == 1) == (statement.slots["agree"] != negated)
     return Finding(truth, "majority", facts.tally_fact(blocks))
 
 
@@ -237,6 +247,7 @@ def _mention(statement: Statement, blocks: list[Block], facts: Facts) -> list[Fi
     none = slots.get("amount") == "none" or "not" in slots
     if none or "missing" in slots or slots.get("verb") == "lack" or statement.clause.joint == "nor":
         plain = slots.keys().isdisjoint({"unknown", "hedge", "number", "place", "it", "measure", "closer", "echo"})
+        plain &= len(statement.clause.only("amount")) < 2  # "most relatives have no data"
         plain &= not any(token.word.startswith("close") for token in statement.clause.tokens)
         if plain and ("shown" in slots or slots.get("verb") in {"have", None}) and none != ("missing" in slots):
             votes = facts.tally(blocks)

@@ -9,6 +9,8 @@ from typology.claims.results import Finding, Truth, every, some
 from typology.claims.statements import Said, Statement
 from typology.record import NEIGHBOUR_BLOCKS, Anchor, Block, leaning
 
+_NOUN, _NAME = frozenset({"noun"}), frozenset({"name"})
+
 
 def _has(value: str | None, said: Said) -> Truth:
     return None if value is None else (value == said.value) != said.negated
@@ -97,6 +99,10 @@ def judge_language(statement: Statement, facts: Facts) -> list[Finding]:
         return [Finding(False, "language", "The evidence shows no language of that name.")]
     if len(statement.names) > 1:
         return [_closer(statement, facts)] if len(statement.names) == 2 and {"closer", "than"} <= slots.keys() else []
+    clause = statement.clause
+    statement.soft |= slots.get("amount") == "all but" or (
+        slots.get("noun") == "many" and clause.first(_NOUN) < clause.first(_NAME)
+    )
     anywhere = _rows_of(statement.names[0], facts)
     rows = [row for row in anywhere if row.block in blocks]
     if "not" in slots and not statement.said:
@@ -125,7 +131,7 @@ def _anchor_holds(statement: Statement, anchor: Anchor) -> Truth:
         truths.append(matches(abs(anchor["strength"]), figure, 0.051))
     if asserts(statement):
         truth = holds(statement, Votes(counts, counts.total()))
-        own = statement.said and slots.get("verb") != "lean" and not statement.count and "%" not in statement.measures
+        own = slots.get("verb") != "lean" and not (statement.count or "%" in statement.measures or "amount" in slots)
         # "The anchor is 1" may give the language's own value for it.
         truths.append(some([truth, _has(anchor.get("value"), statement.said)]) if own and statement.said else truth)
     return every(truths) if truths else None
@@ -144,6 +150,8 @@ def judge_anchor(statement: Statement, facts: Facts) -> list[Finding]:
         return [Finding(False, "citation", facts.tally_fact(["anchors"]), "anchors")]
     strongest = max(range(len(anchors)), key=lambda at: abs(anchors[at].get("strength") or 0))
     position = slots.get("anchor", strongest)
+    if position is None:
+        return [Finding(False, "citation", f"The evidence has {len(anchors)} anchors.", "anchors")]
     anchor = anchors[position]
     if "target" in slots and slots.get("verb") in {"have", "lack"} and "value" not in slots:
         truth = _own_value(statement, anchor)

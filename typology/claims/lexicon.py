@@ -18,7 +18,7 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"joint": "concession"}, "although, though, even though, even if, while, whilst, admittedly"),
     ({"joint": "aside"}, "despite, in spite of, unlike, given, based on, due to, owing to, because of, contrary to, "
      "(outweigh|override|overrid|offset|trump|overrul|overrule|outvote)(|s|ed|ing|den)(| by), in contrast (to|with), "
-     "compared (to|with), (consistent|in line) with both, regardless of, notwithstanding, following"),
+     "compared (to|with), regardless of, notwithstanding, following"),
     ({"joint": "so"}, "so, therefore, thus, hence, consequently, accordingly, as a result, on balance"),
     ({"joint": "and"}, "and, or, &, plus, as well as, along with, together with, alongside, combined with"),
     ({"joint": "nor"}, "nor"),
@@ -37,7 +37,8 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"block": "family", "cited": True, "noun": "many"}, "relatives, sisters, siblings, cousins, kin, relations"),
     ({"block": "family", "cited": True, "place": 1}, "most closely related"),
     ({"block": "area"}, "area(|l|lly), geo(|graphy), geographic(|al|ally), region(|al|ally), spatial(|ly), "
-     "local(|ly), contact, vicinity"),
+     "local(|ly), contact, vicinity, (by|in) distance, on the map, physically"),
+    ({"block": "area", "place": 1}, "(spoken|located) (closest|nearest)"),
     ({"block": "area", "cited": True}, "nearby, neighbo(|u)ring, surrounding, adjacent, close by"),
     ({"block": "anchors", "cited": True}, "correlated, correlational"),
     ({"block": "anchors", "cited": True, "noun": "one"}, "anchor(| feature), correlate, "
@@ -50,13 +51,14 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"noun": "many"}, "languages, members, varieties, ones, clues, cases"),
     ({"noun": "mass", "cited": True}, "evidence, data, signal(|s), statistics, block, side, pool, sample"),
     ({"noun": "mass", "cited": True, "vote": True}, "vote(|s), tall(y|ies), count(|s)"),
-    ({"noun": "sources", "cited": True}, "blocks, sources, groups, sets, pools, (lines|kinds|types|strands) of evidence"),
+    ({"noun": "sources", "cited": True}, "blocks, sources, groups, sets, pools, "
+     "(lines|kinds|types|strands) of evidence"),
     ({"place": 1}, "nearest, closest, most proximate"),
     ({"place": 2}, "second (nearest|closest), 2nd (nearest|closest)"),
     ({"place": 3}, "third (nearest|closest), 3rd (nearest|closest)"),
     ({"place": -1}, "f(a|u)rthest, most (distant|remote)"),
     ({"place": 1, "strongest": True}, "strongest, top, top ranked, highest ranked, most (strongly|highly|predictive)"),
-    ({"closer": True}, "closer, nearer"),
+    ({"closer": True}, "closer, nearer, immediate"),
     ({"it": True}, "it, (the|this|that) (target |)(feature|trait|property|sound|segment|phoneme|construction), "
      "target feature, feature, trait"),
     ({"target": True}, "(the|this) (target language|target), this language, the language"),
@@ -65,13 +67,16 @@ ENTRIES: list[tuple[Tags, str]] = [
     # How many
     ({"amount": "all"}, "all, every, every (single|one), each, unanimous(|ly), unanimity, uniform(|ly), "
      "without exception, universal(|ly), exclusively, entirely, across the board"),
-    ({"amount": "nearly all"}, "(almost|nearly|virtually|near|practically) (all|every|unanimous|unanimously|uniformly)"),
+    ({"amount": "nearly all"},
+     "(almost|nearly|virtually|near|practically) (all|every|unanimous|unanimously|uniformly)"),
     ({"amount": "all but"}, "all (but|except|bar|save)"),
     ({"amount": "most"}, "most(|ly), majority, mainly, largely, predominant(|ly), overwhelming(|ly), the bulk, "
      "for the most part, more often than not, more"),
     ({"amount": "lean"}, "plurality, consensus, consistently, dominant, prevailing, prevalent, modal, "
      "(most|more) (common|frequent|often|commonly|frequently), commonest, the norm"),
     ({"amount": "lean", "verb": "lean"}, "(pre|)dominate(|s), prevail(|s), win(|s), lead(|s)"),
+    ({"amount": "lean", "than": True}, "outnumber(|s|ing)"),
+    ({"amount": "common"}, "common, widespread, frequent"),
     ({"amount": "few"}, "few(|er), minority, rare(|ly), uncommon, (hardly|scarcely) any, almost (no|none), "
      "(less|least) (common|frequent), (only|just) a (few|handful)"),
     ({"amount": "some"}, "some, several, a (few|couple|handful|number), many, multiple, any, another, sometimes"),
@@ -96,7 +101,7 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"unit": "%"}, "%, percent, per cent"),
     ({"unit": "other"}, "mile(|s), mi, vowels, consonants, genders, times"),
     ({"scale": "rank"}, "rank(|s|ed), #"),
-    ({"scale": "strength"}, "phi, φ, correlation, strength"),
+    ({"scale": "strength"}, "r, v, phi, φ, correlation, strength"),
     # What is said of it
     ({"verb": "have"}, "ha(ve|s|d|ving), (possess|show|exhibit|display|attest|report|record|retain|contain|employ|"
      "mark|list)(s|es|ing), possess, show, exhibit, display, attest, report, retain, contain, employ, "
@@ -106,7 +111,8 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"verb": "do"}, "do, does, did"),
     ({"verb": "lean"}, "(support|favor|favour|suggest|lean|point|back|tilt|skew|push|pull|align|prefer|predict)"
      "(|s|es|ed|ing), indicat(e|es|ed|ing), impl(y|ies|ying), say(|s), vot(ed|ing), argue(|s), "
-     "in favo(|u)r of, toward(|s), →, consistent with, in line with, associated with, go(|es), converge(|s)"),
+     "in favo(|u)r of, toward(|s), →, consistent with, in line with, associated with, go(|es), converge(|s), "
+     "reinforce(|s), corroborate(|s), confirm(|s), match(|es), hint(|s), tip(|s), supportive"),
     ({"verb": "lean", "not": True}, "against, (oppose|reject|contradict|disfavor|disfavour)(|s), rule(|s) out, "
      "away from, (inconsistent|at odds) with"),
     ({"not": True}, "not, never, cannot, fail(|s) to"),
@@ -120,31 +126,38 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"echo": True, "agree": True}, "agree(|s|ing), concur(|s), in agreement"),
     ({"echo": False, "agree": False}, "disagree(|s), conflict(|s), differ(|s), diverge(|s), dissent(|s), "
      "the (opposite|other way), opposite (directions|ways)"),
+    ({"agree": True}, "(consistent|in line) with, align(|s|ed|ing), match(|es), reinforce(|s), "
+     "corroborate(|s), confirm(|s)"),
+    ({"agree": False}, "(inconsistent|at odds) with, contradict(|s), oppose(|s), conflicting"),
     ({"with": True}, "with, whose"),
     ({"than": True}, "than, rather than, instead of, as opposed to"),
     ({"shown": True}, "available, shown, listed, provided, given here, known, recorded, observed, there"),
     ({"missing": True}, "unknown, missing, unavailable, unrecorded, empty, (lack|absence) of (any|direct), "
      "(evidence|data|block) (is|are) (absent|lacking)"),
     # Conclusions
-    ({"conclude": "firm"}, "i, we, my, answer, prediction, conclude, conclusion, best (guess|estimate|choice)"),
+    ({"conclude": "firm"}, "(i|we)(| would), my, answer, prediction, conclude, conclusion, "
+     "best (guess|estimate|choice)"),
+    ({"answer": True}, "(this|that|the|my) (prediction|choice|answer|conclusion|decision), the predicted value"),
+    ({"conclude": "firm"}, "(this|that|the|my) (prediction|choice|answer|conclusion|decision), the predicted value"),
     ({"conclude": "likely"}, "(|most |more )(likely|probable|plausible), probably, presumably, should, expected, "
      "predicted, inferred, chosen, selected, safer"),
     ({"conclude": "likely", "not": True}, "unlikely, improbable, less likely"),
+    ({"unknown": True}, "relative (clause|pronoun|marker|order|position)(|s), local case(|s), (present|past) tense"),
     # Words that change a claim in ways that the grammar cannot follow
-    ({"hedge": "vague"}, "if, unless, whether, would, could, might, may, other(|s), remaining, rest, next, further, "
+    ({"hedge": "vague"}, "whether, would, could, might, may, other(|s), remaining, rest, next, further (away|out), "
      "farther, distant(|ly), remote, similar, weak(|er), little, limited, partial(|ly), partly, excepted, "
-     "immediate, western, eastern, northern, southern, dissenting, contrary, opposing, latter, former"),
+     "western, eastern, northern, southern, dissenting, contrary, opposing, latter, former"),
     ({"hedge": "habit"}, "typical(|ly), general(|ly), usually, often, commonly, frequently, tend(|s), known (to|for), "
-     "common, widespread, worldwide, globally, cross linguistically"),
+     "worldwide, globally, cross linguistically"),
+    ({"elsewhere": True}, "(whole|entire|full) (knowledge base|database|dataset), if, unless"),
     ({}, "the, a, an, its, their, this, these, those, such, 's, ', \", of, out of, in, among(|st), for, to, on, at, "
      "by, from, as, between, per, value(|s), label, also, still, however, even, here, now, clear(|ly), strong(|ly), "
-     "slight(|ly), weakly, narrow(|ly), heavily, firmly, decisively, solid(|ly), very, quite, fully, exactly, actually, "
+     "slight(|ly), weakly, narrow(|ly), heavily, firmly, decisively, solid(|ly), very, quite, fully, exactly, "
      "indeed, itself, themselves, close(|ly), away, located, spoken, distance, margin, total, sampled, selected ones, "
-     "documented, directly, not only, relative to, instead, then, will, seem(|s), appear(|s), s, /, -, ‑"),
+     "mak(e|es|ing), further, documented, directly, not only, relative to, instead, then, will, "
+     "actually, seem(|s), appear(|s), s, /, -, ‑"),
 ]  # fmt: skip
-NUMBERS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split()  # noqa: SIM905
-)
+NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 
 
 def _forms(pattern: str) -> list[str]:

@@ -1,17 +1,20 @@
 """Plants one false statement in a rationale, for the catch trials that measure how closely a reviewer reads.
 
 The statement is made from the evidence so that it is false, in the rationale's own vocabulary, and put at a random
-place. Where it can, it favours the rationale's answer, so that only a look at the evidence gives it away.
+place; or in place of the rationale's own claim on the same matter, so that the two do not clash. Where it can,
+it favours the rationale's answer, so that only a look at the evidence gives it away.
 """
 
 import random
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from typology.claims.checking import check
-from typology.claims.facts import Facts
+from typology.claims.facts import Facts, is_structured
 from typology.claims.lexicon import NUMBERS
+from typology.claims.results import Claim
 from typology.record import BLOCKS, Block, Evidence
 
 _GROUPS = {  # singular nouns, keyed by the word whose use in the rationale selects them
@@ -22,7 +25,10 @@ _GROUPS = {  # singular nouns, keyed by the word whose use in the rationale sele
     "anchors": {"correlated": "correlated feature", "anchor": "anchor"},
 }  # fmt: skip
 _SENTENCE_END = re.compile(r"(?<=[^\W_)%]|[)%])[.!?](?=\s+[A-Z]|\s*\Z)")
+_CLAUSE_START = re.compile(r"(\A|[.!?] |(?P<joint>[,;] (and |but |while |whereas )?|([Aa]lthough|because) ))\Z")
 _TRIES = 12
+
+Matter = tuple[Block | None, bool]  # a block, and whether one of its languages is meant or its tally
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +44,7 @@ class _Voice:
 
     def __init__(self, rationale: str, facts: Facts, rng: random.Random) -> None:
         self.text, self.facts, self.rng = rationale.lower(), facts, rng
+        self.labelled = any(re.search(rf"\b{re.escape(label)}\b", rationale) for label in facts.labels.values())
         self.digits = bool(re.search(r"\b[2-9] (of|out|[a-z]+s)\b|\d/\d", self.text))
 
     def noun(self, block: Block) -> str:
@@ -53,9 +60,11 @@ class _Voice:
         s, label = "" if plural else "s", self.facts.label(value)
         if value.isdigit() and re.search(r"\b[01]\b", self.text) and label.lower() not in re.findall(r"\w+", self.text):
             label = f"value {value}" if "value" in self.text else value
-        elif self.facts.polar and block != "anchors" and not re.search(r"\byes\b|\bNo\b", self.text):
+        elif self.facts.polar and block != "anchors" and not self.labelled:
             verb = ("have" if plural else "has") if value == self.facts.polar[True] else f"lack{s}"
             return f"{verb} {self.rng.choice(['the', 'this'])} feature"
+        elif "the value" in self.text and block != "anchors":
+            return f"{'have' if plural else 'has'} the value {label if self.facts.polar else f'“{label}”'}"
         verbs = [
             f"support{s}",
             f"point{s} to",
@@ -92,19 +101,26 @@ def _false_of_language(block: Block, value: str, facts: Facts, voice: _Voice) ->
         yield f"{nearest}, {voice.rng.choice(farther)['name']}, {says}"
 
 
-def _falsehoods(value: str, facts: Facts, voice: _Voice) -> list[str]:
-    found: list[str] = []
-    for block in BLOCKS:
-        if not facts.shown(block):
-            continue
-        found += _false_of_tally(block, value, facts, voice)
+def _falsehoods(value: str, facts: Facts, voice: _Voice) -> list[tuple[Matter, str]]:
+    found: list[tuple[Matter, str]] = []
+    for block in filter(facts.shown, BLOCKS):
+        found += (((block, False), text) for text in _false_of_tally(block, value, facts, voice))
         if block != "anchors":
-            found += _false_of_language(block, value, facts, voice)
-    unseen = [
-        f"most {voice.noun(block)}s {voice.says(block, value, True)}" for block in BLOCKS if not facts.shown(block)
-    ]
+            found += (((block, True), text) for text in _false_of_language(block, value, facts, voice))
+    for block in [] if found else filterfalse(facts.shown, BLOCKS):
+        found.append(((block, False), f"most {voice.noun(block)}s {voice.says(block, value, plural=True)}"))
     voice.rng.shuffle(found)
-    return found or unseen
+    return found
+
+
+def _replace(rationale: str, claim: Claim, statement: str) -> tuple[str, int, int] | None:
+    """In place of the claim, if that is a whole clause."""
+    before, after = rationale[: claim.start], rationale[claim.end :]
+    opens = _CLAUSE_START.search(before[-20:])
+    if not opens or after[:1] not in ".,;":
+        return None
+    statement = statement if opens["joint"] else statement[0].upper() + statement[1:]
+    return before + statement + after, claim.start, claim.start + len(statement)
 
 
 def _insert(rationale: str, statement: str, rng: random.Random) -> tuple[str, int, int]:
@@ -128,15 +144,30 @@ def plant(
     rationale: str, evidence: Evidence | None, answer: str | None, options: Sequence[str], seed: int | str
 ) -> Planted | None:
     """The rationale with one false statement added; None if the evidence offers nothing to misstate."""
-    if not evidence:
+    if not is_structured(evidence):
         return None
     facts, rng = Facts(evidence, options), random.Random(seed)
     voice = _Voice(rationale, facts, rng)
     values = sorted(options, key=lambda option: (option != answer, -facts.tally(BLOCKS)[option]))[:3]
-    for statement in [statement for value in values for statement in _falsehoods(value, facts, voice)][:_TRIES]:
-        text, start, end = _insert(rationale, statement, rng)
-        # A statement false by construction may have an innocent reading, say where two relatives are equally close.
-        for claim in check(text, evidence, answer, options).claims:
-            if claim.status == "contradicted" and claim.start < end and claim.end > start:
-                return Planted(text, start, end, claim.fact)
+    claims = check(rationale, evidence, answer, options).claims
+    made = {(claim.block, claim.kind in {"nearest", "language"}): claim for claim in claims}
+    candidates = [candidate for value in values for candidate in _falsehoods(value, facts, voice)][:_TRIES]
+    for clashing in (False, True):  # a statement beside a claim on the same matter is the last resort
+        for matter, statement in candidates:
+            replacing = matter in made and not clashing
+            placed = _replace(rationale, made[matter], statement) if replacing else _insert(rationale, statement, rng)
+            if placed and (fact := _only_falsehood(placed, check(placed[0], evidence, answer, options).claims, claims)):
+                return Planted(*placed, fact)
     return None
+
+
+def _only_falsehood(placed: tuple[str, int, int], after: Sequence[Claim], before: Sequence[Claim]) -> str | None:
+    """The true fact, if the checker finds the statement false and nothing else has become so.
+
+    A statement that is false by construction may have an innocent reading, as when two relatives are equally close.
+    """
+    _, start, end = placed
+    false = [claim for claim in after if claim.status == "contradicted"]
+    inside = [claim for claim in false if claim.start < end and claim.end > start]
+    unharmed = len(false) - len(inside) <= sum(claim.status == "contradicted" for claim in before)
+    return inside[0].fact if inside and unharmed else None

@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 
 from typology.claims.clauses import PREDICATE, SUBJECT, VALUE, Clause
 from typology.claims.facts import Facts
-from typology.claims.lexicon import NEIGHBOURS
-from typology.claims.tokens import Token, words_of
+from typology.claims.lexicon import NEIGHBOURS, PHRASES
+from typology.claims.tokens import Token, bare_name
 
-_BEFORE_SIZE = {"the", "its", "all", "these", "those", "of", "out of", "among", "in", "'s"}
+_DEFINITE = {"the", "its", "all", "these", "those", "'s"}
+_PARTITIVE = {"of", "out of", "among", "in"}
+_FREQUENCY = {"common", "widespread", "frequent", "rare", "uncommon", "universal", "the norm", "dominant"}
 _NEGATIVE_NAME = {"no", "not", "non", "none", "absence", "without", "zero", "deletion"}
 
 
@@ -46,7 +48,8 @@ def _cut(tokens: list[Token]) -> list[Token]:
     """Drops the alternative in "1 rather than 0"."""
     for at, token in enumerate(tokens[:-1]):
         if "than" in token.tags and tokens[at + 1].tags.keys().isdisjoint({"number", "measure", "name"}):
-            return tokens[:at]
+            rival = next((end for end in range(at + 1, min(at + 3, len(tokens))) if "value" in tokens[end].tags), None)
+            return tokens[: at + 1] + (tokens[rival + 1 :] if rival else [])
     return tokens
 
 
@@ -60,7 +63,8 @@ def _read_figures(statement: Statement, tokens: list[Token]) -> None:
             statement.count, statement.size = Figure(tags["count"], bound), tags["size"]
         elif "number" in tags:
             beside_place = any("place" in near.tags for near in tokens[max(at - 1, 0) : at + 2])
-            if statement.size is None and (before.word in _BEFORE_SIZE or beside_place):
+            partitive = before.word in _PARTITIVE and (statement.count or at == 1 or "amount" in tokens[at - 2].tags)
+            if statement.size is None and (before.word in _DEFINITE or partitive or beside_place):
                 statement.size = tags["number"]
             elif statement.count is None:
                 statement.count = Figure(tags["number"], bound)
@@ -68,12 +72,13 @@ def _read_figures(statement: Statement, tokens: list[Token]) -> None:
                 statement.soft = True
 
 
-def _names_feature(words: list[Token], facts: Facts) -> bool:
-    """Whether unlisted words abridge the feature's name, as "velar nasals" does "Voiced velar nasal"."""
-    name = [word.removesuffix("s") for word in words_of(facts.evidence.get("feature", {}).get("name") or "")]
-    stems = [token.word.removesuffix("s") for token in words]
+def _names_feature(tokens: list[Token], facts: Facts) -> bool:
+    """Whether the unlisted words abridge the feature's name, as "velar nasals" does "Voiced velar nasal"."""
+    whole = bare_name(facts.evidence.get("feature", {}).get("name") or "")
+    name = [word.removesuffix("s") for word in whole if (word,) not in PHRASES]
+    stems = [token.word.removesuffix("s") for token in tokens if "unknown" in token.tags]
     remaining = iter(name)
-    return 2 * len(stems) > len(name) and _NEGATIVE_NAME.isdisjoint(name) and all(stem in remaining for stem in stems)
+    return 2 * len(stems) > len(name) and _NEGATIVE_NAME.isdisjoint(whole) and all(stem in remaining for stem in stems)
 
 
 def _is_about_feature(following: list[Token], facts: Facts) -> bool:
@@ -85,9 +90,8 @@ def _is_about_feature(following: list[Token], facts: Facts) -> bool:
         return True
     if "unknown" not in following[at].tags:
         return False
-    run = next((end for end in range(at, len(following)) if "unknown" not in following[end].tags), len(following))
     pointed = any(token.word in {"this", "such"} for token in following[:at])
-    return pointed or _names_feature(following[at:run], facts)
+    return pointed or _names_feature(following[at:], facts)
 
 
 def _implied(tokens: list[Token], facts: Facts) -> bool | None:
@@ -97,6 +101,8 @@ def _implied(tokens: list[Token], facts: Facts) -> bool | None:
         if "presence" in token.tags:
             if following and following[0].word == "of":
                 return token.tags["presence"] if _is_about_feature(following, facts) else None
+            if token.word in {"presence", "absence"}:
+                return token.tags["presence"]
             other = [word for word in tokens[:at] if "unknown" in word.tags]
             inverted = not any(SUBJECT & word.tags.keys() for word in tokens[:at])
             foreign = other and inverted and not any("it" in word.tags or word.word == "this" for word in tokens[:at])
@@ -111,12 +117,23 @@ def _implied(tokens: list[Token], facts: Facts) -> bool | None:
         ):
             if all(word.tags.keys() <= {"verb", "not"} for word in following[:-1]):
                 return True  # "the relatives support SVO"
+        elif verb == "be" and "it" in tokens[at - 1].tags and any(word.word in _FREQUENCY for word in following):
+            return True
     return None
 
 
+def _after_anchor(tokens: list[Token]) -> list[Token]:
+    """In "no tone (0) points to 1", only the end is about the feature asked about."""
+    leans = [at for at, token in enumerate(tokens) if token.tags.get("verb") == "lean"]
+    anchor = next(at for at, token in enumerate(tokens) if "anchor" in token.tags)
+    if leans and leans[0] > anchor:
+        return tokens[leans[0] - ("not" in tokens[leans[0] - 1].tags) :]
+    return tokens[anchor:] if any("value" in token.tags for token in tokens[anchor:]) else tokens
+
+
 def _read_value(statement: Statement, tokens: list[Token], facts: Facts) -> None:
-    if "anchor" in statement.slots and statement.slots.get("verb") == "lean":  # the value before is the anchor's own
-        tokens = tokens[next(at for at, token in enumerate(tokens) if token.tags.get("verb") == "lean") :]
+    if "anchor" in statement.slots:
+        tokens = _after_anchor(tokens)
     values = {token.tags["value"] for token in tokens if "value" in token.tags}
     lacks = bool(values) and any(token.tags.get("verb") == "lack" for token in tokens)
     if not values and (present := _implied(tokens, facts)) in facts.polar:
@@ -131,13 +148,13 @@ def _read_value(statement: Statement, tokens: list[Token], facts: Facts) -> None
         statement.said = Said(values.pop(), lacks or (bool(negations) and not statement.denied))
 
 
-def _is_restrictive(tokens: list[Token]) -> bool:
+def _is_restrictive(tokens: list[Token], participles: bool) -> bool:
     """ "The nearest relative with 1" and "the nearest yes" pick languages by their value."""
     for at, token in enumerate(tokens[1:], 1):
         before = tokens[at - 1].tags
         if "value" in token.tags and "place" in before:
             return True
-        participle = token.word.endswith("ing") or token.word in {"without", "to", "coded", "marked"}
+        participle = (participles and token.word.endswith("ing")) or token.word in {"without", "to", "coded", "marked"}
         if ("with" in token.tags or token.word == "that" or participle) and ("noun" in before or "place" in before):
             return any(
                 VALUE & word.tags.keys() or "it" in word.tags or "unknown" in word.tags
@@ -176,20 +193,29 @@ def read(clause: Clause, facts: Facts) -> Statement:
     statement.names = [token.tags["name"] for token in tokens if "name" in token.tags]
     _read_figures(statement, tokens)
     _read_value(statement, tokens, facts)
-    statement.restrictive = _is_restrictive(tokens)
+    absolute = tokens[0].word == "with" or clause.joint == "aside"  # "with the relatives leaning to 1"
+    statement.restrictive = _is_restrictive(tokens, participles=not absolute)
     statement.stranger = not statement.names and "capital" in slots and _has_stranger(statement, tokens)
     statement.soft |= (
         any(token.tags.get("hedge") == "vague" for token in tokens)
         or "feature" in slots
-        or (len(statement.blocks) > 1 and "joint" not in slots and "agree" not in slots)  # "nearby relatives"
         or ("anchor" in slots and bool(statement.names or set(statement.blocks) - {"anchors"}))
     )
     return statement
 
 
-def complete(statement: Statement, previous: Said | None) -> None:
+def complete(statement: Statement, previous: Said | None, answer: str | None) -> None:
     """Fills in a value that is left unsaid: "and two do not", "as do the anchors", "(4 of 5)"."""
     slots = statement.slots
+    if (
+        answer
+        and not statement.said
+        and "answer" in slots
+        and slots.get("verb") == "lean"
+        and statement.clause.has(SUBJECT)
+    ):
+        statement.said = Said(answer, "not" in slots)
+        statement.soft |= "unknown" in slots
     if statement.said or not previous or slots.keys() & (VALUE | {"missing", "anchor"}) or "unknown" in slots:
         return
     if slots.get("verb") == "do" or ("not" in slots and "verb" not in slots):

@@ -13,13 +13,14 @@ Words = tuple[str, ...]
 Index = dict[str, list[tuple[Words, Tags]]]  # by first word, longest phrase first
 
 _WORD = re.compile(
-    r"""(?P<skip>(?<=[^\W\d])[-‑](?=\w)|[*`])        # a hyphen inside a word; Markdown
+    r"""(?P<skip>(?<=[^\W\d])[-‑](?=\w) | [-‑](?=to-) | [*`])  # a hyphen inside a word; Markdown
     | (?:vs|e\.g|i\.e|approx)\. | 2nd | 3rd
-    | \d{1,3}(?:,\d{3}){1,3}(?!\d) | \d{1,9}(?:\.\d{1,9})?
-    | /[^\s/\d]{1,6}/                                # a phoneme
+    | [-+]?0\.\d{1,9} | \d{1,3}(?:,\d{3}){1,3}(?!\d) | \d{1,9}(?:\.\d{1,9})?
+    | /[^\s/\d]{1,6}/ | \[[^\s\]\d]{1,6}\]           # a speech sound
     | [^\W\d][\w\u0300-\u036f]*(?:'t\b)? | 's\b | \n | \S""",
     re.VERBOSE,
 )
+_GLOSS = re.compile(r"^Any use of (the )?| \([^()]*\)| \[[^\[\]]*\]| as in “.*")
 _PLAIN = str.maketrans("’‘“”−", "''\"\"-")
 _PAIRED = {"-", "–", "‑", ":", "to", "vs", "vs.", "versus", "against"}
 _QUOTES = {"'", '"'}
@@ -52,12 +53,21 @@ def _index(phrases: Iterable[tuple[Words, Tags]]) -> Index:
 _LEXICON = _index(PHRASES.items())
 
 
-def _spellings(*names: str | None) -> Iterator[Words]:
-    """Each name whole, without its bracketed part, and in the other grammatical number."""
-    for name in filter(None, names):
-        for words in {words_of(name), words_of(name.partition(" (")[0])} - {()}:
-            yield words
-            yield (*words[:-1], words[-1].removesuffix("s") if words[-1].endswith("s") else words[-1] + "s")
+@lru_cache(maxsize=4096)
+def _spellings(name: str | None, key: str | None) -> tuple[Words, ...]:
+    """What a feature may be called: its id, its name with or without glosses, in either number, or its sound."""
+    whole, bare = words_of(name or ""), bare_name(name or "")
+    forms = [whole, bare, words_of(key or "") if key and not key.isdigit() else ()]
+    if bare:
+        forms.append((*bare[:-1], bare[-1].removesuffix("s") if bare[-1].endswith("s") else bare[-1] + "s"))
+    sounds = [word[1:-1] for word in whole if word[0] == "[" and len(word) > 2]
+    if len(sounds) == 1 and "like" not in whole:
+        forms += [(f"[{sounds[0]}]",), (f"/{sounds[0]}/",)]
+    return tuple(forms)
+
+
+def bare_name(name: str) -> Words:
+    return words_of(_GLOSS.sub("", name))
 
 
 def _item_phrases(facts: Facts) -> Iterator[tuple[Words, Tags]]:
@@ -73,6 +83,7 @@ def _item_phrases(facts: Facts) -> Iterator[tuple[Words, Tags]]:
     yield from ((words_of(name.partition(" (")[0]), {"name": name}) for name in names if " (" in name)
     yield from ((words, {"it": True}) for words in _spellings(feature.get("name"), feature.get("id")))
     for position, anchor in enumerate(facts.shown("anchors")):
+        yield (f"a{position + 1}",), {"anchor": position}  # as the prompt numbers them
         yield from ((words, {"anchor": position}) for words in _spellings(anchor.get("name"), anchor.get("feature")))
     for group in (*(language.get("lineage") or ()), language.get("macroarea") or ""):
         yield words_of(group), {"hedge": "habit"}
@@ -94,7 +105,7 @@ def _is_name(tags: Tags, words: Words, at: int, capital: bool) -> bool:
     before, after = _tags_at(words, at - 1), _tags_at(words, at + 1)
     language = "name" in tags or "target" in tags
     if (words[at],) not in PHRASES:
-        return (capital or not words[at].isascii()) if language else "amount" not in after
+        return (capital or not words[at].isascii()) if language else "value" not in tags or "amount" not in after
     if capital and before.get("joint") != "stop":
         return True
     if language:
@@ -103,10 +114,12 @@ def _is_name(tags: Tags, words: Words, at: int, capital: bool) -> bool:
 
 
 def _unlisted(word: str, capital: bool, opens: bool) -> Tags:
-    if word[0] in "0123456789":
-        return {"number": float(word.replace(",", ""))}
-    if "_" in word:
+    if word.lstrip("-+")[:1] in set("0123456789"):
+        return {"number": abs(float(word.replace(",", "")))}
+    if "_" in word or word[0] in "[/":
         return {"unknown": True, "feature": True}
+    if re.fullmatch(r"a\d", word):
+        return {"block": "anchors", "noun": "one", "cited": True, "anchor": None}
     return {"unknown": True, "capital": "opening" if opens else "inside"} if capital else {"unknown": True}
 
 
@@ -155,10 +168,10 @@ def _merge_numbers(tokens: list[Token]) -> Iterator[Token]:
 
 def _digit_is_value(before: Token, after: Token, beyond: Token) -> bool:
     """Tells "has 1" from "1 has", "1 of 5" and "1 yes"."""
-    if before.word in {"value", "label"} or after.word == "s" or "number" in before.tags:
-        return True
-    if "value" in before.tags or "only" in before.tags or before.tags.keys() == {"bound"}:
+    if before.tags.keys() & {"value", "counts", "only"} or before.tags.keys() == {"bound"}:
         return False
+    if before.word in {"value", "label", "="} or after.word == "s" or "number" in before.tags:
+        return True
     if after.word in {"of", "out of"} or after.tags.get("verb") in {"have", "lack", "do"}:
         return False
     if after.word in {"is", "for"} or after.tags.get("verb") == "lean":
@@ -188,16 +201,16 @@ def _in_context(token: Token, before: Token, after: Token, beyond: Token, facts:
         return {"value": facts.polar[tags["polar"]]}
     if "number" in tags and word in facts.labels and _digit_is_value(before, after, beyond):
         return {"value": word}
-    if (
-        word == "one"
-        and ({"place", "block"} & before.tags.keys() or before.word == "only")
-        and "noun" not in before.tags
-    ):
-        return tags if before.word == "only" else {"noun": "one"}
+    if word == "one" and (before.word in {"the", "this", "that", "each"} or before.tags.keys() & {"place", "amount"}):
+        return tags if before.tags.get("amount") == "all but" else {"noun": "one"}
+    if word == "one" and "block" in before.tags and "noun" not in before.tags:
+        return {"noun": "one"}
     if word in {"lack", "absence", "without"} and "block" in (beyond if after.word == "of" else after).tags:
         return {"missing": True}
-    if word == ":" and "value" in before.tags and "number" in after.tags:
-        return {}
+    if word in {":", "="} and "value" in before.tags and "number" in after.tags:
+        return {"counts": True}
+    if word == "/" and "value" in before.tags:
+        return {"joint": "comma"}
     if "vote" in tags and "noun" in before.tags:
         return {"verb": "lean"}
     return tags

@@ -1,0 +1,43 @@
+"""Check a run's rationales against the evidence, and store a verdict on each.
+
+The checker needs no model. With --judge, an LLM also answers the reviewers' question, on text-only items too.
+"""
+
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from annotation.management.base import AnnolectCommand, progress_bar
+from annotation.management.run_options import add_judge_arguments, judge_in_foreground, say
+from annotation.services.runs import run_named
+from annotation.services.studies import study_named
+from annotation.services.verify import run_contradictions, run_verify
+from typology.claims import VERDICTS
+
+
+class Command(AnnolectCommand):
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("study", metavar="STUDY")
+        parser.add_argument("--run", required=True, metavar="NAME")
+        parser.add_argument(
+            "--show", type=int, default=3, metavar="N", help="print the false claims of N rationales (default: 3)"
+        )
+        add_judge_arguments(parser)
+
+    def handle(self, *args: str, **options: Any) -> None:
+        run = run_named(study_named(options["study"]), options["run"])
+        with progress_bar(run.name, "rationales") as progress:
+            verdicts = run_verify(run, progress=progress)
+        counts = ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in VERDICTS)
+        self.stdout.write(f"{run.name}: {counts}, of {verdicts.total():,}.")
+        for item, words, fact in run_contradictions(run, max(options["show"], 0)):
+            self.stdout.write(_printable(f"  {item}: “{words}” {fact}"))
+        if options["judge"]:
+            self.stdout.write(judge_in_foreground(run, options))
+        elif not run.study.items.filter(evidence__isnull=False).exists():
+            say("The checker needs structured evidence, and these items have none. Add --judge MODEL to ask an LLM.")
+
+
+def _printable(text: str) -> str:
+    """A model's words must not reach the terminal as control codes."""
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -1,0 +1,213 @@
+import json
+
+import pytest
+
+from tests.claims.example import EVIDENCE, MULTI, OPTIONS, ORDERS
+from typology.claims import check
+from typology.record import restrict
+
+# Each line is a true rationale and a false one, written as "{true|false}". The answer given is 1.
+PAIRS = """
+Most phylogenetic neighbors support value {1|0}.
+The majority of its relatives {have|lack} the feature.
+The feature is {absent|present} in most nearby languages.
+Geographic evidence leans towards {absence|presence}.
+Most relatives {have|do not have} velar nasals.
+Most nearby languages {don't have|have} it.
+Most nearby languages have {no|a} voiced velar nasal.
+Among the nearby languages, {0|1} is the majority value.
+Value {1|0} dominates among relatives.
+The family vote favours {Yes over No|No over Yes}.
+{Few|Most} relatives lack it.
+Only a minority of the {nearby|related} languages have it.
+The area neighbours {do not support|support} 1.
+The relatives argue {against|in favour of} 0.
+{Not all|All} relatives have it.
+{Almost all|All five} relatives are coded 1.
+All but {one|two} of the relatives have it.
+{Some|None} of the geographic neighbours have value 1.
+{One|No} relative lacks the feature.
+The relatives are {not unanimous|unanimous}.
+{4|3} of 5 family neighbours have the value Yes.
+{4/5|5/5} relatives have 1.
+Four out of the {five|six} related languages have it.
+{1|0} of 5 relatives has 0.
+Only {1|2} relative has 0.
+Of the five geographic neighbours, {two|three} have value 1.
+Four relatives have it and {one does|two do} not.
+Family: {4 yes, 1 no|3 yes, 2 no}.
+Area tally: Yes: {2|4}, No: 3.
+The family vote is {four to one|three to two} in favour of 1.
+The area is split {3-2|4-1}.
+The area votes 3–2 for {0|1}.
+Nearby languages are {split|evenly split}.
+Relatives favour 1 ({4|3} of 5).
+Most relatives ({4|3}/5) have it.
+{80|60}% of the relatives have it.
+At least {three|five} relatives have 1.
+{More|Less} than half of the relatives have it.
+{Six|Eight} of the ten neighbours have 1.
+{Six|Eight} of the ten relatives and nearby languages have 1.
+There are five relatives. {Four|Two} have value 1.
+{The family and the anchors|Both the family and the area} support 1.
+{Family and anchor|Both phylogenetic and geographic} evidence favours 1.
+Family and area {disagree|agree}.
+Relatives favour 1, as do the {anchors|nearby languages}.
+Relatives favour 1, but the {area disagrees|anchors disagree}.
+Value 1 is supported by most relatives and the {anchors|nearby languages}.
+{Two of three anchors|All three sources} point to 1.
+The closest relative {has|lacks} it.
+Closest geographic neighbor Kwangali supports {0|1}
+Closest phylogenetic neighbor {Tswana|Zulu} supports 1
+The nearest relative, {Tswana|Even}, has value 1.
+{Kwangali|Mbunda} is the geographically closest language.
+Its most closely related language is {Tswana|Pedi}.
+The nearest geographic neighbour is Kwangali, which {lacks|has} it.
+The second closest relative is {Southern Sotho|Pedi}.
+The {two|three} closest relatives all have 1.
+The nearest geographic neighbour with value 1 is {Luvale|!Xóõ}.
+The nearest area neighbour that has it is {140|35} km away.
+Although most nearby languages lack it, the closest relative {has|lacks} it.
+Although most {nearby|related} languages lack it, the closest relative has it.
+Most relatives have it, but the nearest has {1|0}.
+Despite the geographic evidence, most relatives have {1|0}.
+Tswana and {Zulu|Pedi} both have value 1.
+Tswana (1), Pedi ({0|1}) and Zulu (1) are relatives.
+Neither Kwangali nor {Mbunda|Luvale} has the feature.
+Relatives such as Tswana and {Zulu|Pedi} have it.
+Most relatives have it, including Tswana and {Zulu|Pedi}.
+Most relatives have it, but {Pedi|Zulu} does not.
+Unlike Pedi, Zulu {has|lacks} it.
+Kwangali ({35|350} km) has 0.
+Mbunda lies about {90|300} km away and lacks it.
+!Xóõ, {1,450|450} km away, has it.
+Basa supports {0|1}.
+Even has value {1|0}.
+{Kwangali is closer than Luvale|Luvale is closer than Kwangali}.
+The phylogenetic neighbor {Zulu|Luvale} supports 1.
+The phylogenetic neighbor {Zulu|Finnish} supports 1.
+Pedi is the only relative {without|with} the feature.
+Most anchors lean to {1|0}.
+The strongest anchor, {Tone|Clicks}, points to Yes.
+The anchor Clicks favours {0|1}.
+P_TONE=1 suggests {1|0}.
+Among languages with tone, {80|30} of 100 have the feature.
+Lozi {has|lacks} tone.
+Most relatives have it, so the answer is {1|0}.
+Most relatives have it. Lozi therefore probably {has|lacks} the feature.
+Most relatives have it, making {1|0} more likely.
+Most nearby languages lack it, suggesting 0, but I predict {1|0}.
+"""
+MULTI_PAIRS = """
+Most relatives have {SOV|SVO} order.
+Three of five relatives are {SOV|SVO}.
+Dani has {no dominant order|SVO}.
+Most relatives are not {SVO|SOV}.
+A small majority of relatives favour {SOV|SVO}.
+The closest geographic neighbour has the value {“None”|“Small”}.
+{The area is|The relatives are} evenly split.
+The area is split 2-2 between None and Small, and {Gbe|Fur} is Small.
+"""
+
+
+def _sides(pairs):
+    for line in pairs.strip().splitlines():
+        before, _, rest = line.partition("{")
+        choice, _, after = rest.partition("}")
+        true, false = choice.split("|")
+        yield before + true + after, "supported"
+        yield before + false + after, "contradicted"
+
+
+@pytest.mark.parametrize(("text", "verdict"), list(_sides(PAIRS)))
+def test_true_claims_are_supported_and_false_ones_contradicted(text, verdict):
+    assert check(text, EVIDENCE, "1", OPTIONS).verdict == verdict
+
+
+@pytest.mark.parametrize(("text", "verdict"), list(_sides(MULTI_PAIRS)))
+def test_values_are_read_by_name(text, verdict):
+    assert check(text, MULTI, "SOV", ORDERS).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "This seems right.",
+        "The answer is 1.",
+        "Most relatives lack case marking.",
+        "Most relatives lack clicks.",
+        "Vowel harmony is absent in most relatives.",
+        "If the relatives had 0, I would choose 0.",
+        "The other relatives have 0.",
+        "Bantu languages typically lack it.",
+        "Weak prevalence prior favors 0, but little is known.",
+        "Geographic neighbors outweigh phylogenetic evidence",
+        "All relatives have it except for the odd one.",
+        "Relatives have 0 or 1.",
+        "Nearby relatives have 0.",
+    ],
+)
+def test_what_cannot_be_read_safely_is_unchecked(text):
+    assert check(text, EVIDENCE, "1", OPTIONS).verdict == "unchecked"
+
+
+@pytest.mark.parametrize(
+    ("configuration", "text", "verdict"),
+    [
+        ("anchors-family", "Most nearby languages lack it.", "contradicted"),
+        ("anchors-family", "The geographic evidence is decisive.", "contradicted"),
+        ("anchors-family", "The nearest geographic neighbour Kwangali has 0.", "contradicted"),
+        ("anchors-family", "Most neighbours have 1.", "supported"),
+        ("anchors-family", "No geographic evidence is available.", "supported"),
+        ("anchors-family", "Without geographic evidence, I predict 1.", "supported"),
+        ("anchors", "Most neighbours have 1.", "contradicted"),
+        ("base", "The anchor features support 1.", "contradicted"),
+        ("base", "Given its family and geographic location, 1 is likely.", "unchecked"),
+        ("base", "Languages of this family typically have it.", "unchecked"),
+        ("all", "No relatives are available.", "contradicted"),
+    ],
+)
+def test_a_block_that_the_run_never_saw_cannot_be_cited(configuration, text, verdict):
+    assert check(text, restrict(EVIDENCE, configuration), "1", OPTIONS).verdict == verdict
+
+
+def test_each_claim_has_its_span_fact_and_rows():
+    text = "Although most nearby languages lack it, the closest relative, Zulu, has it."
+    first, second = check(text, EVIDENCE, "1", OPTIONS).claims
+    assert (text[first.start : first.end], first.status) == ("most nearby languages lack it", "supported")
+    assert (first.fact, first.block, first.rows) == ("The area neighbours vote 3 No, 2 Yes.", "area", (0, 1, 2, 3, 4))
+    assert (text[second.start : second.end], second.status) == ("the closest relative, Zulu, has it", "contradicted")
+    assert second.fact.startswith("Nearest: Tswana (family, rank 1, 2 steps) has Yes.")
+    assert json.loads(json.dumps(second.as_dict()))["rows"] == [0, 3]
+
+
+def test_equally_close_relatives_are_both_the_closest():
+    family = [{"name": "Ana", "value": "1", "distance": 2}, {"name": "Bo", "value": "0", "distance": 2}]
+    verdicts = [
+        check(text, {"family": family}, "1", OPTIONS).verdict
+        for text in ("The closest relative, Bo, has 0.", "The closest relative has 0.")
+    ]
+    assert verdicts == ["supported", "unchecked"]
+
+
+def test_the_pools_nearest_language_counts_as_shown():
+    evidence = EVIDENCE | {"nearest": {"area": [{"name": "Yeyi", "value": "1", "rank": 0, "distance": 9}]}}
+    [claim] = check("The nearest geographic neighbour, Yeyi, has 1.", evidence, "1", OPTIONS).claims
+    assert (claim.status, claim.rows) == ("supported", ())
+
+
+def test_a_neighbour_of_unknown_value_casts_no_vote():
+    evidence = {"area": [{"name": "Ana", "value": None}, {"name": "Bo", "value": "1"}, {"name": "Cua", "value": "1"}]}
+    texts = [
+        "All nearby languages have 1.",
+        "2 of 3 nearby languages have 1.",
+        "Ana has 0.",
+        "3 nearby languages have 1.",
+    ]
+    verdicts = [check(text, evidence, "1", OPTIONS).verdict for text in texts]
+    assert verdicts == ["supported", "supported", "unchecked", "contradicted"]
+
+
+def test_an_item_without_evidence_is_unchecked():
+    assert check("Most relatives have 0, so 0.", None, "1", OPTIONS).verdict == "unchecked"
