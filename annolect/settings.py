@@ -59,7 +59,7 @@ WSGI_APPLICATION = "annolect.wsgi.application"
 
 TEMPLATES = [
     {
-        # Jinja renders an evidence table several times faster than Django's engine, and the HTML report needs no Django.
+        # Jinja, so that the report page shares its templates with the HTML file, which is made without Django.
         "BACKEND": "django.template.backends.jinja2.Jinja2",
         "DIRS": [paths.TEMPLATES],
         "OPTIONS": {"environment": "annotation.templating.environment"},

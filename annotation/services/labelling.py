@@ -35,7 +35,7 @@ def label_save(
     seconds: float | None = None,
     version: int | None = None,
 ) -> tuple[Label, Label | None]:
-    """Store an answer or a skip. Returns it and, if it was the person's newest, their next label: one commit for both."""
+    """Store an answer or a skip. Returns it and, after their newest, the next label: one commit serves both."""
     content = {
         "state": State.SKIPPED if skip else State.DONE,
         "value": None if skip else value,

@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from itertools import islice
 
 from django.db import transaction
-from django.db.models import Count, OuterRef, Subquery
+from django.db.models import Case, Count, OuterRef, Q, Subquery, When
 from django.db.models.functions import Coalesce
 
 from annotation.models import Item, Kind, Label, State, Study
 
 CHUNK = 2000
+# Such items come from files of ratings or predictions alone.
+NOTHING_TO_SHOW = Q(prompt="", question="", evidence__isnull=True)
 
 
 def places_recount(study: Study, item_ids: Iterable[int] | None = None) -> None:
@@ -27,7 +29,7 @@ def places_recount(study: Study, item_ids: Iterable[int] | None = None) -> None:
             items = Item.objects.filter(pk__in=chunk, kind=Kind.REGULAR)
             # Waiting for claims in flight first lets the count see their labels.
             list(items.select_for_update(no_key=True).order_by("pk").values_list("pk"))
-            items.update(places=study.places - taken)
+            items.update(places=Case(When(NOTHING_TO_SHOW, then=0), default=study.places - taken))
     queues_reset(study)
 
 

@@ -67,6 +67,8 @@ def hold_renew(member: Member, label: Label) -> bool:
     """Keep an open label for the person who is back at it, or win a lapsed one back if its item has a place left."""
     if label.state == State.LAPSED and not place_take(label.item_id):
         return False
+    if label.held_until and _hold_end(member) - label.held_until < timedelta(seconds=30):
+        return True  # a reload or a retry, which need not write
     label.state, label.held_until = State.OPEN, _hold_end(member)
     label.save(update_fields=["state", "held_until"])
     return True
