@@ -1,0 +1,113 @@
+"""Is one run better than another, and can a machine stand in for a person?
+
+statsmodels has McNemar's test and the corrections, and the tests compare with it, but it takes longer to import than a
+report takes to compute.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evaluation.agreement import agreement_with_rest
+from evaluation.intervals import Bootstrap, Floats, Ints, estimate, phantoms, renumber
+from evaluation.model import Estimate
+from evaluation.ratings import Ratings
+from evaluation.scores import Metric, Scored
+
+ALT_TEST_ITEMS = 30
+ALT_TEST_RATE = 0.05
+
+
+def mcnemar(only_first: int, only_second: int) -> float:
+    """The exact two-sided p-value, from the counts of items that just one of two runs got right."""
+    n, k = only_first + only_second, np.arange(min(only_first, only_second))
+    log_binomials = np.concatenate([[0], np.cumsum(np.log((n - k) / (k + 1)))])
+    return min(2 * float(np.exp(log_binomials - n * np.log(2)).sum()), 1.0)
+
+
+def holm(p: Floats) -> Floats:
+    """P-values corrected for their number, by Holm's (1979) step-down method."""
+    order = np.argsort(p)
+    return np.minimum(np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)), 1)[np.argsort(order)]
+
+
+def benjamini_yekutieli(p: Floats) -> Floats:
+    """P-values corrected to bound the false discovery rate under any dependence (2001)."""
+    order, rank = np.argsort(p), np.arange(1, len(p) + 1)
+    scaled = p[order] * len(p) / rank * (1 / rank).sum()
+    return np.minimum(np.minimum.accumulate(scaled[::-1])[::-1], 1)[np.argsort(order)]
+
+
+def difference(first: Scored, second: Scored, metric: Metric) -> Estimate:
+    """The first's score less the second's, by paired bootstrap. Both must cover the same items."""
+    if not first.n:
+        return Estimate.undefined("no item in common")
+    draws = first.draws(metric) - second.draws(metric)
+    if np.isnan(draws[0]):
+        return Estimate.undefined(metric.undefined, first.n)
+    # The phantom items cancel between the two, so they come back here: one is right for each side alone.
+    good, bad = phantoms()
+    span = 1 - metric.floor
+    return estimate((first.n * draws + span * (good - bad)) / (first.n + good + bad), first.n, bounds=(-span, span))
+
+
+@dataclass(frozen=True)
+class AltTest:
+    people: int  # those with enough items to be tested
+    beaten: int  # those for whom the machine was shown to be good enough
+    advantage: Estimate
+    unanswered: int  # items with two human ratings and no usable answer from the machine
+
+    @property
+    def passed(self) -> bool:
+        return self.people > 0 and 2 * self.beaten >= self.people
+
+
+def alt_test(ratings: Ratings, machine: Ints, *, epsilon: float, points: Floats | None = None) -> AltTest:
+    """The alternative annotator test (Calderon, Reichart and Dror 2025), for a machine's answer per item.
+
+    Each person and the machine are scored against the remaining people: by the share who agree, or with `points` (the
+    options' values) by squared error. Only people with 30 such items are tested.
+    """
+    pairable = ratings.tally.per_item > 1
+    unanswered = int(np.count_nonzero(pairable & (machine < 0)))
+    usable = (pairable & (machine >= 0))[ratings.item]
+    enough = np.bincount(ratings.rater[usable], minlength=len(ratings.raters)) >= ALT_TEST_ITEMS
+    rows = usable & enough[ratings.rater]
+    if not rows.any():
+        return AltTest(
+            0, 0, Estimate.undefined(f"nobody shares {ALT_TEST_ITEMS} items with it and a colleague"), unanswered
+        )
+    lead = np.sign(np.round(_lead(ratings, machine, points)[rows], 9))
+    person, people = renumber(ratings.rater[rows])
+    beaten = benjamini_yekutieli(_t_test_below(lead, person, epsilon)) <= ALT_TEST_RATE
+    return AltTest(people, int(beaten.sum()), _mean_over_people(lead <= 0, person, ratings.item[rows]), unanswered)
+
+
+def _lead(ratings: Ratings, machine: Ints, points: Floats | None) -> Floats:
+    """Per rating, a number above 0 if the person is closer to the others than the machine is, and 0 on a tie."""
+    said, others = machine[ratings.item], np.maximum(ratings.tally.per_item[ratings.item] - 1, 1)
+    if points is None:
+        same = ratings.value == said
+        return agreement_with_rest(ratings) - (np.bincount(ratings.item, same)[ratings.item] - same) / others
+    # Squared error is the spread of the others plus the squared distance from their mean, and only the second differs.
+    own = points[ratings.value]
+    centre = (np.bincount(ratings.item, own)[ratings.item] - own) / others
+    return np.abs(points[np.maximum(said, 0)] - centre) - np.abs(own - centre)
+
+
+def _t_test_below(values: Floats, person: Ints, limit: float) -> Floats:
+    from scipy.special import stdtr
+
+    n = np.bincount(person)
+    mean = np.bincount(person, values) / n
+    error = np.sqrt(np.bincount(person, (values - mean[person]) ** 2) / (n - 1) / n)
+    return stdtr(n - 1, (mean - limit) / np.maximum(error, 1e-12))
+
+
+def _mean_over_people(wins: np.ndarray, person: Ints, item: Ints) -> Estimate:
+    counts = np.bincount(person)
+    rates = np.bincount(person, wins) / counts
+    unit, n = renumber(item)
+    influence = (wins - rates[person]) / counts[person] / len(counts)
+    return estimate(Bootstrap(n).linear(rates.mean(), influence, item=unit), n)

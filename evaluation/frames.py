@@ -1,0 +1,81 @@
+"""What a report is computed from: a study as data frames, with the columns of the exports."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from annolect.errors import UserError
+
+META = "meta."
+VOTE = "vote."
+NO_VALUE = "(none)"
+# Per frame, the columns that must be there and those that may be.
+COLUMNS = {
+    "items": (["id"], ["options", "gold"]),
+    "labels": (["item", "rater", "label"], ["confidence", "seconds", "blind"]),
+    "predictions": (["item", "run", "value"], ["confidence", "probability", "status", "verdict"]),
+    "reviews": (["item", "run", "rater", "contradicts"], ["kinds", "catch", "by_suspicion", "verdict_shown"]),
+    "judgements": (["item", "run", "rater", "contradicts"], []),
+    "adjudications": (["item", "label"], []),
+}
+
+
+@dataclass(frozen=True)
+class Frames:
+    """A study's tables. Any may be left out, as may the optional columns in COLUMNS.
+
+    items: also `meta.FIELD` columns to slice by, and `vote.BLOCK` columns with each evidence block's plurality vote.
+        Without `options`, every item has the values that occur anywhere.
+    predictions: one that has no value, or a status other than `ok`, failed. `probability` is that of the value.
+    reviews: `kinds` lists the faults named; `catch` marks a planted rationale; `by_suspicion` a review that came
+        from a queue ordered by the checker.
+    judgements: reviews by machines, such as an LLM judge. The checker's are taken from the predictions' `verdict`.
+    cautions: facts that the frames cannot show, such as who was excluded. They are printed at the top.
+    methods: more sentences for the methods paragraph.
+    """
+
+    items: pd.DataFrame = field(default_factory=pd.DataFrame)
+    labels: pd.DataFrame = field(default_factory=pd.DataFrame)
+    predictions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    reviews: pd.DataFrame = field(default_factory=pd.DataFrame)
+    judgements: pd.DataFrame = field(default_factory=pd.DataFrame)
+    adjudications: pd.DataFrame = field(default_factory=pd.DataFrame)
+    title: str = "Report"
+    fault_kinds: Sequence[str] = ()
+    cautions: Sequence[str] = ()
+    methods: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for name, (required, _) in COLUMNS.items():
+            frame = getattr(self, name)
+            if missing := [column for column in required if column not in frame]:
+                if len(frame):
+                    raise UserError(f"The {name} table has no column {', '.join(missing)}.")
+                object.__setattr__(self, name, pd.DataFrame(columns=required))
+
+    @property
+    def meta_fields(self) -> list[str]:
+        return sorted(name.removeprefix(META) for name in self.items if name.startswith(META))
+
+    def where(self, wanted: Mapping[str, str]) -> Frames:
+        """The part of the study whose items have these meta values."""
+        if not wanted:
+            return self
+        items = self.items
+        for name, value in wanted.items():
+            items = items[meta_text(items, name) == value]
+        if items.empty:
+            raise UserError(f"No item has {' and '.join(f'{name} = {value}' for name, value in wanted.items())}.")
+        others = {name: getattr(self, name) for name in COLUMNS if name != "items"}
+        return replace(self, items=items, **{name: f[f["item"].isin(items["id"])] for name, f in others.items()})
+
+
+def meta_text(items: pd.DataFrame, name: str) -> pd.Series:
+    """A meta field as the text that names each item's slice."""
+    if META + name not in items:
+        known = sorted(column.removeprefix(META) for column in items if column.startswith(META))
+        raise UserError(f"No item has the meta field {name!r}. The fields are: {', '.join(known) or 'none'}.")
+    return items[META + name].astype("str").fillna(NO_VALUE)

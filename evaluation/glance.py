@@ -1,0 +1,37 @@
+"""The two things that a live dashboard needs, from bare (item, rater, label) rows and without loading pandas."""
+
+from collections.abc import Hashable, Mapping, Sequence
+
+import numpy as np
+
+from evaluation.agreement import fleiss_kappa, raw_agreement
+from evaluation.consensus import most_disputed
+from evaluation.model import Estimate
+from evaluation.ratings import Choices, Ratings
+
+Row = tuple[Hashable, Hashable, str]
+
+
+def agreement_so_far(rows: Sequence[Row], options: Mapping[Hashable, Sequence[str]]) -> dict[str, Estimate]:
+    """Raw agreement and Fleiss' kappa. `options` has those of every item in the rows."""
+    ratings, _ = _ratings(rows, options)
+    return {"raw_agreement": raw_agreement(ratings), "fleiss_kappa": fleiss_kappa(ratings)}
+
+
+def disputed(rows: Sequence[Row], limit: int | None = None) -> list[tuple[Hashable, float]]:
+    """Items whose raters differ, most disputed first, each with the share of pairs of raters who agree."""
+    labels = list({label for *_, label in rows})
+    ratings, items = _ratings(rows, {item: labels for item, *_ in rows})
+    return [(items[index], float(ratings.item_agreement[index])) for index in most_disputed(ratings, limit)]
+
+
+def _ratings(rows: Sequence[Row], options: Mapping[Hashable, Sequence[str]]) -> tuple[Ratings, list[Hashable]]:
+    items = sorted({item for item, *_ in rows}, key=str)
+    sets: dict[tuple[str, ...], int] = {}
+    of_item = [sets.setdefault(tuple(sorted(options[item])), len(sets)) for item in items]
+    positions = [{option: position for position, option in enumerate(one)} for one in sets]
+    index = {item: number for number, item in enumerate(items)}
+    item = [index[row[0]] for row in rows]
+    value = [positions[of_item[number]][row[2]] for number, row in zip(item, rows, strict=True)]
+    item_codes, value_codes, set_codes = (np.array(codes, dtype=np.int64) for codes in (item, value, of_item))
+    return Ratings(item_codes, np.zeros_like(item_codes), value_codes, [""], Choices(list(sets), set_codes)), items

@@ -1,0 +1,49 @@
+"""The choices that shape a report. Light to import, as forms and commands list them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, get_args
+
+from annolect.errors import UserError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Level = Literal["nominal", "ordinal", "interval", "ratio"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+CONFIDENCE = ("low", "medium", "high")
+CONSENSUS = {"majority": "Human majority", "adjudicated": "Adjudicated", "dawid-skene": "Dawid–Skene"}
+METRICS = ("f1", "macro_f1", "accuracy", "balanced_accuracy", "mcc")
+
+
+@dataclass(frozen=True)
+class Options:
+    by: tuple[str, ...] | None = None  # meta fields to break scores down by; None picks the paper's where present
+    where: Mapping[str, str] = field(default_factory=dict)  # meta field -> value: report on these items only
+    metric: str | None = None  # for breakdowns and comparisons; None is F1 for yes/no tasks, else accuracy
+    consensus: str = "majority"  # the people's answer that runs are scored against
+    level: Level = "nominal"  # of the labels; the scale follows the order of the options
+    epsilon: float = 0.15  # the alt-test's allowance: 0.2 for experts, 0.15 for trained people, 0.1 for crowds
+    confidence_map: tuple[float, ...] = (0.33, 0.66, 0.9)  # low, medium and high as probabilities of being right
+    pairs: int = 10  # how many people, those with most labels, get a row in the pairwise matrix
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # the user's own tables, for the WALS analyses
+    thorough: bool = False  # also run the analyses that take seconds
+
+    def __post_init__(self) -> None:
+        checks = [
+            (len(self.by or ()) <= 2, "Scores can be broken down by one or two fields."),
+            (self.metric in (None, *METRICS), f"The metric must be one of {', '.join(METRICS)}."),
+            (self.consensus in CONSENSUS, f"The consensus must be one of {', '.join(CONSENSUS)}."),
+            (self.level in LEVELS, f"The level must be one of {', '.join(LEVELS)}."),
+            (0 <= self.epsilon <= 1, "Epsilon must be between 0 and 1."),
+            (2 <= self.pairs <= 200, "The pairwise matrix takes 2 to 200 people."),
+            (
+                len(self.confidence_map) == len(CONFIDENCE) and all(0 <= p <= 1 for p in self.confidence_map),
+                "The confidence map needs three probabilities, for low, medium and high, such as 0.33,0.66,0.9.",
+            ),
+        ]
+        for passed, message in checks:
+            if not passed:
+                raise UserError(message)

@@ -1,0 +1,143 @@
+"""Everyone who answered a study's items, and what they are scored against. The sections of a report share one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from annolect.errors import UserError
+from evaluation.consensus import dawid_skene, majority
+from evaluation.intervals import Bools, Floats, Ints
+from evaluation.options import CONSENSUS, Options
+from evaluation.ratings import NONE
+from evaluation.scores import ACCURACY, Metric, Scored, metrics_for
+from evaluation.study import Study
+
+MEAN_PERSON = "Mean person"
+VOTES = {"anchors": "Anchor vote", "family": "Family vote", "area": "Area vote", "neighbours": "Family + area vote"}
+
+
+@dataclass(frozen=True, eq=False)
+class Answerer:
+    """`answers` has an entry per item. The mean person has none, and is scored from the labels."""
+
+    name: str
+    kind: Literal["people", "run", "vote"]
+    answers: Ints | None
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """Items on which answerers can fairly be set side by side. `suffix` ends the keys of the scope's tables."""
+
+    suffix: str
+    title: str
+    items: Bools
+    answerers: list[Answerer]
+
+
+class Panel:
+    def __init__(self, study: Study, options: Options) -> None:
+        self.study, self.options = study, options
+        self.has_gold = bool((study.gold >= 0).any())
+        self.labelled: Bools = study.labels.tally.per_item > 0
+        self.runs = [Answerer(run.name, "run", run.answer) for run in study.runs]
+        self.votes = [
+            Answerer(name, "vote", study.votes[block]) for block, name in VOTES.items() if block in study.votes
+        ]
+        self.metrics = metrics_for(study.choices)
+        if options.metric and options.metric not in self.metrics:
+            raise UserError("F1 of one class needs a yes/no task. Choose another metric, such as macro_f1.")
+        self.metric: Metric = self.metrics[options.metric or next(iter(self.metrics))]
+        self._scored: dict[tuple[Answerer, bytes], Scored] = {}
+
+    @cached_property
+    def points(self) -> Floats | None:
+        """The options as numbers, where the level of measurement calls for them."""
+        if self.options.level == "nominal":
+            return None
+        if self.study.choices.mixed:
+            raise UserError(f"The {self.options.level} level needs all items to have the same options.")
+        return scale_points(self.study.choices.sets[0], self.options.level)
+
+    @cached_property
+    def verdicts(self) -> dict[str, Ints]:
+        """The people's one answer per item, by each method."""
+        labels, decided = self.study.labels, self.study.adjudicated
+        voted = majority(labels)
+        found = {"majority": voted, "adjudicated": np.where(decided >= 0, decided, voted)}
+        if len(labels) and (len(labels.raters) > 2 or self.options.consensus == "dawid-skene"):
+            found["dawid-skene"] = dawid_skene(labels).answers
+        return found
+
+    @property
+    def consensus(self) -> Ints:
+        return self.verdicts.get(self.options.consensus, self.verdicts["majority"])
+
+    @property
+    def consensus_name(self) -> str:
+        return {"majority": "the human majority", "adjudicated": "the adjudicated answers"}.get(
+            self.options.consensus, "the Dawid–Skene answers"
+        )
+
+    @cached_property
+    def truth(self) -> Ints:
+        return self.study.gold if self.has_gold else self.consensus
+
+    @property
+    def truth_name(self) -> str:
+        return "gold" if self.has_gold else self.consensus_name
+
+    @cached_property
+    def people(self) -> list[Answerer]:
+        """The chosen consensus first. Without gold, people are the truth and are not scored."""
+        if not (self.has_gold and self.labelled.any()):
+            return []
+        chosen = self.options.consensus
+        methods = [key for key in self.verdicts if key != "adjudicated" or (self.study.adjudicated >= 0).any()]
+        first, *others = (
+            Answerer(CONSENSUS[key], "people", self.verdicts[key]) for key in dict.fromkeys([chosen, *methods])
+        )
+        return [first, Answerer(MEAN_PERSON, "people", None), *others]
+
+    @cached_property
+    def scopes(self) -> list[Scope]:
+        """The items that people labelled; then all items, if machines answered more."""
+        known, machines = self.truth >= 0, self.runs + self.votes
+        shared, scopes = known & self.labelled, []
+        if shared.any() and (self.people or machines):
+            scopes.append(Scope("", "items that people labelled", shared, self.people + machines))
+        if any(one.answers is not None and (one.answers[known & ~shared] != NONE).any() for one in machines):
+            scopes.append(Scope("_all" if scopes else "", "all items", known, machines))
+        return scopes
+
+    def scored(self, answerer: Answerer, items: Bools) -> Scored:
+        """An answerer beside the truth on these items. Sections ask for the same ones, so the draws are kept."""
+        key = answerer, np.packbits(items).tobytes()
+        if key not in self._scored:
+            self._scored[key] = self.scored_against(self.truth, answerer, items)
+        return self._scored[key]
+
+    def scored_against(self, truth: Ints, answerer: Answerer, items: Bools) -> Scored:
+        if answerer.answers is not None:
+            return Scored.of(self.study.choices, truth, answerer.answers, np.flatnonzero(items))
+        labels = self.study.labels.take(items[self.study.labels.item])
+        return Scored(self.study.choices, labels.item, truth[labels.item], labels.value, labels.rater)
+
+    @property
+    def main_metrics(self) -> list[Metric]:
+        return [self.metric] if self.metric is ACCURACY else [self.metric, ACCURACY]
+
+
+def scale_points(options: tuple[str, ...], level: str) -> Floats:
+    """Ordinal options are ranked as listed. Interval and ratio ones are their own values, if they are numbers."""
+    try:
+        values = np.array([float(option) for option in options])
+    except ValueError:
+        values = np.array([np.nan])
+    if level == "ordinal" or not np.isfinite(values).all():
+        return np.arange(1.0, len(options) + 1)
+    if level == "ratio" and (values < 0).any():
+        raise UserError("A ratio scale has no negative values. Use the interval level.")
+    return values

@@ -1,0 +1,136 @@
+"""A study's frames in, its report out.
+
+>>> from evaluation.frames import Frames
+>>> import pandas as pd
+>>> labels = pd.DataFrame({"item": [1, 1, 2, 2], "rater": ["a", "b"] * 2, "label": ["x", "x", "y", "y"]})
+>>> build_report(Frames(labels=labels)).tables["agreement"].row("Fleiss' kappa")["value"].value
+1.0
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from annolect import __version__
+from evaluation.frames import Frames
+from evaluation.intervals import DRAWS, SEED
+from evaluation.model import Report, Section
+from evaluation.options import Options
+from evaluation.panel import Panel
+from evaluation.ratings import NONE
+from evaluation.reviews import Reviews
+from evaluation.sections import (
+    agreement,
+    breakdown,
+    calibration,
+    comparison,
+    machines,
+    people,
+    rationales,
+    scores,
+    votes,
+)
+from evaluation.study import Study
+from evaluation.wording import counted, listed
+
+BENCHMARK_FIELDS = {"feature", "domain", "language"}
+INTERVALS = (
+    "Intervals are 95%: Wilson's for a proportion of items and for the F1 of one class, and otherwise a Bayesian bootstrap "
+    f"over items ({DRAWS:,} draws, seed {SEED}) with half an imagined item for and half against, so that a perfect "
+    "score still has one; they treat the raters as fixed."
+)
+SOFTWARE = f"Computed by annolect {__version__} with NumPy {np.__version__} and pandas {pd.__version__}."
+
+
+def build_report(frames: Frames, options: Options | None = None) -> Report:
+    options = options or Options()
+    study = Study(frames.where(options.where))
+    panel, reviews = Panel(study, options), Reviews(study)
+    sections = _sections(panel, reviews) if study.n_items else []
+    counts = _counts(panel, reviews)
+    cautions = [
+        *frames.cautions,
+        *people.blindness_cautions(study),
+        *scores.failure_cautions(panel),
+        *rationales.cautions(reviews),
+    ]
+    if options.where:
+        cautions.insert(0, f"Only items with {listed([f'{k} = {v}' for k, v in options.where.items()])} are included.")
+    summary = [_overview(counts), *(line for section in sections for line in section.findings), *_gaps(panel)]
+    methods = [_overview(counts), *frames.methods, *(line for section in sections for line in section.methods)]
+    return Report(frames.title, summary, cautions, sections, methods_paragraph([*methods, *cautions]), counts)
+
+
+def methods_paragraph(sentences: Sequence[str]) -> str:
+    return " ".join(dict.fromkeys([*sentences, INTERVALS, SOFTWARE]))
+
+
+def _sections(panel: Panel, reviews: Reviews) -> list[Section]:
+    found = [
+        agreement.section(panel),
+        scores.section(panel),
+        *_benchmark_sections(panel),
+        breakdown.section(panel),
+        votes.section(panel),
+        calibration.section(panel),
+        comparison.section(panel),
+        rationales.section(panel, reviews),
+        machines.section(panel, reviews),
+        people.section(panel),
+    ]
+    return [section for section in found if section]
+
+
+def _benchmark_sections(panel: Panel) -> list[Section]:
+    if not BENCHMARK_FIELDS.issubset(panel.study.meta.columns):
+        return []
+    from evaluation.wals.sections import sections
+
+    return sections(panel)
+
+
+def _counts(panel: Panel, reviews: Reviews) -> dict[str, int]:
+    study = panel.study
+    return {
+        "items": study.n_items,
+        "items_with_gold": int(np.count_nonzero(study.gold >= 0)),
+        "labelled_items": int(panel.labelled.sum()),
+        "labels": len(study.labels),
+        "raters": int(np.count_nonzero(np.bincount(study.labels.rater))),
+        "runs": len(study.runs),
+        "predictions": sum(int(np.count_nonzero(run.answer != NONE)) for run in study.runs),
+        "reviews": int(np.count_nonzero(~reviews.catch)),
+    }
+
+
+def _overview(counts: dict[str, int]) -> str:
+    if not counts["items"]:
+        return "The study has no items yet."
+    parts = []
+    if counts["labels"]:
+        where = "" if counts["labelled_items"] == counts["items"] else f" on {counts['labelled_items']:,} of them"
+        parts.append(
+            f"{counted(counts['labels'], 'label')}{where} from {counted(counts['raters'], 'person', 'people')}"
+        )
+    if counts["runs"]:
+        parts.append(f"{counted(counts['predictions'], 'prediction')} from {counted(counts['runs'], 'run')}")
+    if counts["reviews"]:
+        parts.append(counted(counts["reviews"], "review"))
+    return f"The study has {counted(counts['items'], 'item')}" + (f", with {listed(parts)}." if parts else ".")
+
+
+def _gaps(panel: Panel) -> list[str]:
+    """What an unfinished study still needs."""
+    if not panel.study.n_items:
+        return ["Load a batch to begin."]
+    gaps = []
+    if not len(panel.study.labels):
+        gaps.append("Nobody has labelled an item yet; agreement appears once two people have labelled the same one.")
+    if not panel.has_gold:
+        gaps.append(
+            f"No item has gold, so runs are scored against {panel.consensus_name}."
+            if panel.runs and panel.labelled.any()
+            else "No item has gold, so there are no scores."
+        )
+    return gaps

@@ -1,0 +1,149 @@
+"""Accuracy by confidence, for people and for runs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evaluation.calibration import BINS, Forecasts
+from evaluation.charts import COLOURS, Curves, Dots
+from evaluation.intervals import Bools, Floats, Ints, clustered_share
+from evaluation.model import Cell, Column, Estimate, Figure, Section, Table
+from evaluation.options import CONFIDENCE
+from evaluation.panel import Panel
+from evaluation.ratings import NONE
+from evaluation.sections.scores import WHO
+from evaluation.wording import listed
+
+MOST_PEOPLE = 30
+ANSWERS = Column("n", "Answers", "count")
+ACCURACY = Column("accuracy", "Accuracy")
+
+
+@dataclass(frozen=True)
+class _Answers:
+    name: str
+    item: Ints
+    right: Bools
+    level: Ints
+    stated: Floats  # probabilities; NaN where none was given
+
+    def accuracy(self, level: int) -> Estimate:
+        rows = self.level == level
+        return clustered_share(self.right[rows], self.item[rows], empty="no answers at that level")
+
+    def forecasts(self, mapping: tuple[float, ...]) -> Forecasts:
+        probability = np.where(np.isnan(self.stated), np.array([*mapping, np.nan])[self.level], self.stated)
+        known = ~np.isnan(probability)
+        return Forecasts(probability[known], self.right[known], self.item[known])
+
+    @property
+    def source(self) -> str:
+        stated = ~np.isnan(self.stated)
+        return "mapped" if not stated.any() else "both" if (~stated & (self.level >= 0)).any() else "stated"
+
+
+def _of_people(panel: Panel, name: str, rows: Ints) -> _Answers:
+    labels = panel.study.labels
+    rows = rows[panel.study.gold[labels.item[rows]] >= 0]
+    item, level = labels.item[rows], panel.study.label_confidence[rows]
+    return _Answers(name, item, labels.value[rows] == panel.study.gold[item], level, np.full(len(rows), np.nan))
+
+
+def _everyone(panel: Panel) -> list[_Answers]:
+    found = [_of_people(panel, "People (all labels)", np.arange(len(panel.study.labels)))]
+    for run in panel.study.runs:
+        item = np.flatnonzero((run.answer != NONE) & (panel.truth >= 0))
+        answer = run.answer[item]
+        level, stated = (
+            np.where(answer >= 0, run.confidence[item], NONE),
+            np.where(answer >= 0, run.probability[item], np.nan),
+        )
+        found.append(_Answers(run.name, item, answer == panel.truth[item], level, stated))
+    return [one for one in found if (one.level >= 0).any() or not np.isnan(one.stated).all()]
+
+
+def _level_table(key: str, title: str, groups: list[_Answers], note: str = "", *, folded: bool = False) -> list[Table]:
+    rows: list[list[Cell]] = []
+    for one in (one for one in groups if (one.level >= 0).any()):
+        for level, name in [*enumerate(CONFIDENCE)] + [(NONE, "none, or failed")] * bool((one.level == NONE).any()):
+            at_level = one.level == level
+            rows.append([one.name, name, int(at_level.sum()), clustered_share(at_level, one.item), one.accuracy(level)])
+    share = Column("share", "Share of answers", "percent", own_n=True)
+    columns = [WHO, Column("confidence", "Confidence", "text"), ANSWERS, share, ACCURACY]
+    return [Table(key, title, columns, rows, note, folded)] if rows else []
+
+
+def _person_table(panel: Panel) -> list[Table]:
+    everyone = list(panel.study.labels.by_rater())
+    shown = everyone if panel.options.thorough else everyone[:MOST_PEOPLE]
+    note = f"The first {len(shown)} people; a thorough report has them all." if len(shown) < len(everyone) else ""
+    groups = [_of_people(panel, name, rows) for name, rows in shown]
+    return _level_table("confidence_people", "Accuracy by confidence, for each person", groups, note, folded=True)
+
+
+def _level_figure(groups: list[_Answers]) -> list[Figure]:
+    rated = [one for one in groups if (one.level >= 0).any()]
+    series = {f"{name} confidence": [one.accuracy(level) for one in rated] for level, name in enumerate(CONFIDENCE)}
+    chart = Dots([one.name for one in rated], series, "Accuracy")
+    note = "Lines are 95% intervals; the table gives each n."
+    return [Figure("confidence_plot", "Accuracy by confidence", chart, note)] if rated else []
+
+
+def _probability_blocks(groups: list[_Answers], mapping: tuple[float, ...], note: str) -> list[Table | Figure]:
+    summary: list[list[Cell]] = []
+    bins: list[list[Cell]] = []
+    covered: list[list[Cell]] = []
+    reliability, coverage = {}, {}
+    for one in groups:
+        forecasts = one.forecasts(mapping)
+        summary.append([one.name, one.source, len(forecasts.item), forecasts.brier(), forecasts.ece()])
+        found = forecasts.reliability()
+        bins += [[one.name, f"{i / BINS:.1f}–{(i + 1) / BINS:.1f}", right.n, mean, right] for i, mean, right in found]
+        reliability[one.name] = [(mean, right) for _, mean, right in found if mean is not None]
+        coverage[one.name] = forecasts.coverage(len(one.item))
+        covered += [[one.name, share, right.n, right] for share, right in coverage[one.name]]
+    errors = [
+        WHO,
+        Column("source", "Probabilities", "text"),
+        ANSWERS,
+        Column("brier", "Brier score"),
+        Column("ece", "ECE"),
+    ]
+    per_bin = [WHO, Column("bin", "Bin", "text"), ANSWERS, Column("probability", "Mean probability"), ACCURACY]
+    return [
+        Table("calibration", "Calibration error (lower is better)", errors, summary, note),
+        _curves("reliability_plot", "Reliability diagram", reliability, "Probability of being right", diagonal=True),
+        _curves("coverage_plot", "Accuracy against coverage", coverage, "Share of answers kept, surest first"),
+        Table("reliability", "Reliability, bin by bin", per_bin, bins, folded=True),
+        Table(
+            "coverage",
+            "Accuracy of the surest answers",
+            [WHO, Column("coverage", "Share kept", "percent"), ANSWERS, ACCURACY],
+            covered,
+            folded=True,
+        ),
+    ]
+
+
+def _curves(
+    key: str, title: str, series: dict[str, list[tuple[float, Estimate]]], x: str, *, diagonal: bool = False
+) -> Figure:
+    shown = dict(list(series.items())[: len(COLOURS)])
+    note = "Bars are 95% intervals." + " Points under the diagonal are overconfident." * diagonal
+    note += f" The first {len(shown)} of {len(series)} are drawn." * (len(shown) < len(series))
+    return Figure(key, title, Curves(shown, x, "Accuracy", diagonal), note)
+
+
+def section(panel: Panel) -> Section | None:
+    if not (groups := _everyone(panel)):
+        return None
+    mapping = panel.options.confidence_map
+    mapped = listed([f"{name} as {p:g}" for name, p in zip(CONFIDENCE, mapping, strict=True)])
+    note = f"Where no probability is stated, confidence is read as one: {mapped}. ECE uses {BINS} equal bins."
+    blocks = [
+        *_level_table("confidence", f"Accuracy by confidence, against {panel.truth_name}", groups),
+        *_level_figure(groups),
+        *_person_table(panel),
+        *_probability_blocks(groups, mapping, note),
+    ]
+    return Section("calibration", "Confidence", blocks, methods=[note])

@@ -1,0 +1,102 @@
+"""Runs against each other, and against the people they might replace."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from evaluation.comparison import ALT_TEST_ITEMS, AltTest, alt_test, difference, holm, mcnemar
+from evaluation.intervals import Bools
+from evaluation.model import Cell, Column, Section, Table
+from evaluation.panel import Answerer, Panel
+from evaluation.ratings import NONE
+from evaluation.sections.scores import ITEMS
+from evaluation.wording import listed
+
+ALL_PAIRS_UP_TO = 8
+PAIRED = (
+    "Runs are compared on the items that both were asked, by paired bootstrap and by the exact McNemar test on right and "
+    "wrong answers, with Holm's correction over the pairs."
+)
+ALT_COLUMNS = [
+    Column("people", "People tested", "count"),
+    Column("beaten", "Good enough for", "count"),
+    Column("winning_rate", "Winning rate", "percent"),
+    Column("advantage", "Advantage probability", own_n=True),
+    Column("unanswered", "Unanswered", "count"),
+    Column("result", "Result", "text"),
+]
+
+
+def alt_cells(test: AltTest) -> list[Cell]:
+    rate = test.beaten / test.people if test.people else None
+    result = "too few items" if not test.people else "passes" if test.passed else "fails"
+    return [test.people, test.beaten, rate, test.advantage, test.unanswered, result]
+
+
+def alt_note(epsilon: float) -> str:
+    return (
+        f"The alt-test (Calderon, Reichart and Dror 2025) asks, for each person with {ALT_TEST_ITEMS} items or more, "
+        f"whether the machine matches the other people at least as well, allowing epsilon = {epsilon:g}; it passes if so "
+        "for half of them, after Benjamini–Yekutieli correction at 0.05."
+    )
+
+
+def _asked(panel: Panel, *runs: Answerer) -> Bools:
+    return np.logical_and.reduce([panel.truth >= 0, *(run.answers != NONE for run in runs)])
+
+
+def _pairs(panel: Panel) -> tuple[Sequence[tuple[Answerer, ...]], str]:
+    def score(run: Answerer) -> float:
+        return panel.scored(run, panel.truth >= 0).score(panel.metric).value or 0
+
+    ranked = sorted(panel.runs, key=score, reverse=True)
+    if len(ranked) <= ALL_PAIRS_UP_TO or panel.options.thorough:
+        return list(combinations(ranked, 2)), ""
+    return [(ranked[0], run) for run in ranked[1:]], " Only the best run's pairs are listed; a thorough report has all."
+
+
+def _pair_table(panel: Panel) -> list[Table]:
+    pairs, note = _pairs(panel)
+    rows: list[list[Cell]] = []
+    p_values = []
+    for first, second in pairs:
+        if (items := _asked(panel, first, second)).any():
+            a, b = panel.scored(first, items), panel.scored(second, items)
+            only = int(np.count_nonzero(a.right & ~b.right)), int(np.count_nonzero(b.right & ~a.right))
+            p_values.append(mcnemar(*only))
+            rows.append(
+                [first.name, second.name, a.n, *(difference(a, b, metric) for metric in panel.main_metrics), *only]
+            )
+    # The best run was picked from all the pairs, so those not listed still count in the correction.
+    unlisted = [1.0] * (len(panel.runs) * (len(panel.runs) - 1) // 2 - len(pairs))
+    rows = [
+        [*row, p, float(corrected)]
+        for row, p, corrected in zip(rows, p_values, holm(np.array(p_values + unlisted)), strict=False)
+    ]
+    columns = [Column("first", "Run A", "text"), Column("second", "Run B", "text"), ITEMS]
+    columns += [Column(metric.key, f"{metric.title}, A − B", "signed") for metric in panel.main_metrics]
+    columns += [Column("only_first", "Only A right", "count"), Column("only_second", "Only B right", "count")]
+    columns += [Column("p", "McNemar p, exact", "p"), Column("p_holm", "Holm p", "p")]
+    title = f"Differences between runs, against {panel.truth_name}"
+    return (
+        [Table("run_pairs", title, columns, rows, f"The intervals are not corrected for the number of pairs.{note}")]
+        if rows
+        else []
+    )
+
+
+def section(panel: Panel) -> Section | None:
+    tables = _pair_table(panel)
+    methods, findings, labels, epsilon = [PAIRED] * len(tables), [], panel.study.labels, panel.options.epsilon
+    if panel.runs and (labels.tally.per_item > 1).any():
+        points = None if panel.options.level in ("nominal", "ordinal") else panel.points
+        tests = {run.name: alt_test(labels, run.answer, epsilon=epsilon, points=points) for run in panel.study.runs}
+        rows = [[name, *alt_cells(test)] for name, test in tests.items()]
+        columns = [Column("run", "Run", "text"), *ALT_COLUMNS]
+        tables.append(Table("alt_test", "Can a run stand in for a person?", columns, rows, alt_note(epsilon)))
+        methods.append(alt_note(epsilon))
+        if any(test.people for test in tests.values()):
+            passed = listed([name for name, test in tests.items() if test.passed]) or "no run"
+            findings.append(f"By the alt-test, {passed} can stand in for a person (epsilon = {epsilon:g}).")
+    return Section("comparison", "Comparing runs", tables, (), findings, methods) if tables else None

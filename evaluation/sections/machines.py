@@ -1,0 +1,100 @@
+"""The checker and LLM judges as raters of rationales, kept apart from people."""
+
+import numpy as np
+
+from evaluation.agreement import cohen_kappa
+from evaluation.comparison import alt_test
+from evaluation.intervals import Ints, share
+from evaluation.model import Cell, Column, Estimate, Section, Table
+from evaluation.panel import Panel
+from evaluation.powered import powered_rate
+from evaluation.ratings import NONE
+from evaluation.reviews import JUDGEMENTS, Reviewed, Reviews
+from evaluation.scores import ACCURACY, Scored, class_metrics
+from evaluation.sections.comparison import ALT_COLUMNS, alt_cells, alt_note
+from evaluation.sections.rationales import RATIONALES, RUN, rate
+from evaluation.sections.scores import metric_columns
+from evaluation.wording import phrase
+
+MACHINE = Column("machine", "Machine rater", "text")
+POWERED = (
+    "The combined contradiction rate is prediction-powered: people's rate within each of the machine's verdicts, on the "
+    "rationales that they reviewed at random, weighted by how often the machine gave that verdict in the whole run."
+)
+Judged = tuple[Reviewed, str, Ints]
+
+
+def _combined(one: Reviewed, answers: Ints) -> Estimate:
+    written = one.run.answer >= 0
+    return powered_rate(one.flagged_share(one.random)[written], answers[written] - NONE)
+
+
+def _rate_table(judged: list[Judged]) -> Table:
+    reviewed = any(len(one.ratings) for one, *_ in judged)
+    rows: list[list[Cell]] = []
+    for one, name, answers in judged:
+        said = answers[one.run.answer >= 0]
+        row: list[Cell] = [one.run.name, name, len(said), int(np.count_nonzero(said == NONE)), share(said == 1)]
+        rows.append([*row, rate(one, one.random), _combined(one, answers)] if reviewed else row)
+    columns = [
+        RUN,
+        MACHINE,
+        RATIONALES,
+        Column("undecided", "Undecided", "count"),
+        Column("machine_rate", "Machine alone", "percent"),
+    ]
+    both = [
+        Column("people_rate", "People alone", "percent", own_n=True),
+        Column("combined_rate", "Combined", "percent", own_n=True),
+    ]
+    note = f"The machine's own rate is of all rationales, decided or not, and carries its errors. {POWERED * reviewed}"
+    return Table("machine_rates", "Contradiction rate of the whole run", columns + both * reviewed, rows, note.strip())
+
+
+def _score_table(judged: list[Judged]) -> Table:
+    metrics = [*class_metrics(JUDGEMENTS, 1).values(), ACCURACY]
+    rows: list[list[Cell]] = []
+    for one, name, answers in judged:
+        scored = Scored.of(one.ratings.choices, one.majority, answers)
+        undecided = int(np.count_nonzero((one.majority >= 0) & (answers == NONE)))
+        kappa = cohen_kappa(one.ratings.choices, one.majority, answers)
+        rows.append([one.run.name, name, scored.n, undecided, *map(scored.score, metrics), kappa])
+    columns = [RUN, MACHINE, RATIONALES, Column("undecided", "Undecided", "count"), *metric_columns(metrics)]
+    note = "Scores leave out the rationales on which the machine is undecided or the reviewers are tied."
+    title = "Machine raters against the human majority"
+    return Table("machine_scores", title, [*columns, Column("cohen_kappa", "Cohen's kappa")], rows, note)
+
+
+def _alt_table(judged: list[Judged], epsilon: float) -> Table:
+    rows = [
+        [one.run.name, name, *alt_cells(alt_test(one.ratings, answers, epsilon=epsilon))]
+        for one, name, answers in judged
+    ]
+    return Table(
+        "machine_alt_test",
+        "Can a machine stand in for a reviewer?",
+        [RUN, MACHINE, *ALT_COLUMNS],
+        rows,
+        alt_note(epsilon),
+    )
+
+
+def _findings(judged: list[Judged]) -> list[str]:
+    """Only where the machine adds something: it saw rationales that people did not."""
+    for one, name, answers in judged:
+        written, found = int(np.count_nonzero(one.run.answer >= 0)), _combined(one, answers)
+        if found.value is not None and found.n < written:
+            return [
+                f"With the verdicts of {name} on all {written:,} rationales of {one.run.name}, its contradiction rate is estimated at {phrase(found, 'percent')}."
+            ]
+    return []
+
+
+def section(panel: Panel, reviews: Reviews) -> Section | None:
+    judged = [(one, name, answers) for one in reviews.runs for name, answers in one.machines.items()]
+    if not judged:
+        return None
+    tables = [_rate_table(judged)]
+    if both := [entry for entry in judged if len(entry[0].ratings)]:
+        tables += [_score_table(both), _alt_table(both, panel.options.epsilon)]
+    return Section("machines", "Machine raters", tables, (), _findings(both), [POWERED] * bool(both))

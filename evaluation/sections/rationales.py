@@ -1,0 +1,175 @@
+"""How often rationales contradict the evidence, as people judge it."""
+
+import numpy as np
+
+from evaluation.agreement import fleiss_kappa, gwet_ac, krippendorff_alpha, raw_agreement
+from evaluation.charts import Dots
+from evaluation.intervals import Bools, clustered_share, share
+from evaluation.model import Cell, Column, Estimate, Figure, Section, Table
+from evaluation.panel import Answerer, Panel
+from evaluation.reviews import JUDGEMENTS, Reviewed, Reviews
+from evaluation.scores import Scored
+from evaluation.sections.agreement import pairwise_table
+from evaluation.sections.scores import ITEMS, WHO, metric_columns
+from evaluation.wording import counted, listed, phrase
+
+RUN = Column("run", "Run", "text")
+RATIONALES = Column("n", "Rationales", "count")
+METHODS = "A run's contradiction rate is the share of reviewers who flagged a rationale, averaged over its reviewed rationales."
+
+
+def rate(reviewed: Reviewed, rows: Bools | None = None) -> Estimate:
+    shares = reviewed.flagged_share(rows)
+    item = np.flatnonzero(~np.isnan(shares))
+    return clustered_share(shares[item], item, empty="people reviewed no random sample")
+
+
+def _rate_table(runs: list[Reviewed]) -> Table:
+    mixed = any(not one.random.all() for one in runs)
+    rows: list[list[Cell]] = []
+    for one in runs:
+        sampled = ~np.isnan(one.flagged_share(one.random))
+        flagged = share(one.flagged_share(one.random)[sampled] > 0.5, empty="people reviewed no random sample")
+        rows.append(
+            [
+                one.run.name,
+                int(sampled.sum()),
+                int(one.random.sum()),
+                rate(one, one.random),
+                flagged,
+                *([rate(one)] if mixed else []),
+            ]
+        )
+    columns = [RUN, RATIONALES, Column("reviews", "Reviews", "count"), Column("rate", "Contradiction rate", "percent")]
+    columns += [Column("majority_flagged", "Flagged by a majority", "percent")]
+    columns += [Column("rate_with_suspicious", "Rate with suspicion queues", "percent", own_n=True)] * mixed
+    note = "Reviews from queues ordered by suspicion are in the last column only, which therefore runs high." * mixed
+    return Table("contradictions", "Rationales that contradict the evidence", columns, rows, note)
+
+
+def _agreement_table(runs: list[Reviewed]) -> Table:
+    statistics = {
+        Column("raw_agreement", "Raw agreement"): raw_agreement,
+        Column("fleiss_kappa", "Fleiss' kappa"): fleiss_kappa,
+        Column("krippendorff_alpha", "Krippendorff's alpha"): krippendorff_alpha,
+        Column("gwet_ac1", "Gwet's AC1"): gwet_ac,
+    }
+    found = [(one.run.name, [statistic(one.ratings) for statistic in statistics.values()]) for one in runs]  # type: ignore[operator]
+    rows: list[list[Cell]] = [[name, values[0].n, *values] for name, values in found]
+    return Table("agreement_contradictions", "Agreement on contradictions", [RUN, RATIONALES, *statistics], rows)
+
+
+def _class_counts(panel: Panel, scored: Scored) -> str:
+    if panel.study.choices.mixed:
+        return "options differ"
+    options = panel.study.choices.sets[0]
+    return listed(
+        [f"{n:,} × “{options[k]}”" for k, n in enumerate(np.bincount(scored.truth, minlength=len(options)))], 5
+    )
+
+
+def _subset_table(panel: Panel, runs: list[Reviewed]) -> list[Table]:
+    metrics = [metric for key, metric in panel.metrics.items() if key != "mcc"]
+    rows: list[list[Cell]] = []
+    for one in runs:
+        flagged, own = one.flagged_share(), Answerer(one.run.name, "run", one.run.answer)
+        for subset, items in (("flagged by a majority", flagged > 0.5), ("flagged by nobody", flagged == 0)):
+            for answerer in (own, *panel.people[:2]):
+                scored = panel.scored_against(panel.truth, answerer, items)
+                counts = _class_counts(panel, scored) if scored.group is None else None
+                if scored.n or answerer is own:
+                    rows.append([f"{own.name}: {subset}", answerer.name, scored.n, counts, *map(scored.score, metrics)])
+    columns = [
+        Column("subset", "Rationales", "text"),
+        WHO,
+        ITEMS,
+        Column("classes", "True classes", "text"),
+        *metric_columns(metrics),
+    ]
+    title = f"Scores against {panel.truth_name}, by whether the rationale was flagged"
+    return [Table("scores_by_flag", title, columns, rows)] if any(row[2] for row in rows) else []
+
+
+def _kind_blocks(panel: Panel, runs: list[Reviewed]) -> list[Table | Figure]:
+    runs = [one for one in runs if any(one.kinds)]
+    named = sorted({kind for one in runs for some in set(one.kinds) for kind in some})
+    kinds = list(dict.fromkeys([*panel.study.frames.fault_kinds, *named]))
+    rows: list[list[Cell]] = []
+    series: dict[str, list[Estimate]] = {}
+    for one in runs:
+        unspecific = (one.ratings.value == 1) & np.array([not some for some in one.kinds])
+        for kind in kinds:
+            chosen = np.array([kind in some for some in one.kinds]) & (one.ratings.value == 1)
+            found = clustered_share(
+                chosen[one.random], one.ratings.item[one.random], empty="people reviewed no random sample"
+            )
+            ratings = one.ratings.recoded(np.where(unspecific, -1, chosen), JUDGEMENTS)
+            rows.append([one.run.name, kind, int(chosen.sum()), found, fleiss_kappa(ratings), gwet_ac(ratings)])
+            series.setdefault(one.run.name, []).append(found)
+    columns = [RUN, Column("kind", "Kind of fault", "text"), Column("named", "Times named", "count")]
+    columns += [
+        Column("rate", "Share of reviews", "percent", own_n=True),
+        Column("fleiss_kappa", "Fleiss' kappa", own_n=True),
+        Column("gwet_ac1", "Gwet's AC1", own_n=True),
+    ]
+    note = "Naming a kind is optional, so the shares are lower bounds. A flag that names none is left out of the agreement."
+    figure = Figure(
+        "fault_kinds_plot", "Kinds of fault", Dots(kinds, series, "Share of reviews"), "Lines are 95% intervals."
+    )
+    return [Table("fault_kinds", "Kinds of fault", columns, rows, note), figure] if rows else []
+
+
+def _catch_table(reviews: Reviews) -> list[Table]:
+    if not reviews.catch.any():
+        return []
+    flagged, item = reviews.all.value == 1, reviews.all.item
+    rows: list[list[Cell]] = []
+    for rater, own in reviews.all.by_rater():
+        trials, ordinary = own[reviews.catch[own]], own[~reviews.catch[own]]
+        others = clustered_share(flagged[ordinary], item[ordinary], empty="no ordinary reviews")
+        rows.append([rater, len(trials), share(flagged[trials], empty="no catch trials"), others])
+    columns = [
+        Column("rater", "Reviewer", "text"),
+        Column("trials", "Catch trials", "count"),
+        Column("hit_rate", "Caught", "percent"),
+    ]
+    columns.append(Column("flag_rate", "Ordinary rationales flagged", "percent", own_n=True))
+    note = (
+        "A catch trial has one planted false statement. Someone who flags everything catches all, so read both columns."
+    )
+    return [Table("catch_trials", "Catch trials", columns, rows, note, folded=len(rows) > 15)]
+
+
+def cautions(reviews: Reviews) -> list[str]:
+    ordinary, found = ~reviews.catch, []
+    if shown := int(np.count_nonzero(reviews.verdict_shown & ordinary)):
+        found.append(
+            f"The checker's verdict was shown in {shown:,} of {counted(int(ordinary.sum()), 'review')}, so those "
+            "judgements are not independent of the checker, or of each other."
+        )
+    if queued := int(np.count_nonzero(reviews.by_suspicion & ordinary)):
+        found.append(
+            f"Left out of the contradiction rates: {counted(queued, 'review')} from queues ordered by suspicion."
+        )
+    return found
+
+
+def _finding(reviewed: Reviewed) -> str:
+    kappa = fleiss_kappa(reviewed.ratings)
+    agreement = "" if kappa.value is None else f", and agree on that at Fleiss' kappa {phrase(kappa)}"
+    found = phrase(rate(reviewed, reviewed.random), "percent")
+    return f"Reviewers find a contradiction in {found} of the rationales of {reviewed.run.name}{agreement}."
+
+
+def section(panel: Panel, reviews: Reviews) -> Section | None:
+    runs = [one for one in reviews.runs if len(one.ratings)]
+    blocks: list[Table | Figure] = [_rate_table(runs), _agreement_table(runs)] if runs else []
+    for index, one in enumerate(runs, 1):
+        what = f"contradictions in {one.run.name}"
+        blocks += pairwise_table(f"pairs_contradictions_{index}", what, one.ratings, panel.options.pairs)
+    blocks += [*_subset_table(panel, runs), *_kind_blocks(panel, runs), *_catch_table(reviews)]
+    methods = [METHODS]
+    if reviews.catch.any():
+        methods.append(f"Catch trials ({int(reviews.catch.sum()):,}) are left out of every figure about a model.")
+    findings = [_finding(one) for one in runs if one.random.any()][:2]
+    return Section("rationales", "Rationales", blocks, (), findings, methods) if blocks else None

@@ -1,0 +1,188 @@
+"""A study's frames, coded once as integer arrays for all the sections of a report."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from annolect.errors import UserError
+from evaluation.frames import META, VOTE, Frames, meta_text
+from evaluation.intervals import Bools, Floats, Ints
+from evaluation.options import CONFIDENCE
+from evaluation.ratings import FAILED, NONE, Choices, Ratings
+
+VERDICTS = ("supported", "contradicted", "unchecked")
+
+
+@dataclass(frozen=True)
+class Run:
+    """Arrays with an entry per item. `answer` is NONE where the run has not got to, and FAILED where it failed."""
+
+    name: str
+    answer: Ints
+    confidence: Ints  # index into CONFIDENCE, or NONE
+    probability: Floats  # of the answer; NaN if not given
+    verdict: Ints  # index into VERDICTS, or NONE
+
+
+def natural(text: str) -> list[str | tuple[int, str]]:
+    """A sort key that puts r2 before r10."""
+    return [(len(part), part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", text))]
+
+
+def as_text(value: object) -> str:
+    """pandas turns whole numbers into floats in a column with gaps; 1.0 there is still the option 1."""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def factorize(column: pd.Series) -> tuple[Ints, list[str]]:
+    """Codes and their names, in natural order. A missing or empty value is NONE."""
+    codes, distinct = pd.factorize(column)
+    texts = [as_text(value) for value in distinct]
+    names = sorted(set(texts) - {""}, key=natural)
+    return _translate(codes, texts, names), names
+
+
+def encode(frame: pd.DataFrame, column: str, names: Sequence[str]) -> Ints:
+    """Each row's position in `names`; NONE for any other value, and where the column is absent."""
+    if column not in frame:
+        return np.full(len(frame), NONE)
+    return _translate(*factorize(frame[column]), names)
+
+
+def _translate(codes: Ints, old: Sequence[str], new: Sequence[str]) -> Ints:
+    position = {name: index for index, name in enumerate(new)}
+    return np.array([*(position.get(name, NONE) for name in old), NONE])[codes]
+
+
+def numbers(frame: pd.DataFrame, column: str) -> Floats:
+    return frame[column].to_numpy(float, na_value=np.nan) if column in frame else np.full(len(frame), np.nan)
+
+
+def flags(frame: pd.DataFrame, column: str, *, default: bool = False) -> Bools:
+    return np.nan_to_num(numbers(frame, column), nan=default).astype(bool)
+
+
+class Study:
+    """`items` is the items frame sorted by id; every per-item array follows that order."""
+
+    def __init__(self, frames: Frames) -> None:
+        self.frames = frames
+        self.items = _items(frames)
+        self.ids = pd.Index(self.items["id"])
+        if not self.ids.is_unique:
+            raise UserError(f"The item {self.ids[self.ids.duplicated()][0]!r} is listed twice.")
+        self.n_items = len(self.items)
+        self.choices = _choices(self.items, frames)
+        self.gold = self._column("gold")
+        self.votes = {name.removeprefix(VOTE): self._column(name) for name in self.items if name.startswith(VOTE)}
+        self.adjudicated = self._spread(*self._answers(frames.adjudications, "label"))
+        self._read_labels(frames.labels)
+        self.runs = self._read_runs(frames.predictions)
+
+    @cached_property
+    def meta(self) -> pd.DataFrame:
+        """The meta fields, a row per item, under their plain names."""
+        return self.items[[name for name in self.items if name.startswith(META)]].rename(
+            columns=lambda name: name.removeprefix(META)
+        )
+
+    def groups(self, field: str) -> tuple[Ints, list[str]]:
+        """Each item's slice of a meta field, and the slices' names."""
+        codes, names = factorize(meta_text(self.items, field))
+        ordered = [level for level in CONFIDENCE if level in names] + [name for name in names if name not in CONFIDENCE]
+        return _translate(codes, names, ordered), ordered
+
+    def item_of(self, frame: pd.DataFrame) -> Ints:
+        codes, distinct = pd.factorize(frame["item"], use_na_sentinel=False)
+        found = self.ids.get_indexer(distinct.astype("str"))
+        if (found < 0).any():
+            raise UserError(f"The item {distinct[found.argmin()]!r} is not among the study's items.")
+        return found[codes]
+
+    def code(self, item: Ints, column: pd.Series) -> Ints:
+        """Answers as positions in their items' option sets."""
+        codes, names = factorize(column)
+        given, width = codes >= 0, max(len(names), 1)
+        inverse, pairs = pd.factorize(self.choices.of_item[item[given]] * width + codes[given])
+        answers = np.full(len(codes), NONE)
+        answers[given] = np.array([self._position(pair // width, names[pair % width]) for pair in pairs.tolist()])[
+            inverse
+        ]
+        return answers
+
+    def _position(self, option_set: int, answer: str) -> int:
+        options = self.choices.sets[option_set]
+        if answer not in options:
+            raise UserError(f"The answer {answer!r} is not one of its item's options: {', '.join(options)}.")
+        return options.index(answer)
+
+    def _column(self, name: str) -> Ints:
+        everything = np.arange(self.n_items)
+        return self.code(everything, self.items[name]) if name in self.items else np.full(self.n_items, NONE)
+
+    def _answers(self, frame: pd.DataFrame, column: str) -> tuple[Ints, Ints]:
+        item = self.item_of(frame)
+        return item, self.code(item, frame[column])
+
+    def _spread(self, item: Ints, values: np.ndarray, empty: float = NONE) -> np.ndarray:
+        spread = np.full(self.n_items, empty)
+        spread[item] = values
+        return spread
+
+    def _read_labels(self, frame: pd.DataFrame) -> None:
+        item, value = self._answers(frame, "label")
+        rater, raters = factorize(frame["rater"])
+        given = (value >= 0) & (rater >= 0)
+        self.labels = Ratings(item, rater, value, raters, self.choices).take(given)
+        refuse_repeats(self.labels.item * len(raters) + self.labels.rater, "labels", "item and rater")
+        self.label_confidence = encode(frame, "confidence", CONFIDENCE)[given]
+        self.label_seconds = numbers(frame, "seconds")[given]
+        self.label_blind = flags(frame, "blind", default=True)[given]
+
+    def _read_runs(self, frame: pd.DataFrame) -> list[Run]:
+        item = self.item_of(frame)
+        run, names = factorize(frame["run"])
+        refuse_repeats(item * len(names) + run, "predictions", "item and run")
+        usable = encode(frame, "status", ["ok"]) == 0 if "status" in frame else np.ones(len(frame), dtype=bool)
+        answer = self.code(item, frame["value"].where(usable))
+        answer[answer == NONE] = FAILED
+        confidence, verdict = encode(frame, "confidence", CONFIDENCE), encode(frame, "verdict", VERDICTS)
+        columns = [(answer, NONE), (confidence, NONE), (numbers(frame, "probability"), np.nan), (verdict, NONE)]
+        rows_of = pd.Series(run).groupby(run).indices
+        return [
+            Run(name, *(self._spread(item[rows_of[index]], values[rows_of[index]], empty) for values, empty in columns))
+            for index, name in enumerate(names)
+        ]
+
+
+def refuse_repeats(keys: Ints, table: str, what: str) -> None:
+    if not pd.Index(keys).is_unique:
+        raise UserError(f"The {table} table has more than one row for the same {what}.")
+
+
+def _items(frames: Frames) -> pd.DataFrame:
+    items = frames.items
+    if items.empty:
+        items = pd.DataFrame({"id": pd.concat([frames.labels["item"], frames.predictions["item"]]).unique()})
+    return items.assign(id=items["id"].astype("str")).sort_values("id", ignore_index=True)
+
+
+def _choices(items: pd.DataFrame, frames: Frames) -> Choices:
+    """Items that list the same options in another order share a set."""
+    if "options" not in items or items.empty:
+        columns = [items.get("gold"), frames.labels["label"], frames.predictions["value"]]
+        found = {name for column in columns if column is not None for name in factorize(column)[1]}
+        return Choices.shared(sorted(found, key=natural), len(items))
+    codes, listed = pd.factorize(items["options"].map(tuple))
+    index: dict[frozenset[str], int] = {}
+    sets: list[tuple[str, ...]] = []
+    of_listed = []
+    for options in (tuple(dict.fromkeys(map(as_text, options))) for options in listed):
+        of_listed.append(index.setdefault(frozenset(options), len(sets)))
+        if len(index) > len(sets):
+            sets.append(options)
+    return Choices(sets, np.array(of_listed)[codes])

@@ -1,0 +1,61 @@
+"""Numbers as text, the same in sentences and in the cells of every format."""
+
+from collections.abc import Sequence
+
+from evaluation.model import Cell, Estimate, ItemLink, Style, Table
+
+UNDEFINED = "undefined"
+
+
+def number(value: float, style: Style = "number") -> str:
+    if style == "count":
+        return f"{value:,.0f}"
+    if style == "p":
+        return "< 0.001" if value < 0.001 else f"{value:.3f}"
+    if style == "seconds":
+        return f"{value:,.1f}"
+    digits, scale, unit = (1, 100, "%") if style == "percent" else (3, 1, "")
+    return f"{value * scale:{'+' if style == 'signed' else ''}z.{digits}f}{unit}".replace("-", "−")
+
+
+def interval(found: Estimate, style: Style = "number") -> str:
+    if found.low is None or found.high is None:
+        return ""
+    return f"[{number(found.low, style).rstrip('%')}, {number(found.high, style).rstrip('%')}]"
+
+
+def main_text(cell: Cell, style: Style) -> str:
+    """A cell without its interval."""
+    if isinstance(cell, Estimate):
+        return UNDEFINED if cell.value is None else number(cell.value, style)
+    if isinstance(cell, ItemLink):
+        return cell.id
+    return "" if cell is None else cell if isinstance(cell, str) else number(cell, style)
+
+
+def phrase(found: Estimate, style: Style = "number") -> str:
+    """An estimate for a sentence: 0.888 (0.850 to 0.921, n = 180)."""
+    if found.value is None:
+        return f"{UNDEFINED} ({found.reason})"
+    ends = (
+        ""
+        if found.low is None or found.high is None
+        else f"{number(found.low, style)} to {number(found.high, style)}, "
+    )
+    return f"{number(found.value, style)} ({ends}n = {found.n:,})"
+
+
+def counted(n: int, noun: str, plural: str = "") -> str:
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    shown = [*names[: most - 1], f"{len(names) - most + 1:,} others"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def footnote(table: Table) -> str:
+    """The table's note, and why any of its cells are undefined."""
+    cells = (cell for row in table.rows for cell in row if isinstance(cell, Estimate))
+    reasons = "; or ".join(dict.fromkeys(cell.reason for cell in cells if cell.value is None and cell.reason))
+    return f"{table.note} Undefined where {reasons}.".strip() if reasons else table.note
