@@ -100,6 +100,7 @@ class Execution(models.Model):
     input_tokens = models.BigIntegerField(default=0)  # all that was spent, also on replies since replaced
     output_tokens = models.BigIntegerField(default=0)
     started = models.DateTimeField(null=True, blank=True)  # or last resumed
+    paused_until = models.DateTimeField(null=True, blank=True)  # at the model server's wish
     done_at_start = models.PositiveIntegerField(default=0)
     message = models.TextField(blank=True)
     settings = models.JSONField()  # inference.settings.Settings
@@ -119,8 +120,7 @@ class Execution(models.Model):
 
     @property
     def waiting(self) -> bool:
-        """Whether all its lanes are sitting out a pause that the server asked for."""
-        return not self.lanes.filter(paused=False).exists()
+        return bool(self.paused_until and self.paused_until > timezone.now())
 
     @property
     def cost(self) -> float | None:
@@ -143,5 +143,4 @@ class Lane(models.Model):
     execution = models.ForeignKey(Execution, models.CASCADE, related_name="lanes")
     turn = models.PositiveIntegerField(default=0)
     due = models.DateTimeField()  # once this has passed, the lane is queued again
-    paused = models.BooleanField(default=False)  # until `due`, at the server's wish
     held = models.JSONField(default=list)  # ids of items that it has taken and may not have answered

@@ -111,6 +111,7 @@ def _restart(execution: Execution, *, foreground: bool, retry_failed: bool) -> l
             state=Execution.State.RUNNING,
             foreground=foreground,
             message="",
+            paused_until=None,
             cursor=(span["first"] or 1) - 1,
             last_item=span["last"] or 0,
             started=timezone.now(),

@@ -6,29 +6,31 @@ Nothing is doubled, as results are stored under the execution's row lock, and on
 
 import math
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 from django.db import Error, connection, transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from annolect.errors import UserError
+from annotation.models import Item
 from annotation.models.runs import Execution, Lane
+from annotation.services.knowledge import kb_named
 from annotation.services.run_jobs import Claimed, job_of
 from inference.calls import OK, Result
 from inference.runner import advance
 from inference.settings import Limits, Settings
 
-if TYPE_CHECKING:
-    from typology.kb import KnowledgeBase
-
 Progress = Callable[[int, int], None]
 
 LEASE = 30.0  # seconds; longer than a write may have to wait for SQLite's lock
 _HEARTBEAT = 2.0
+_LONGEST_SLEEP = 3.0
 _PAGE = 500
 
 
@@ -108,43 +110,43 @@ class LaneStore:
 
 def lane_work(lane_id: int, turn: int, *, seconds: float = math.inf, progress: Progress | None = None) -> bool:
     """Take the lane if it is still that turn's, and work in it. True if the next turn should be queued at once."""
-    if not Lane.objects.filter(pk=lane_id, turn=turn).update(turn=turn + 1, paused=False, due=in_seconds(LEASE)):
+    if not Lane.objects.filter(pk=lane_id, turn=turn).update(turn=turn + 1, due=in_seconds(LEASE)):
         return False
     lane = Lane.objects.filter(pk=lane_id, turn=turn + 1)
     if not (execution := Execution.objects.select_related("run__study").filter(lanes=lane_id).first()):
         return False
+    if execution.waiting:
+        lane.update(due=execution.paused_until)
+        return False
     store = LaneStore(execution, lane, progress)
+    wait = _advance(store, seconds)
+    if store.halted:
+        return False
+    if wait is None:
+        _leave(store)
+        return False
+    if wait > _LONGEST_SLEEP:
+        # Left to `revive`, so that the wait blocks no worker. It binds the other lanes too.
+        store.row.update(paused_until=in_seconds(wait))
+        lane.update(due=in_seconds(wait))
+        return False
+    time.sleep(wait)
+    return bool(lane.update(due=in_seconds(LEASE)))
+
+
+def _advance(store: LaneStore, seconds: float) -> float | None:
+    execution, study = store.execution, store.execution.run.study
     try:
+        settings, limits = Settings(**execution.settings), Limits(**execution.limits)
         with _heartbeat(store):
-            wait = _advance(store, seconds)
+            cells = Item.objects.visible().filter(study=study).values("meta").iterator()
+            return advance(store, settings, limits, seconds=seconds, all_items=cells, open_kb=partial(kb_named, study))
     except Error:
         raise  # the database may come back; the lease then runs out and the lane is queued again
     except BaseException as error:
         if isinstance(error, Exception) or execution.foreground:
             _leave(store, _cause(error))
         raise
-    if store.halted:
-        return False
-    if wait is None:
-        _leave(store)
-        return False
-    # A wait is left to `revive`, so that it blocks no worker.
-    return bool(lane.update(due=in_seconds(wait or LEASE), paused=bool(wait))) and not wait
-
-
-def _advance(store: LaneStore, seconds: float) -> float | None:
-    execution, study = store.execution, store.execution.run.study
-
-    def cells() -> Iterator[dict[str, Any]]:
-        yield from study.items.visible().values("meta").iterator()  # type: ignore[attr-defined]
-
-    def open_kb(name: str) -> "KnowledgeBase":
-        from annotation.services.knowledge import kb_named
-
-        return kb_named(study, name)
-
-    settings, limits = Settings(**execution.settings), Limits(**execution.limits)
-    return advance(store, settings, limits, seconds=seconds, all_items=cells(), open_kb=open_kb)
 
 
 def _cause(error: BaseException) -> str:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
+from annolect.errors import UserError
 from inference.backends.base import Backend
 from inference.calls import Call, Result, Stopped
 from inference.prompts import Item
@@ -34,6 +35,15 @@ class VoteBackend(Backend):
         return Result(call.key, value=vote[0], confidence=vote[1], rationale=vote[2])
 
 
+def _open_kb(name: str) -> "KnowledgeBase":
+    from typology.kb import open_kb
+
+    try:
+        return open_kb(name)
+    except UserError as error:
+        raise Stopped(f"{error} Say where the items' knowledge base is, with --kb PATH.") from None
+
+
 class ImputerBackend(Backend):
     """Imputes all the items' cells in one go, answered or not, so that no answer can depend on another item's gold."""
 
@@ -49,16 +59,7 @@ class ImputerBackend(Backend):
             raise Stopped(
                 f"`{settings.model}` needs items whose meta has `language`, `feature` and `kb` (or give --kb)."
             )
-        self._imputed = {name: self._impute(self._open(name, open_kb), cells) for name, cells in wanted.items()}
-
-    def _open(self, name: str, open_kb: Callable[[str], "KnowledgeBase"] | None) -> "KnowledgeBase":
-        from typology import kb
-
-        if self.settings.kb or name.lower().startswith("uriel"):
-            return kb.open_kb(self.settings.kb or "uriel")
-        if not open_kb:
-            raise Stopped(f"These items were made from {name}. Say where it is, with --kb PATH.")
-        return open_kb(name)
+        self._imputed = {name: self._impute((open_kb or _open_kb)(name), cells) for name, cells in wanted.items()}
 
     def _cell(self, item: Item) -> tuple[str, Cell] | None:
         meta = item.get("meta") or {}

@@ -45,3 +45,15 @@ def predict(path, items, *, seconds=float("inf"), retry_failed=False, shard=(0, 
     store.open()
     advance(store, settings, limits, seconds=seconds, all_items=items)
     return rows_of(path)
+
+
+def work_off():
+    """Does what a worker would, until the queue is empty. Gives the number of tasks."""
+    from django_tasks_db.models import DBTaskResult
+
+    count = 0
+    while queued := DBTaskResult.objects.order_by("enqueued_at").first():
+        queued.delete()
+        queued.task.call(*queued.args_kwargs["args"])
+        count += 1
+    return count

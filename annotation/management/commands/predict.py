@@ -3,6 +3,7 @@
 With --out, STUDY is a batch file instead, and the predictions go to a file that `load` takes. No database is used.
 """
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.management.run_options import add_model_arguments, run_in_foreground, say, settings_from, summary
 from annotation.services.database import database_prepare
+from annotation.services.knowledge import kb_names, kb_store
 from annotation.services.runs import run_variants, runs_draft, runs_preview, runs_save
 from annotation.services.studies import study_named
 from annotation.tables.items import read_items
@@ -57,6 +59,11 @@ class Command(AnnolectCommand):
     def _in_study(self, settings: Settings, limits: Limits, options: dict[str, Any]) -> None:
         database_prepare()
         study = study_named(options["study"])
+        if settings.kb and settings.kb not in kb_names(study):
+            from typology.kb import open_kb
+
+            # Stored with the study, so that any host can resume the run.
+            settings = replace(settings, kb=kb_store(study, open_kb(settings.kb)).label)
         drafts = runs_draft(study, options["run"], settings, limits, ablation=options["ablation"])
         if options["dry_run"] or len(drafts) > 1:
             preview = runs_preview(drafts)

@@ -1,0 +1,65 @@
+"""SmolLM2 on a real llama.cpp server. `.ci/local-model` prepares both. This tests the plumbing, not the answers."""
+
+import os
+import socket
+import subprocess
+import time
+import urllib.request
+from contextlib import suppress
+
+import pytest
+
+from tests.inference.support import predict
+from tests.support import require
+
+ITEMS = [
+    {"id": "sky", "prompt": "What colour is a clear sky?", "options": ["blue", "green"]},
+    {"id": "long", "prompt": "word " * 900, "options": ["blue", "green"]},
+    {"id": "sum", "prompt": "What is 1 + 1?", "options": ["1", "2", "3"]},
+]
+
+
+@pytest.fixture(scope="module")
+def url():
+    program, model = os.environ.get("ANNOLECT_TEST_LLAMA_SERVER"), os.environ.get("ANNOLECT_TEST_GGUF")
+    require(program and model, 'needs llama.cpp and a model: eval "$(.ci/local-model FOLDER)"')
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    options = f"--host 127.0.0.1 --port {port} -c 512 -np 1 -t 1 --offline --log-disable".split()
+    with subprocess.Popen([program, "-m", model, *options]) as process:
+        try:
+            while not healthy(port):
+                assert process.poll() is None, "llama-server did not start"
+                time.sleep(0.1)
+            yield [f"http://127.0.0.1:{port}/v1"]
+        finally:
+            process.kill()
+
+
+def healthy(port):
+    with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health", timeout=5):
+        return True
+    return False
+
+
+def test_real_predictions_with_rationales(url, out):
+    sky, long, total = predict(
+        out, ITEMS, base_urls=url, key_env="NO_KEY", concurrency=1, temperature=0, max_tokens=120
+    )
+    assert long["status"] == "too-long"
+    for row, item in ((sky, ITEMS[0]), (total, ITEMS[2])):
+        assert row["status"] == "ok", row
+        assert row["value"] in item["options"] and row["rationale"] and row["details"]["schema"]
+        assert row["input_tokens"] > 40 and row["output_tokens"] > 10
+
+
+def test_a_real_cut_reply_is_a_failure(url, out):
+    [row] = predict(out, ITEMS[:1], base_urls=url, key_env="NO_KEY", max_tokens=3)
+    assert (row["status"], row["stop_reason"], row["value"]) == ("cut", "length", None)
+
+
+def test_a_real_answer_alone_under_a_schema(url, out):
+    [row] = predict(
+        out, ITEMS[:1], base_urls=url, key_env="NO_KEY", answer_only=True, schema="on", seed=0, max_tokens=30
+    )
+    assert row["value"] in ITEMS[0]["options"] and row["rationale"] == ""

@@ -1,0 +1,64 @@
+"""The in-process back end on real vLLM. Opt-in: docs/inference.md says how to build a Python that has it."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from inference.calls import Stopped
+from tests.inference.support import predict, rows_of, text_items
+
+PROGRAM = """
+import json, sys
+from pathlib import Path
+from inference.files import FileStore
+from inference.runner import advance
+from inference.settings import Limits, Settings
+
+items, folder, model = json.loads(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]
+engine = {"max_num_seqs": 8, "enforce_eager": True, "dtype": "bfloat16", "tensor_parallel_size": 1}
+for name, more in {"full": {"max_tokens": 120}, "short": {"answer_only": True, "schema": "on"}}.items():
+    settings = Settings(model, "vllm", temperature=0, engine=engine, **more)
+    store = FileStore(lambda: items, folder / f"{name}.jsonl", name, settings)
+    store.open()
+    advance(store, settings, Limits(context_window=512))
+"""
+ON_CPU = {
+    "VLLM_NO_USAGE_STATS": "1",
+    "DO_NOT_TRACK": "1",
+    "VLLM_HOST_IP": "127.0.0.1",
+    "GLOO_SOCKET_IFNAME": "lo",
+    "VLLM_CPU_KVCACHE_SPACE": "1",
+    "VLLM_ENABLE_V1_MULTIPROCESSING": "0",
+    "VLLM_CPU_OMP_THREADS_BIND": "nobind",
+    "OMP_NUM_THREADS": "1",
+}
+SHARED = "You answer simple questions for a child. " * 16
+ITEMS = [
+    {"id": "sky", "system": SHARED, "prompt": "What colour is a clear sky?", "options": ["blue", "green"]},
+    {"id": "long", "prompt": "word " * 900, "options": ["blue", "green"]},
+    {"id": "sum", "system": SHARED, "prompt": "What is 1 + 1?", "options": ["1", "2", "3"]},
+]
+
+
+@pytest.mark.skipif(not os.environ.get("ANNOLECT_TEST_VLLM_PYTHON"), reason="opt-in: set ANNOLECT_TEST_VLLM_PYTHON")
+@pytest.mark.timeout(1500)
+def test_real_vllm_answers_under_a_schema_and_an_overlong_prompt_fails_alone(tmp_path):
+    model = os.environ.get("ANNOLECT_TEST_VLLM_MODEL", "HuggingFaceTB/SmolLM2-135M-Instruct")
+    command = [os.environ["ANNOLECT_TEST_VLLM_PYTHON"], "-c", PROGRAM, json.dumps(ITEMS), str(tmp_path), model]
+    subprocess.run(command, cwd=Path(__file__).parents[2], env={**os.environ, **ON_CPU}, check=True)
+    for name in ("full", "short"):
+        sky, long, total = rows_of(tmp_path / f"{name}.jsonl")
+        assert [row["status"] for row in (sky, long, total)] == ["ok", "too-long", "ok"], (sky, total)
+        assert sky["value"] in ITEMS[0]["options"] and total["value"] in ITEMS[2]["options"]
+        assert bool(sky["rationale"]) == (name == "full") and sky["input_tokens"] > 128
+    assert any(row["details"].get("cached_tokens") for path in tmp_path.glob("*.jsonl") for row in rows_of(path))
+
+
+def test_without_vllm_the_install_line_is_given(out, monkeypatch):
+    monkeypatch.setitem(sys.modules, "vllm", None)
+    with pytest.raises(Stopped, match=r"annolect\[vllm\]"):
+        predict(out, text_items(1), backend="vllm")
