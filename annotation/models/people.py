@@ -60,6 +60,20 @@ class Consent(models.Model):
 class AidSheet(models.Model):
     """A file attached to the guidelines."""
 
+    # What a browser may show in place. Anything else is a download.
+    TYPES = {
+        "pdf": "application/pdf",
+        "png": "image/png",
+        "jpg": "image/jpeg",
+        "jpeg": "image/jpeg",
+        "gif": "image/gif",
+        "webp": "image/webp",
+        "svg": "image/svg+xml",
+        "html": "text/html; charset=utf-8",
+        "txt": "text/plain; charset=utf-8",
+        "md": "text/plain; charset=utf-8",
+    }
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="aid_sheets")
     name = models.CharField(max_length=200)
     size = models.PositiveIntegerField()
@@ -67,6 +81,10 @@ class AidSheet(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="aid_sheet_once")]
+
+    @property
+    def media_type(self) -> str:
+        return self.TYPES.get(self.name.rpartition(".")[2].lower(), "")
 
 
 class Adjudication(models.Model):

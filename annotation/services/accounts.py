@@ -84,6 +84,8 @@ def server_admin_set(user: User, admin: bool) -> None:
         raise UserError(f"{user.username} must set a password first, or they would have no way in.")
     user.is_superuser = admin
     user.save(update_fields=["is_superuser"])
+    if admin:
+        user.members.update(role=Role.ADMIN)
 
 
 @transaction.atomic

@@ -77,7 +77,7 @@ def invite_redeem(invite: Invite, *, account: User | None = None, external: dict
 def _newcomer(invite: Invite, study: Study, account: User | None, external: dict[str, str]) -> User:
     if account is None or is_guest(account) or study.members.filter(user=account).exists():
         account = guest_create()
-    member = member_add(study, user=account, role=invite.role)
+    member = member_add(study, user=account, role=Role.ADMIN if account.is_superuser else invite.role)
     member.external = external
     if invite.kind == Invite.Kind.PERSONAL:
         invite.member, member.name = member, invite.name

@@ -1,17 +1,129 @@
 """Making, changing and deleting a study."""
 
-from django.db import transaction
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import connection, transaction
 
 from annolect.errors import UserError
-from annotation.models import Study
+from annotation.models import Confidence, Item, Study
+from annotation.models.items import shuffle_key
+from annotation.services.accounts import NO_PASSWORD
+from annotation.services.places import CHUNK, places_recount, queues_reset
 from annotation.services.studies import study_ensure
+
+SETTINGS = (
+    "title",
+    "labels_per_item",
+    "items_per_person",
+    "round_size",
+    "hold_minutes",
+    "seed",
+    "guidelines",
+    "consent",
+    "completion_code",
+    "pass_mark",
+    "check_every",
+    "fault_kinds",
+    "catch_share",
+    "show_verdicts",
+    "suspicious_first",
+    "confidence_map",
+)
+MAX_TEXT = 200_000
+MAX_FAULT_KINDS = 20
+
+
+class SettingError(UserError):
+    def __init__(self, field: str, cause: str) -> None:
+        super().__init__(f"{field}: {cause}")
+        self.field, self.cause = field, cause
 
 
 @transaction.atomic
 def study_create(name: str, *, title: str = "") -> Study:
     if Study.objects.filter(name=name).exists():
         raise UserError(f"There is already a study named {name!r}.")
-    study = study_ensure(name)
-    study.title = title
-    study.save()
+    return study_update(study_ensure(name), title=title)
+
+
+def study_update(study: Study, **settings: Any) -> Study:
+    """Change the given settings, all or none. A new consent text gets a new version, which everyone must agree to."""
+    values = {name: _checked(name, value) for name, value in settings.items()}
+    with transaction.atomic():
+        current = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+        changes = {name: value for name, value in values.items() if value != getattr(current, name)}
+        if "seed" in changes and study.members.filter(position__gt=0).exists():
+            raise SettingError("seed", "People have started, so their order can no longer change.")
+        if "consent" in changes:
+            changes["consent_version"] = current.consent_version + 1
+        Study.objects.filter(pk=study.pk).update(**changes)
+    study.refresh_from_db()
+    if "seed" in changes:
+        _reshuffle(study)
+    if "labels_per_item" in changes:
+        places_recount(study)
     return study
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name not in SETTINGS:
+        raise SettingError(name, f"There is no such setting. They are: {', '.join(SETTINGS)}.")
+    if name == "fault_kinds":
+        return _fault_kinds(value)
+    if name == "confidence_map":
+        return _confidence_map(value)
+    if isinstance(value, str):
+        # Browsers send CRLF, which would otherwise count as a change to the consent text.
+        value = value.replace("\r\n", "\n").strip()
+        if len(value) > MAX_TEXT or "\0" in value:
+            raise SettingError(name, f"Give text of up to {MAX_TEXT:,} characters, with no null character.")
+    if value != value:
+        raise SettingError(name, "Enter a number.")
+    try:
+        return Study._meta.get_field(name).clean(value, None)  # type: ignore[union-attr]
+    except ValidationError as error:
+        raise SettingError(name, " ".join(error.messages)) from None
+
+
+def _fault_kinds(kinds: Any) -> list[str]:
+    if not isinstance(kinds, list) or not all(isinstance(kind, str) for kind in kinds):
+        raise SettingError("fault_kinds", "Give a list of names.")
+    kinds = list(dict.fromkeys(filter(None, map(str.strip, kinds))))
+    if len(kinds) > MAX_FAULT_KINDS or any(len(kind) > 100 or "\0" in kind for kind in kinds):
+        raise SettingError("fault_kinds", f"Give up to {MAX_FAULT_KINDS} kinds, of up to 100 characters each.")
+    return kinds
+
+
+def _confidence_map(mapping: Any) -> dict[str, float]:
+    if mapping == {}:
+        return {}
+    if isinstance(mapping, dict) and set(mapping) == set(Confidence.values):
+        low, medium, high = (mapping[level] for level in Confidence.values)
+        if all(isinstance(p, int | float) for p in (low, medium, high)) and 0 <= low <= medium <= high <= 1:
+            return mapping
+    raise SettingError("confidence_map", "Give three rising probabilities, for low, medium and high: 0.33, 0.66, 0.9.")
+
+
+def _reshuffle(study: Study) -> None:
+    last = ""
+    while rows := list(study.items.filter(key__gt=last).order_by("key").values_list("key", "pk")[:CHUNK]):
+        with transaction.atomic(), connection.cursor() as cursor:
+            sql = f"UPDATE {Item._meta.db_table} SET shuffle = %s WHERE id = %s"
+            cursor.executemany(sql, [(shuffle_key(study.seed, key), pk) for key, pk in rows])
+        last = rows[-1][0]
+    queues_reset(study)
+
+
+def study_delete(study: Study) -> None:
+    """Delete a study with all that it holds, and its guests. Accounts stay."""
+    with transaction.atomic():
+        study.invites.all().delete()
+        User.objects.filter(NO_PASSWORD, is_superuser=False, members__study=study, members__role="annotator").delete()
+    # Short transactions, so that other studies go on meanwhile.
+    while chunk := list(study.items.values_list("pk", flat=True)[:CHUNK]):
+        Item.objects.filter(pk__in=chunk).only("pk").delete()
+    with transaction.atomic():
+        User.objects.filter(NO_PASSWORD, is_superuser=False, members__study=study).delete()
+        study.delete()

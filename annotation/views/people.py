@@ -1,0 +1,138 @@
+"""A study's people and links."""
+
+from itertools import zip_longest
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annolect.errors import UserError
+from annotation.access import study_view
+from annotation.forms.people import PersonalLinksForm, SharedLinkForm
+from annotation.models import Member, Role, State
+from annotation.services import invites, people
+from annotation.services.accounts import is_guest
+
+PAGE = 100
+
+
+def show_links(
+    request: HttpRequest,
+    title: str,
+    note: str,
+    named: list[tuple[str, str]],
+    *,
+    back: str,
+    member: Member | None = None,
+) -> HttpResponse:
+    """New links, in the answer to the POST that made them: they are stored nowhere, so no redirect could show them."""
+    origin = settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}"
+    links = [(name, origin + path) for name, path in named]
+    local = origin.partition("//")[2].startswith(("127.", "localhost", "[::1]"))
+    context = {"member": member, "title": title, "note": note, "links": links, "back": back, "local": local}
+    return render(request, "people/links.html", context)
+
+
+@study_view(Role.ADMIN)
+def people_page(request: HttpRequest, member: Member) -> HttpResponse:
+    making = request.POST.get("make")
+    personal = PersonalLinksForm(request.POST if making == "personal" else None)
+    shared = SharedLinkForm(request.POST if making == "shared" else None)
+    try:
+        if personal.is_valid():
+            return _personal(request, member, personal)
+        if shared.is_valid():
+            return _shared(request, member, shared)
+    except UserError as error:
+        (personal if personal.is_bound else shared).add_error(None, str(error))
+    members = member.study.members.select_related("user").order_by("pk")
+    if find := request.GET.get("find", "").replace("\0", "").strip()[:200]:
+        named = Q(pseudonym__icontains=find) | Q(name__icontains=find)
+        members = members.filter(named | Q(external__PROLIFIC_PID__iexact=find))
+    context = {
+        "member": member,
+        "personal": personal,
+        "shared": shared,
+        "find": find,
+        "people": Paginator(members, PAGE).get_page(request.GET.get("people")),
+        "links": Paginator(invites.invites_of(member.study), PAGE).get_page(request.GET.get("links")),
+    }
+    return render(request, "people/people.html", context)
+
+
+def _personal(request: HttpRequest, member: Member, form: PersonalLinksForm) -> HttpResponse:
+    paths = invites.personal_links(member.study, issuer=member, **form.cleaned_data)
+    named = list(zip_longest(form.cleaned_data["names"], paths, fillvalue=""))
+    note = f"Send each {form.cleaned_data['role']} their own. It signs them in, on any device."
+    return show_links(request, "Personal links", note, named, back=request.path, member=member)
+
+
+def _shared(request: HttpRequest, member: Member, form: SharedLinkForm) -> HttpResponse:
+    prolific = form.cleaned_data.pop("prolific")
+    path = invites.shared_link(member.study, issuer=member, **form.cleaned_data)
+    note = "Paste it into Prolific as your study's URL." if prolific else "Everyone who opens it becomes an annotator."
+    named = [(form.cleaned_data["name"], path + (invites.PROLIFIC_QUERY if prolific else ""))]
+    return show_links(request, "Shared link", note, named, back=request.path, member=member)
+
+
+@study_view(Role.ADMIN)
+@require_POST
+def revoke_link(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    invites.invite_revoke(member.study, get_object_or_404(member.study.invites, pk=pk).pk)
+    messages.success(request, f"Link {pk} is revoked.")
+    return redirect("people", member.study.name)
+
+
+@study_view(Role.ADMIN)
+def person_page(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    person = get_object_or_404(member.study.members.select_related("user"), pk=pk)
+    if request.method == "POST":
+        try:
+            return _act(request, member, person)
+        except UserError as error:
+            messages.error(request, str(error))
+            return redirect(request.path)
+    context = {
+        "member": member,
+        "person": person,
+        "guest": person.user and is_guest(person.user),
+        "roles": Role.choices,
+        "labels": person.labels.filter(state=State.DONE).count(),
+        "reviews": person.reviews.filter(state=State.DONE).count(),
+        "consents": person.consents.select_related("text").order_by("-pk"),
+    }
+    return render(request, "people/person.html", context)
+
+
+def _act(request: HttpRequest, member: Member, person: Member) -> HttpResponse:
+    given, onward = request.POST, request.path
+    match given.get("do"):
+        case "link":
+            named = [(person.name or person.pseudonym, invites.member_link(person, issuer=member))]
+            note = "It resumes as this person, and replaces their earlier links."
+            return show_links(request, "Personal link", note, named, back=request.path, member=member)
+        case "role":
+            people.member_set_role(person, given.get("role", ""))
+            messages.success(request, f"The role of {person} is {person.role}.")
+        case "exclude":
+            people.member_exclude(person, given.get("reason", "").replace("\0", ""))
+            messages.success(request, f"{person} is left out of the statistics.")
+        case "include":
+            people.member_include(person)
+            messages.success(request, f"{person} counts again.")
+        case "revoke":
+            people.member_revoke(person)
+            messages.success(request, f"{person} is signed out of this study, and their links are revoked.")
+        case "erase" if given.get("confirm", "").strip() == person.pseudonym:
+            itself, onward = person == member, member.study.url + "people/"
+            people.member_erase(person)
+            messages.success(request, f"{person} is erased.")
+            return redirect("/" if itself else onward)
+        case _:
+            raise UserError(f"Nothing was changed. To erase this person, type {person.pseudonym}.")
+    stepped_down = person == member and given["do"] in ("role", "revoke")
+    return redirect("/" if stepped_down else onward)

@@ -1,0 +1,62 @@
+"""A study's settings."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from annolect.errors import UserError
+from annotation.access import study_view
+from annotation.forms.studies import GROUPS, AidSheetForm, SettingsForm
+from annotation.models import Label, Member, Prediction, Review, Role, State
+from annotation.services.aid_sheets import aid_sheet_attach, aid_sheet_remove, aid_sheets
+from annotation.services.protocol import SettingError, study_delete, study_update
+
+
+@study_view(Role.ADMIN)
+def settings(request: HttpRequest, member: Member) -> HttpResponse:
+    study = member.study
+    form = SettingsForm(study, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            study_update(study, **form.cleaned_data)
+        except SettingError as error:
+            form.add_error(error.field, error.cause)
+        else:
+            messages.success(request, "The settings are saved.")
+            return redirect(request.path)
+    context = {"member": member, "form": form, "groups": GROUPS, "sheets": aid_sheets(study), "upload": AidSheetForm()}
+    return render(request, "people/settings.html", context)
+
+
+@study_view(Role.ADMIN)
+@require_POST
+def sheets(request: HttpRequest, member: Member) -> HttpResponse:
+    """Attach or remove an aid sheet. With htmx only the list is redrawn, so unsaved settings stay."""
+    study, upload = member.study, AidSheetForm(request.POST, request.FILES)
+    if "remove" in request.POST:
+        aid_sheet_remove(study, request.POST["remove"].replace("\0", ""))
+    elif upload.is_valid():
+        aid_sheet_attach(study, upload.cleaned_data["file"].name, upload.cleaned_data["file"])
+    else:
+        raise UserError("Choose a file that is not empty.")
+    if not request.headers.get("HX-Request"):
+        return redirect("settings", study.name)
+    context = {"member": member, "sheets": aid_sheets(study), "upload": AidSheetForm()}
+    return render(request, "people/aid_sheets.html", context)
+
+
+@study_view(Role.ADMIN)
+def delete(request: HttpRequest, member: Member) -> HttpResponse:
+    study = member.study
+    if request.method == "POST" and request.POST.get("name", "").strip() == study.name:
+        study_delete(study)
+        messages.success(request, f"{study.name} is deleted.")
+        return redirect("home")
+    counts = {
+        "item": study.items.count(),
+        "label": Label.objects.filter(member__study=study, state=State.DONE).count(),
+        "prediction": Prediction.objects.filter(run__study=study).count(),
+        "review": Review.objects.filter(member__study=study, state=State.DONE).count(),
+    }
+    return render(request, "people/delete_study.html", {"member": member, "counts": counts})
