@@ -66,6 +66,10 @@ class Command(AnnolectCommand):
         from annotation.services.invites import first_admin_link
 
         lines = [f"annolect is at {address()}/ with its data in {settings.HOME}"]
+        if demo:
+            from annotation.services.demo import demo_link
+
+            lines.append(f"Label the demo (one link for all annotators): {address()}{demo_link()}")
         if link := first_admin_link():
             lines.append(f"Sign in as admin (works once): {address()}{link}")
         self.stdout.write("\n".join([*lines, "Ctrl+C stops it."]))
