@@ -1,7 +1,7 @@
 """The metalinguistic benchmark: a multiple-choice question per feature, asked of every language that has a value."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -114,7 +114,6 @@ def benchmark_items(
     configuration: str | None = None,
     selection: str = SELECTIONS[0],
     also_hide: Cells | None = None,
-    progress: Callable[[int, int], None] | None = None,
 ) -> Iterator[dict[str, Any]]:
     """Zero-shot items, or with a `configuration` items whose evidence was built with all of `cells` hidden."""
     kb = benchmark.kb
@@ -122,7 +121,7 @@ def benchmark_items(
     builder = configuration and EvidenceBuilder(kb, held_out, configuration=configuration, selection=selection)
     predictors = benchmark.predictors or [{}] * len(kb.languages)
     about = [_about(one, benchmark) | facts for one, facts in zip(kb.languages, predictors, strict=True)]
-    for done, ((row, column), gold) in enumerate(zip(cells.tolist(), kb.values(cells), strict=True), 1):
+    for (row, column), gold in zip(cells.tolist(), kb.values(cells), strict=True):
         language, feature = kb.languages[row], kb.features[column]
         meta = {"feature": feature.id, "feature_name": feature.name, "domain": feature.type}
         yield {
@@ -133,8 +132,6 @@ def benchmark_items(
             "gold": gold,
             "meta": {**meta, "split": benchmark.splits[feature.id], **about[row]},
         }
-        if progress:
-            progress(done, len(cells))
 
 
 def _about(language: Language, benchmark: Benchmark) -> dict[str, Any]:

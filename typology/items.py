@@ -1,6 +1,6 @@
 """Items with evidence, from a knowledge base's cells."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -26,13 +26,12 @@ def build_items(
     also_hide: Cells | None = None,
     configuration: str = "all",
     selection: str = SELECTIONS[0],
-    progress: Callable[[int, int], None] | None = None,
 ) -> Iterator[Item]:
     """An item per cell, made as it is asked for. Only `gold` depends on what the cells and `also_hide` hold."""
     held_out = cells if also_hide is None else np.concatenate([cells, also_hide])
     builder = EvidenceBuilder(kb, held_out, configuration=configuration, selection=selection)
     groups = resource_groups(kb).tolist()
-    for done, ((row, column), gold) in enumerate(zip(cells.tolist(), kb.values(cells), strict=True), 1):
+    for (row, column), gold in zip(cells.tolist(), kb.values(cells), strict=True):
         language, feature = kb.languages[row], kb.features[column]
         yield {
             "id": f"{language.id}:{feature.id}",
@@ -48,8 +47,6 @@ def build_items(
                 "kb": kb.label,
             },
         }
-        if progress:
-            progress(done, len(cells))
 
 
 def cells_used(kb: KnowledgeBase, items: Iterable[tuple[Mapping[str, Any], Evidence | None]]) -> tuple[Cells, Cells]:

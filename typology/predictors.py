@@ -78,7 +78,7 @@ def _status() -> tuple[Predictors, Predictors]:
 def distances_to_english(uriel: KnowledgeBase) -> Predictors:
     """By Glottocode and ISO code: angular distance from 0 to 1, as in lang2vec, over the features that both have.
 
-    Sound inventories are left out, as their 170 features would swamp the grammar.
+    Sound inventories are left out, as their 172 features would swamp the grammar.
     """
     english = uriel.matrix[uriel.language_index[ENGLISH]]
     columns = (english != MISSING) & np.array([feature.type != "INV" for feature in uriel.features])
