@@ -1,0 +1,67 @@
+"""The rules of the layout, and the installed command."""
+
+import ast
+import io
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from django.core.management import call_command
+
+from tests.live import MANAGE
+
+ROOT = Path(__file__).parents[1]
+
+
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module or ""
+
+
+@pytest.mark.parametrize("package", ["evaluation", "inference", "typology"])
+def test_the_libraries_import_neither_django_nor_the_app(package):
+    banned = ("django", "rest_framework", "annotation", "annolect.settings")
+    found = [(path, name) for path in (ROOT / package).rglob("*.py") for name in imports_of(path)]
+    assert [(path, name) for path, name in found if name.startswith(banned)] == []
+
+
+def test_the_web_process_starts_without_the_heavy_libraries():
+    code = "import sys, annolect.wsgi, annolect.urls; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
+    assert {"numpy", "pandas", "sklearn", "matplotlib", "openai", "pyarrow"}.isdisjoint(modules)
+
+
+def test_the_migrations_match_the_models(db):
+    out = io.StringIO()
+    call_command("makemigrations", "--check", "--dry-run", stdout=out)
+    assert "No changes" in out.getvalue()
+
+
+def test_help_lists_every_command_and_a_typo_gets_a_hint():
+    listed = subprocess.check_output([*MANAGE, "--help"], text=True)
+    promised = "serve sample load invite predict verify report export agreement impute backup restore"
+    assert [name for name in promised.split() if f"\n  {name} " not in listed] == []
+    typo = subprocess.run([*MANAGE, "reprot"], capture_output=True, text=True, check=False)
+    assert (typo.returncode, typo.stderr) == (1, "annolect: There is no command `reprot`. Did you mean `report`?\n")
+
+
+def test_the_wheel_works_from_any_folder(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    code = (
+        "import annolect.wsgi; from annolect import paths; from django.test import Client; from typology.kb import open_kb;"
+        "get = Client(SERVER_NAME='localhost').get;"
+        "print(paths.STATIC, get('/sign-in/').status_code, get('/static/css/base.css').status_code, open_kb('uriel').name)"
+    )
+    env = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "ANNOLECT_HOME": str(tmp_path / "home")}
+    env["DJANGO_SETTINGS_MODULE"] = "annolect.settings"
+    subprocess.run([sys.executable, "-m", "annolect", "migrate", "-v0"], cwd=tmp_path, env=env, check=True)
+    said = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env, text=True)
+    assert said.split() == [str(tmp_path / "site" / "annolect" / "static"), "200", "200", "URIEL+"]
