@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from annotation.tables.rows import TableError, listed, quoted
 
@@ -13,26 +14,34 @@ _NAMES = {
     "system": "system system_prompt system_message",
     "messages": "messages conversation chat",
     "question": "question",
-    "evidence": "evidence",
+    "evidence": "evidence context passage",
     "options": "options choices allowed_values possible_answers answer_options answer_choices",
     "gold": "gold gold_value gold_label gold_answer ground_truth truth true_label true_value correct_answer",
     "meta": "meta metadata",
     "rater": "rater rater_id annotator annotator_id worker worker_id coder coder_id judge reviewer observer "
-    "participant participant_id rater_name annotator_name labeler labeller",
+    "participant participant_id user_id rater_name annotator_name labeler labeller",
     "label": "label rating annotation answer response judgement judgment choice code score category",
     "confidence": "confidence conf certainty",
-    "run": "run run_name model model_name",
+    "run": "run run_name",
+    "model": "model model_name",
     "value": "value prediction predicted pred predicted_value predicted_label llm_answer llm_prediction llm_label "
     "llm_value model_answer model_prediction",
     "model_confidence": "model_confidence llm_confidence prediction_confidence",
     "rationale": "rationale llm_rationale model_rationale explanation llm_explanation reasoning justification",
     "contradicts": "contradicts contradiction contradicts_evidence",
     "comment": "comment comments note notes",
+    "probability": "probability prob",
+    "seconds": "seconds lead_time",
 }
-NAMES = {field: tuple(names.split()) for field, names in _NAMES.items()}
-_KNOWN = {name.replace("_", "") for names in NAMES.values() for name in names} | {"language", "feature"}
+_KNOWN = {name.replace("_", "") for names in _NAMES.values() for name in names.split()} | {"language", "feature"}
+# The further columns of exports, which have one name each.
+_EXPORTED = """extra item_kind batch_name adjudicated skipped saved round blind excluded exclusion_reason by_suspicion
+    kinds spans catch_trial planted saw_verdict status verdict claims judge_model judge_contradicts raw stop_reason
+    input_tokens output_tokens latency prediction_extra error details backend configuration for_review"""
+NAMES = {field: tuple(names.split()) for field, names in _NAMES.items()} | {name: (name,) for name in _EXPORTED.split()}
 
 
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """A column name without letter case, spaces or punctuation: `Item ID`, `item_id` and `itemId` are one."""
     return re.sub(r"[\W_]+", "", name.casefold())
@@ -77,6 +86,7 @@ def parse_mapping(pairs: Iterable[str], fields: Iterable[str] = NAMES) -> dict[s
         field = field.strip().lower()
         field = {"id": "item", "rating": "label"}.get(field, field)
         if not equals or field not in fields:
-            raise TableError(f"--map takes FIELD=COLUMN, not {quoted(pair)}. The fields are {', '.join(fields)}.")
+            usual = ", ".join(name for name in fields if name not in _EXPORTED.split())
+            raise TableError(f"--map takes FIELD=COLUMN, not {quoted(pair)}. The fields are {usual}.")
         mapping[field] = column.strip()
     return mapping

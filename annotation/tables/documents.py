@@ -29,14 +29,14 @@ def read_json(file: TextIO) -> Iterator[Row]:
     return chain(first, rows)
 
 
-def parse_json(source: str, row: int, column: str | None = None) -> Any:
+def parse_json(source: str) -> Any:
     """JSON that was written into one cell. Raises ValueError if it is not JSON."""
     try:
         value = DECODER.decode(source)
     except RecursionError:
-        raise TableError(TOO_DEEP, row, column) from None
+        raise TableError(TOO_DEEP) from None
     if _needs_check(source):
-        check_value(value, row, column)
+        check_value(value)
     return value
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from annotation.tables.cells import plain_number, text
-from annotation.tables.columns import NAMES, fold, recognise, require_column
+from annotation.tables.columns import NAMES, find_column, fold, recognise, require_column
 from annotation.tables.readers import read_rows
 from annotation.tables.rows import Row, TableError, listed, quoted
 
@@ -37,7 +37,7 @@ def read_ratings(
         raise TableError("The file has no rows below its header.")
     columns = columns_of(sample)
     mapping, raters = split_raters(columns, mapping or {})
-    fields = recognise(columns, mapping)
+    fields = recognise(columns, user_as_rater(sample, columns, mapping))
     if "rater" in fields and not raters:
         return _long(chain(sample, rows), _long_fields(columns, fields))
     if item := fields.get("item") or item_column(sample, columns, raters):
@@ -58,6 +58,16 @@ def split_raters(columns: Sequence[str], mapping: Mapping[str, str]) -> tuple[di
     return {**mapping, "rater": ""}, raters
 
 
+def user_as_rater(sample: Sequence[Row], columns: Sequence[str], mapping: dict[str, str]) -> dict[str, str]:
+    """`user` is a chat prompt's text, unless it stands beside labels and holds short names that recur."""
+    fields, user = recognise(columns, mapping), find_column(columns, "user")
+    if not user or "label" not in fields or "rater" in fields or "rater" in mapping or user in mapping.values():
+        return mapping
+    names = values_of(sample, user)
+    is_rater = len(names) < len(sample) and all(name.count(" ") < 3 for name in names)
+    return {**mapping, "rater": user} if is_rater else mapping
+
+
 def item_column(sample: Sequence[Row], columns: Sequence[str], raters: Sequence[str]) -> str | None:
     """The first column, if it names the items under a heading of its own (Patient, Essay) and is no rater's."""
     first, others = columns[0], columns[1:]
@@ -65,8 +75,8 @@ def item_column(sample: Sequence[Row], columns: Sequence[str], raters: Sequence[
         return first
     if first in raters or any(fold(first).rstrip("0123456789") == fold(c).rstrip("0123456789") for c in others):
         return None
-    values = _values(sample, first)
-    labels = set().union(*(_values(sample, column) for column in others))
+    values = values_of(sample, first)
+    labels = set().union(*(values_of(sample, column) for column in others))
     counts_up = [text(row.values.get(first)) for row in sample] == [str(n + 1) for n in range(len(sample))]
     is_names = not values & labels and not all(map(NUMBER.fullmatch, values))
     is_ids = len(values) == len(sample) > len(labels) and all(value.isdigit() for value in values)
@@ -88,7 +98,7 @@ def rater_columns(
             f"Cannot tell who gave the ratings from the columns {listed(columns)}. Give the columns item, rater and "
             "label, or one column per rater; or name the column with --map rater=COLUMN."
         )
-    seen = {column: _values(sample, column) for column in found}
+    seen = {column: values_of(sample, column) for column in found}
     for column, values in seen.items() if len(found) > 2 else ():
         others = [other for name, other in seen.items() if name != column and other]
         if values and all(values.isdisjoint(other) for other in others) and not _all_numbers(values, *others):
@@ -104,7 +114,7 @@ def _all_numbers(*groups: set[str]) -> bool:
     return all(map(NUMBER.fullmatch, chain(*groups)))
 
 
-def _values(sample: Sequence[Row], column: str) -> set[str]:
+def values_of(sample: Sequence[Row], column: str) -> set[str]:
     return {plain_number(text(row.values.get(column))) for row in sample} - {""}
 
 

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 from annotation.tables import limits
@@ -17,7 +17,9 @@ UNSUPPORTED = {
 }
 
 
-def read_rows(path: str | Path, *, sheet: str | None = None, progress: Progress | None = None) -> Iterator[Row]:
+def read_rows(
+    path: str | Path, *, sheet: str | None = None, progress: Progress | None = None
+) -> Generator[Row, None, None]:
     """The rows of a CSV, TSV, JSON, JSONL, xlsx or Parquet file, told apart by content. Raises TableError."""
     try:
         with Path(path).open("rb") as file:

@@ -20,11 +20,33 @@ class Row(NamedTuple):
 class TableError(UserError):
     """A fault in a file, with its place where that is known."""
 
-    def __init__(self, cause: str, row: int | None = None, column: str | None = None) -> None:
-        self.cause, self.row, self.column = cause, row, column
+    def __init__(self, cause: str, row: int | None = None, column: str | None = None, file: str = "") -> None:
+        self.cause, self.row, self.column, self.file = cause, row, column, file
         place = [f"row {row}"] * (row is not None) + [f"column {quoted(column)}"] * (column is not None)
         text = ", ".join(place) + ": " + cause if place else cause
-        super().__init__(text[0].upper() + text[1:])
+        super().__init__(f"{file}{', ' if place else ': '}{text}" if file else text[0].upper() + text[1:])
+
+
+class TableErrors(UserError):
+    """The first faults of a load, so that the user can put several right at once."""
+
+    MOST = 20
+
+    def __init__(self, faults: list[TableError]) -> None:
+        self.faults = faults
+        more = ["There may be more."] * (len(faults) >= self.MOST)
+        super().__init__("\n".join(["Nothing was loaded.", *map(str, faults), *more]))
+
+
+class Faults(list[TableError]):
+    def add(self, fault: TableError) -> None:
+        self.append(fault)
+        if len(self) >= TableErrors.MOST:
+            self.check()
+
+    def check(self) -> None:
+        if self:
+            raise TableErrors(list(self))
 
 
 def quoted(value: object) -> str:
@@ -38,7 +60,7 @@ def listed(values: Any, most: int = 12) -> str:
     return ", ".join(map(quoted, values[:most])) + (f" and {len(values) - most:,} more" if len(values) > most else "")
 
 
-def check_value(value: Any, row: int, column: str | None = None, depth: int = 0) -> None:
+def check_value(value: Any, row: int | None = None, column: str | None = None, depth: int = 0) -> None:
     """Refuse what is past a limit, or what a database could not store as text."""
     if isinstance(value, str):
         if len(value) > limits.FIELD_CHARS:

@@ -1,0 +1,91 @@
+"""Background jobs: any idempotent function of a study, with progress, and started again if its worker dies."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from django.db import DatabaseError, connection
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+from django.utils.module_loading import import_string
+
+from annolect.errors import UserError
+from annotation.models import Study
+from annotation.models.jobs import Job
+from annotation.tables.rows import Progress
+
+BEAT_SECONDS = 1.0
+MOST_ATTEMPTS = 5
+logger = logging.getLogger(__name__)
+
+
+def job_start(study: Study, title: str, function: Callable[..., Any], *, now: bool = False, **arguments: Any) -> Job:
+    """Have a worker call `function(study, progress, **arguments)`; or call it here and `now`, if it is quick.
+
+    The function is at the top level of its module, and its arguments are JSON. It returns a dict, whose `lines` and
+    `notices` the job's page shows, or raises UserError.
+    """
+    path = f"{function.__module__}.{function.__name__}"
+    job = study.jobs.create(title=title[:300], function=path, arguments=arguments, heartbeat=Now())
+    if now:
+        job_run(job.pk, job.attempt)
+    else:
+        job_enqueue(job)
+    job.refresh_from_db()
+    return job
+
+
+def job_enqueue(job: Job) -> None:
+    from annotation.tasks.jobs import run_job
+
+    run_job.enqueue(job.pk, job.attempt)
+
+
+def job_run(pk: int, attempt: int) -> None:
+    """Of several tasks queued for one attempt, only the first does the work."""
+    waiting = Job.objects.filter(pk=pk, attempt=attempt, state=Job.State.QUEUED)
+    if not waiting.update(state=Job.State.RUNNING, attempt=attempt + 1, heartbeat=Now()):
+        return
+    job, held = Job.objects.select_related("study").get(pk=pk), Job.objects.filter(pk=pk, attempt=attempt + 1)
+    try:
+        with _beating(held) as progress:
+            result = import_string(job.function)(job.study, progress, **job.arguments)
+    except UserError as error:
+        held.update(state=Job.State.FAILED, error=str(error))
+    except (OSError, DatabaseError) as error:
+        # If the database is out of reach this fails too, and the job is started again once it is back.
+        held.update(state=Job.State.FAILED, error=f"The server could not read or write its data: {error}")
+    except Exception:
+        logger.exception("Job %s failed", pk)
+        held.update(state=Job.State.FAILED, error="Something went wrong. The server's log has the details.")
+    else:
+        held.update(state=Job.State.DONE, result=result or {})
+
+
+def job_revive(job: Job) -> None:
+    """Queue a silent job again. One that keeps killing its worker is given up."""
+    silent = Job.objects.filter(pk=job.pk, attempt=job.attempt, heartbeat=job.heartbeat, state__in=Job.UNFINISHED)
+    if job.attempt >= MOST_ATTEMPTS:
+        silent.update(state=Job.State.FAILED, error=f"The worker stopped {job.attempt} times while doing this.")
+    elif silent.update(state=Job.State.QUEUED, heartbeat=Now(), done=0):
+        job_enqueue(job)
+
+
+@contextmanager
+def _beating(held: QuerySet[Job]) -> Iterator[Progress]:
+    """A thread stores the progress, so that the heartbeat goes on through long silent steps."""
+    latest, stop = {"done": 0, "total": 0}, threading.Event()
+
+    def beat() -> None:
+        while not stop.wait(BEAT_SECONDS):
+            with suppress(DatabaseError):
+                held.filter(state=Job.State.RUNNING).update(heartbeat=Now(), **latest)
+            connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield lambda done, total: latest.update(done=done, total=total)
+    finally:
+        stop.set()

@@ -1,0 +1,132 @@
+"""A user's evidence, brought to the shape that typology/record.py declares, so that nothing later trips on it."""
+
+from collections.abc import Iterator, Sequence
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints, is_typeddict
+
+from annotation.tables import fields
+from annotation.tables.cells import text
+from annotation.tables.rows import quoted
+from typology.record import BLOCKS, NEIGHBOUR_BLOCKS, Evidence, Neighbour
+
+MOST_ENTRIES = 200  # in any list of the record; a page shows them all
+UNKNOWN = ("?", "")
+
+
+class Misshapen(ValueError):
+    def __init__(self, cause: str, path: tuple[str, ...] = ()) -> None:
+        self.cause, self.path = cause, path
+        super().__init__(f"{' > '.join(path)} {cause}".strip())
+
+
+def parse_evidence(value: Any) -> Evidence | str:
+    """The record; or the text, where the evidence is a passage to read."""
+    value = fields.structure(value)
+    if isinstance(value, list) and all(isinstance(passage, str) for passage in value):
+        return text("\n\n".join(value))
+    if not isinstance(value, dict | list):
+        if text(value).startswith('{"'):
+            raise ValueError("starts like a JSON object, but is not valid JSON.")
+        return text(value)
+    record = _EVIDENCE(value)
+    if record and not any(key in record for key in (*BLOCKS, "language", "feature")):
+        raise ValueError("has none of family, area and anchors, so there is nothing to show. Give it as text instead.")
+    return record
+
+
+def neighbours(evidence: Evidence) -> Iterator[Neighbour]:
+    for block in NEIGHBOUR_BLOCKS:
+        yield from evidence.get(block, ())
+    for nearest in evidence.get("nearest", {}).values():
+        yield from nearest
+
+
+def match_evidence(evidence: Evidence, options: Sequence[str]) -> None:
+    """Spell each value in the record as the item's option is spelled."""
+    for neighbour in neighbours(evidence):
+        if (value := neighbour["value"]) is not None and value not in options:
+            try:
+                neighbour["value"] = None if value in UNKNOWN else fields.option(value, options)
+            except ValueError as error:
+                raise ValueError(f"for the neighbour {quoted(neighbour['name'])}, {error}") from None
+    for anchor in evidence.get("anchors", ()):
+        if "counts" in anchor:
+            anchor["counts"] = {fields.option(value, options): count for value, count in anchor["counts"].items()}
+
+
+def _parser(kind: Any) -> fields.Parser:
+    """A parser for one of the record's declared types."""
+    origin, inner = get_origin(kind), get_args(kind)
+    if is_typeddict(kind):
+        return _record(kind)
+    if origin is UnionType:
+        return _parser(inner[0])
+    if origin is list:
+        return _list(_parser(inner[0]))
+    if origin is dict:
+        return _mapping(_parser(inner[1]))
+    return {str: fields.scalar, int: fields.count, float: _real, bool: fields.truth}[kind]
+
+
+def _record(kind: Any) -> fields.Parser:
+    hints = get_type_hints(kind)
+    parsers = {key: _parser(hint) for key, hint in hints.items()}
+    nullable = {key for key, hint in hints.items() if type(None) in get_args(hint)}
+    required = sorted(kind.__required_keys__)
+
+    def parse(value: Any) -> dict[str, Any]:
+        if isinstance(value, str) and "name" in hints and "value" not in hints:
+            value = {"name": value}
+        result = {}
+        for key, inner in _object(value).items():
+            if inner is None or inner == "":
+                if key in nullable:
+                    result[key] = None
+            elif type(inner) is str and hints.get(key) is str:
+                result[key] = inner
+            else:
+                result[key] = _within(key, parsers[key], inner) if key in parsers else inner
+        for key in required:
+            if key not in result:
+                raise Misshapen(f"has no {key}.")
+        return result
+
+    return parse
+
+
+def _list(parser: fields.Parser) -> fields.Parser:
+    def parse(value: Any) -> list[Any]:
+        if not isinstance(value, list) or len(value) > MOST_ENTRIES:
+            raise Misshapen(f"must be a list of at most {MOST_ENTRIES} entries, not {quoted(text(value))}.")
+        return [_within(place, parser, inner) for place, inner in enumerate(value, 1)]
+
+    return parse
+
+
+def _mapping(parser: fields.Parser) -> fields.Parser:
+    return lambda value: {key: _within(key, parser, v) for key, v in _object(value).items() if v is not None}
+
+
+def _object(value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise Misshapen(f"must be a JSON object, not {quoted(text(value))}.")
+    return value
+
+
+def _within(key: str | int, parser: fields.Parser, value: Any) -> Any:
+    try:
+        return parser(value)
+    except Misshapen as error:
+        raise Misshapen(error.cause, (str(key), *error.path)) from None
+    except ValueError as error:
+        raise Misshapen(str(error), (str(key),)) from None
+
+
+def _real(value: Any) -> float:
+    if type(value) in (float, int) and abs(value) <= 1e9:
+        return value
+    written = text(value)
+    return -fields.number(written[1:]) if written.startswith("-") else fields.number(written)
+
+
+_EVIDENCE = _parser(Evidence)

@@ -1,0 +1,231 @@
+"""Parsers of single fields. Each takes a value that is not blank, and raises ValueError with the cause."""
+
+import ast
+import math
+import unicodedata
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+from annotation.tables.cells import plain_number, text
+from annotation.tables.documents import parse_json
+from annotation.tables.rows import check_value, listed, quoted
+
+Parser = Callable[[Any], Any]
+FEWEST_OPTIONS, MOST_OPTIONS = 2, 30
+TRUTH = dict.fromkeys(["true", "yes", "y", "1", "contradicts", "contradiction"], True)
+TRUTH |= dict.fromkeys(["false", "no", "n", "0", "consistent", "no contradiction"], False)
+
+
+def name(limit: int) -> Parser:
+    def parse(value: Any) -> str:
+        result = scalar(value)
+        if len(result) > limit:
+            raise ValueError(f"{quoted(result)} is longer than the limit of {limit} characters.")
+        return result
+
+    return parse
+
+
+def scalar(value: Any) -> str:
+    if type(value) is list and len(value) < 2:
+        return scalar(value[0]) if value else ""
+    if isinstance(value, list | dict):
+        raise ValueError(f"must be one value, not {quoted(text(value))}.")
+    return text(value)
+
+
+def one_of(*choices: str, **synonyms: str) -> Parser:
+    known = dict(zip(choices, choices, strict=True)) | synonyms
+
+    def parse(value: Any) -> str:
+        word = text(value).lower()
+        if word and word not in known:
+            raise ValueError(f"{quoted(text(value))} is not one of {listed(choices)}.")
+        return known.get(word, "")
+
+    return parse
+
+
+confidence = one_of("low", "medium", "high", med="medium")
+
+
+def truth(value: Any) -> bool:
+    try:
+        return TRUTH[plain_number(text(value)).lower()]
+    except KeyError:
+        raise ValueError(f"{quoted(text(value))} is neither yes nor no.") from None
+
+
+def number(value: Any, most: float = 1e9) -> float:
+    """From 0 to `most`. A decimal comma is read as a point, except where it could separate thousands."""
+    written = text(value)
+    whole, comma, rest = written.partition(",")
+    try:
+        result = float(f"{whole}.{rest}" if comma and (len(rest) != 3 or whole == "0") else written)
+    except ValueError:
+        result = math.nan
+    if not 0 <= result <= most:
+        raise ValueError(f"{quoted(written)} is not a number from 0 to {most:,.0f}.")
+    return result
+
+
+def count(value: Any) -> int:
+    if not (result := number(value)).is_integer():
+        raise ValueError(f"{quoted(value)} is not a whole number.")
+    return int(result)
+
+
+def probability(value: Any) -> float:
+    written = text(value)
+    return number(written[:-1].strip(), 100) / 100 if written.endswith("%") else number(value, 1)
+
+
+def model_confidence(value: Any) -> str | float:
+    try:
+        return confidence(value)
+    except ValueError:
+        try:
+            return probability(value)
+        except ValueError:
+            raise ValueError(f"{quoted(value)} is not low, medium, high or a probability from 0 to 1.") from None
+
+
+def status(value: Any) -> str:
+    word = name(32)(value).lower()
+    return "ok" if word in ("success", "succeeded", "done", "completed", "200") else word
+
+
+def moment(value: Any) -> str:
+    try:
+        when = datetime.fromisoformat(text(value))
+        return (when.astimezone(UTC) if when.tzinfo else when.replace(tzinfo=UTC)).isoformat()
+    except (ValueError, OverflowError):
+        raise ValueError(f"{quoted(value)} is not a time such as 2025-03-31T14:00:00Z.") from None
+
+
+def structure(value: Any) -> Any:
+    """A list or object as it is, or from a cell that holds it as JSON or as pandas writes it. Other text stays."""
+    if not isinstance(value, str) or value.lstrip()[:1] not in ("[", "{"):
+        return value
+    try:
+        return parse_json(value.strip())
+    except ValueError:
+        return _python_literal(value)
+
+
+def _python_literal(value: str) -> Any:
+    if "' '" in value.replace("\n", ""):  # numpy writes ['a' 'b'], which Python would read as ['ab']
+        return value
+    try:
+        result = ast.literal_eval(value.strip())
+        check_value(result)
+        return parse_json(text(result)) if isinstance(result, list | dict) else value
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return value
+
+
+def json_object(value: Any) -> dict[str, Any]:
+    if not isinstance(result := structure(value), dict):
+        raise ValueError(f'must be a JSON object such as {{"topic": "news"}}, not {quoted(text(value))}.')
+    return result
+
+
+def words(value: Any) -> list[str]:
+    """A list of texts, or one text with a line, bar, semicolon or comma between them."""
+    value = structure(value)
+    if isinstance(value, dict):
+        value = list(value["text"] if isinstance(value.get("text"), list) else value.values())
+    if not isinstance(value, list):
+        value = text(value)
+        if value[:2] in ('["', "['"):
+            raise ValueError(f'{quoted(value)} is not a JSON list such as ["yes", "no"].')
+        value = value.split(next((mark for mark in "\n|;" if mark in value), ","))
+    return [word for word in map(scalar, value) if word]
+
+
+def options(value: Any) -> list[str]:
+    if type(value) is str:
+        return _cached_options(value)
+    if type(value) is list and all(type(option) is str for option in value):
+        return _cached_options(tuple(value))
+    return _options(value)
+
+
+@lru_cache(maxsize=1024)
+def _cached_options(value: str | tuple[str, ...]) -> list[str]:
+    return _options(value if isinstance(value, str) else list(value))
+
+
+def _options(value: Any) -> list[str]:
+    result = words(value)
+    if result and not FEWEST_OPTIONS <= len(result) <= MOST_OPTIONS:
+        raise ValueError(
+            f"an item has {FEWEST_OPTIONS} to {MOST_OPTIONS} options, not {len(result):,} ({listed(result, 3)}). "
+            'Write them as yes|no or as ["yes", "no"].'
+        )
+    if len(set(result)) < len(result):
+        raise ValueError(f"the option {quoted(max(result, key=result.count))} is there twice.")
+    return result
+
+
+def option(value: str, choices: Sequence[str]) -> str:
+    """The option that a value means: itself, or else the only one that differs just in case or as 1.0 from 1."""
+    if value in choices:
+        return value
+    matches = [choice for choice in choices if _loosely(choice) == _loosely(value)]
+    if len(matches) != 1:
+        raise ValueError(f"{quoted(value)} is not one of the item's options: {listed(choices)}.")
+    return matches[0]
+
+
+def _loosely(value: str) -> str:
+    return plain_number(unicodedata.normalize("NFKC", value).replace(",0", ".0")).casefold()
+
+
+def spans(value: Any) -> list[list[int]]:
+    result = structure(value)
+    if not isinstance(result, list) or not all(isinstance(span, list) and len(span) == 2 for span in result):
+        raise ValueError("must be a JSON list of [start, end] pairs.")
+    return [[count(start), count(end)] for start, end in result]
+
+
+def claims(value: Any) -> list[dict[str, Any]]:
+    result = structure(value)
+    shape = {"start": int, "end": int, "status": str}
+    if not isinstance(result, list) or not all(
+        isinstance(claim, dict) and all(isinstance(claim.get(key), kind) for key, kind in shape.items())
+        for claim in result
+    ):
+        raise ValueError("must be a JSON list of objects with start, end and status, as `verify` writes them.")
+    return result
+
+
+def chat(value: Any) -> dict[str, str]:
+    """`system` and `prompt` from chat messages. A closing assistant turn is an answer, so it is set apart."""
+    value = structure(value)
+    if isinstance(value, dict):
+        value = value.get("messages") or [{"role": role, "content": content} for role, content in value.items()]
+    if not isinstance(value, list) or not all(isinstance(message, dict) for message in value):
+        raise ValueError('must be a list of messages such as {"role": "user", "content": "..."}.')
+    turns = [_turn(message) for message in value]
+    system = [content for role, content in turns if role == "system"]
+    turns = [turn for turn in turns if turn[0] != "system"]
+    reply = []
+    while turns and turns[-1][0] == "assistant":
+        reply.append(turns.pop()[1])
+    if not any(role == "user" for role, _ in turns):
+        raise ValueError("has no message with the role user.")
+    prompt = turns[0][1] if len(turns) == 1 else "\n\n".join(f"{role.capitalize()}: {said}" for role, said in turns)
+    return {"system": "\n\n".join(system), "prompt": text(prompt), "reply": "\n\n".join(reversed(reply))}
+
+
+def _turn(message: dict[str, Any]) -> tuple[str, str]:
+    role = text(message.get("role", message.get("from"))).lower()
+    content = message.get("content", message.get("value"))
+    if isinstance(content, list):
+        if not all(isinstance(part, str) or (isinstance(part, dict) and "text" in part) for part in content):
+            raise ValueError("has a message with more than text. Images and audio cannot be shown.")
+        content = "\n".join(text(part if isinstance(part, str) else part["text"]) for part in content)
+    return {"developer": "system", "human": "user", "gpt": "assistant"}.get(role, role), text(content)

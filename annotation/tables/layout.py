@@ -1,0 +1,197 @@
+"""What a set of columns holds: an item, a label, a prediction, a review, or several of them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotation.tables import fields
+from annotation.tables.cells import text
+from annotation.tables.columns import NAMES, find_column, fold, recognise
+from annotation.tables.evidence import parse_evidence
+from annotation.tables.ratings import SPREAD
+from annotation.tables.rows import TableError, listed, quoted
+from typology.record import CONFIGURATIONS
+
+TABLES = ("items", "predictions", "labels", "reviews")
+_ANSWER = {
+    "rater": fields.name(200),
+    "skipped": fields.truth,
+    "comment": text,
+    "seconds": fields.number,
+    "saved": fields.moment,
+    "round": fields.count,
+    "by_suspicion": fields.truth,
+    "excluded": fields.truth,
+    "exclusion_reason": fields.name(500),
+}
+# Part -> field -> parser.
+PARTS: dict[str, dict[str, fields.Parser]] = {
+    "item": {
+        "prompt": lambda value: fields.chat(value) if isinstance(value, list | dict) else text(value),
+        "system": text,
+        "messages": fields.chat,
+        "question": text,
+        "evidence": parse_evidence,
+        "options": fields.options,
+        "gold": fields.scalar,
+        "meta": fields.json_object,
+        "extra": fields.json_object,
+        "item_kind": fields.one_of("regular", "practice", "check"),
+        "batch_name": fields.name(255),
+        "adjudicated": fields.scalar,
+    },
+    "label": {"label": fields.scalar, "confidence": fields.confidence, "blind": fields.truth, **_ANSWER},
+    "prediction": {
+        "run": fields.name(100),
+        "value": fields.scalar,
+        "model_confidence": fields.model_confidence,
+        "probability": fields.probability,
+        "rationale": text,
+        "status": fields.status,
+        "verdict": fields.one_of("supported", "contradicted", "unchecked"),
+        "claims": fields.claims,
+        "judge_model": fields.name(200),
+        "judge_contradicts": fields.truth,
+        "raw": text,
+        "stop_reason": fields.name(64),
+        "input_tokens": fields.count,
+        "output_tokens": fields.count,
+        "latency": fields.number,
+        "prediction_extra": fields.json_object,
+        "error": text,
+        "details": fields.json_object,
+        "model": fields.name(200),
+        "backend": fields.name(16),
+        "configuration": fields.one_of(*CONFIGURATIONS),
+        "for_review": fields.truth,
+    },
+    "review": {
+        "run": fields.name(100),
+        "contradicts": fields.truth,
+        "kinds": fields.words,
+        "spans": fields.spans,
+        "catch_trial": fields.truth,
+        "planted": text,
+        "saw_verdict": fields.truth,
+        **_ANSWER,
+    },
+}
+TEXTS = frozenset({"prompt", "messages", "question", "evidence"})
+NESTED = {"labels": "labels", "ratings": "labels", "annotations": "labels", "reviews": "reviews"}
+NESTED |= {"predictions": "predictions", "prediction": "predictions"}
+OPTION_COLUMN = re.compile(r"(?:option|choice)([a-z]|[0-9]{1,2})")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user says about a load's files."""
+
+    table: str = ""  # one of TABLES, to read only that
+    run: str = ""
+    mapping: Mapping[str, str] = field(default_factory=dict)  # field -> column; "" leaves a field out
+    options: Sequence[str] = ()  # for items that have none of their own
+    sheet: str = ""
+    invalid_as_failed: bool = False  # record a prediction outside the options as a failure, rather than stop
+
+
+class Layout:
+    """The fields of rows that have these columns."""
+
+    def __init__(self, columns: Sequence[str], reading: Reading, file: str, raters: Sequence[str] = ()) -> None:
+        self.file = file
+        # A wide table's columns: (table, rater or run) -> field -> column.
+        self.spread: dict[tuple[str, str], dict[str, str]] = {("labels", name): {"label": name} for name in raters}
+        self.meta_columns = {column: column[5:] for column in columns if column.startswith(("meta:", "meta."))}
+        columns = self._take_spread([c for c in columns if c not in self.meta_columns and c not in raters])
+        mapping = {
+            name: column for name, column in reading.mapping.items() if not column or find_column(columns, column)
+        }
+        self.fields = recognise(columns, mapping)
+        self.has_answers = bool(self.spread or self.fields.keys() & {"rater", "value"})
+        self.parts = self._choose_parts(reading, columns, mapping)
+        self.feedback = None if "prediction" in self.parts else self.fields.get("rationale")
+        used = {"item"}.union(*(PARTS[part] for part in self.parts))
+        self.fields = {name: column for name, column in self.fields.items() if name in used}
+        self.parsers = {
+            part: [(name, self.fields[name], parse) for name, parse in PARTS[part].items() if name in self.fields]
+            for part in self.parts
+        }
+        others = [column for column in columns if column not in self.fields.values() and column != self.feedback]
+        self.option_columns = {c: m[1] for c in others if (m := OPTION_COLUMN.fullmatch(fold(c)))}
+        self.others = [column for column in others if column not in self.option_columns]
+
+    def _take_spread(self, columns: list[str]) -> list[str]:
+        matches = [match for match in map(SPREAD.fullmatch, columns) if match and match[1] in NAMES]
+        for table, main in (("labels", "label"), ("predictions", "value"), ("reviews", "contradicts")):
+            for who in [match[2] for match in matches if match[1] == main]:
+                self.spread[table, who] = {match[1]: match[0] for match in matches if match[2] == who}
+        taken = {column for group in self.spread.values() for column in group.values()}
+        return [column for column in columns if column not in taken]
+
+    def _choose_parts(self, reading: Reading, columns: Sequence[str], mapping: Mapping[str, str]) -> list[str]:
+        found, table = self.fields, reading.table
+        if "rater" in found and table != "items":
+            if not found.keys() & {"label", "contradicts"}:
+                self._rename("value", "label")
+            if not found.keys() & {"label", "contradicts"} and table != "predictions":
+                raise _missing("label", columns)
+        elif table == "labels" and not self.spread:
+            self._rename("value", "label")
+        elif "label" in found and "rater" not in found:
+            self._place_label(reading, mapping)
+        has = {
+            "label": "label" in found and ("rater" in found or table == "labels"),
+            "prediction": "value" in found or found.keys() >= {"run", "status"},
+            "review": "contradicts" in found and ("rater" in found or table == "reviews"),
+        }
+        parts = [part for part, there in has.items() if there and table in ("", f"{part}s")]
+        if "label" not in parts:
+            self._rename("confidence", "model_confidence")
+        elif not has["prediction"]:
+            self._rename("rationale", "comment")
+        self.has_answers = self.has_answers or bool(parts)
+        return ["item", *parts]
+
+    def _place_label(self, reading: Reading, mapping: Mapping[str, str]) -> None:
+        """A label with no rater is gold or a prediction."""
+        found, column = self.fields, self.fields["label"]
+        if "label" not in mapping and fold(column) in ("score", "category", "code") and reading.table != "predictions":
+            return
+        by_model = reading.run or found.keys() & {"run", "model"} or found.keys() >= {"confidence", "rationale"}
+        if (reading.table == "predictions" or (by_model and reading.table != "items")) and "value" not in found:
+            self._rename("label", "value")
+        elif reading.table == "items" or found.keys() & {*TEXTS, "value"}:
+            self._rename("label", "gold")
+        elif not self.spread:
+            raise TableError(
+                f"Column {quoted(column)} could hold gold, a model's predictions or one person's labels. "
+                "Say which with --as items, --as predictions or --as labels."
+            )
+
+    def _rename(self, old: str, new: str) -> None:
+        if old in self.fields and new not in self.fields:
+            self.fields[new] = self.fields.pop(old)
+
+    def parse(self, part: str, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The part's fields that are not blank."""
+        result = {}
+        for name, column, parser in self.parsers[part]:
+            if (value := values[column]) is not None and value != "":
+                try:
+                    value = parser(value)
+                except (ValueError, TableError) as error:
+                    raise TableError(_explain(error, name), column=column) from None
+                if value not in ("", [], {}) or (value == [] and name == "claims"):
+                    result[name] = value
+        return result
+
+
+def _missing(name: str, columns: Sequence[str]) -> TableError:
+    return TableError(f"No column holds the {name}. Name one of {listed(columns)} with --map {name}=COLUMN.")
+
+
+def _explain(error: ValueError | TableError, name: str) -> str:
+    cause = error.cause if isinstance(error, TableError) else str(error)
+    is_core = name in (*TEXTS, "options", "gold", "rater", "label", "value", "run")
+    return cause if is_core else f"{cause} If this column is not the {name}, leave it out with --map {name}="

@@ -1,0 +1,286 @@
+"""From a file's rows to records: each names an item, and may describe it or hold a label, prediction or review."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from hashlib import blake2b
+from itertools import chain, islice
+from pathlib import PurePath
+from typing import Any
+
+from annotation.tables import fields, label_studio, ratings
+from annotation.tables.cells import text
+from annotation.tables.columns import NAMES, find_column, fold, recognise, require_column
+from annotation.tables.layout import NESTED, TEXTS, Layout, Reading
+from annotation.tables.rows import Faults, Row, TableError, listed, quoted
+
+# `key`; `at`, which is (index of its layout, row); then any of `item`, `label`, `prediction`, `review`, and `loose`,
+# the further columns of a row of answers, which may or may not describe the item.
+Record = dict[str, Any]
+RATER_COLUMN = re.compile(r"(?:rater|annotator|coder|judge|worker|labell?er)(?:[0-9]+|[a-z])")
+MOST_LAYOUTS = 5000
+parse_key = fields.name(255)
+
+
+class Recorder:
+    """Reads a load's files one after another, and keeps what later steps need to know of them all."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.given = self.reading = reading
+        self.faults = Faults()
+        self.layouts: list[Layout] = []
+        self.counts: Counter[str] = Counter()
+        self.shared_options: Sequence[str] = reading.options
+        self.file, self.raters = "", list[str]()
+        self._indexes: dict[tuple[Any, ...], int] = {}
+
+    def records(self, file: str, rows: Iterable[Row]) -> Iterator[Record]:
+        """Rows with a fault are left out, and added to `faults`."""
+        self.file, self._indexes, rows = file, {}, iter(rows)
+        try:
+            sample = list(islice(rows, ratings.SAMPLE))
+            self._survey(sample)
+            for row in chain(sample, rows):
+                try:
+                    yield from self._records(row)
+                except TableError as error:
+                    if error.column is None:
+                        raise
+                    self.faults.add(TableError(error.cause, row.number, error.column, file))
+        except TableError as error:
+            self.faults.add(TableError(error.cause, error.row, error.column, file))
+
+    def fault(self, record: Record, name: str, cause: str) -> None:
+        self.faults.add(self.locate(record, name, cause))
+
+    def locate(self, record: Record, name: str, cause: str) -> TableError:
+        index, row = record["at"]
+        layout = self.layouts[index]
+        return TableError(cause, row, layout.fields.get(name, name), layout.file)
+
+    def _survey(self, sample: list[Row]) -> None:
+        """Settle what only the values can tell: whether the table is wide, and who `user` is."""
+        if not sample:
+            raise TableError("The file has no rows below its header.")
+        self.reading, self.raters = self.given, []
+        if label_studio.is_task(sample[0].values):
+            return
+        columns = ratings.columns_of(sample)
+        mapping, self.raters = ratings.split_raters(columns, self.given.mapping)
+        inner = [key for row in sample[:20] for entries in _nested(row.values).values() for e in entries for key in e]
+        for column in filter(None, mapping.values()):
+            require_column(list(dict.fromkeys(columns + inner)), column)
+        if not inner:
+            mapping = ratings.user_as_rater(sample, columns, mapping)
+            mapping = self._survey_wide(sample, columns, mapping)
+        self.reading = replace(self.given, mapping=mapping)
+
+    def _survey_wide(self, sample: list[Row], columns: list[str], mapping: dict[str, str]) -> dict[str, str]:
+        found = recognise(columns, mapping)
+        if (
+            "item" not in found
+            and not found.keys() & TEXTS
+            and (item := ratings.item_column(sample, columns, self.raters))
+        ):
+            mapping, found = mapping | {"item": item}, found | {"item": item}
+        is_long = found.keys() & {"rater", "label", "value", "contradicts"} or any(":" in column for column in columns)
+        if self.raters or is_long or self.given.table not in ("", "labels") or mapping.get("rater") == "":
+            return mapping
+        numbered = [column for column in columns if RATER_COLUMN.fullmatch(fold(column))]
+        if len(numbered) > 1:
+            self.raters = numbered
+        elif self.given.table or (not found.keys() & {*TEXTS, "options"} and _share_values(sample, columns, found)):
+            self.raters = list(ratings.rater_columns(sample, columns, found))
+        return mapping
+
+    def _layout(self, values: Mapping[str, Any], table: str = "") -> tuple[int, Layout]:
+        """`table` is set for an entry that was nested in a row."""
+        signature = (table, *values)
+        if (index := self._indexes.get(signature)) is None:
+            if len(self._indexes) >= MOST_LAYOUTS:
+                raise TableError(f"Rows have over {MOST_LAYOUTS:,} different sets of fields. Move free ones to meta.")
+            reading = replace(self.reading, table=table) if table else self.reading
+            raters = [] if table else [column for column in self.raters if column in values]
+            self.layouts.append(Layout(list(values), reading, self.file, raters))
+            index = self._indexes[signature] = len(self.layouts) - 1
+        return index, self.layouts[index]
+
+    def _records(self, row: Row) -> Iterator[Record]:
+        values = row.values
+        if "data" in values and label_studio.is_task(values):
+            values = label_studio.flatten_task(values, self.given.mapping.get("label"))
+        if nested := _nested(values):
+            values = {column: value for column, value in values.items() if column not in nested}
+        index, layout = self._layout(values)
+        record = self._record(layout, values, (index, row.number))
+        if len(values) == 1 and "options" in layout.fields:
+            self.shared_options = self.shared_options or record["item"].get("options", ())
+            return
+        record["key"] = self._key(layout, values, record)
+        yield record
+        if nested or layout.spread:
+            entries = ((NESTED[column], entry) for column, its in nested.items() for entry in its)
+            yield from self._entries(record, chain(entries, _unspread(layout, values)))
+
+    def _entries(self, parent: Record, entries: Iterable[tuple[str, dict[str, Any]]]) -> Iterator[Record]:
+        for table, entry in entries:
+            # A Label Studio annotation holds a review beside its label.
+            tables = [table] + ["reviews"] * (table == "labels" and entry.get("contradicts") is not None)
+            for table in tables:
+                if self.given.table in ("", table):
+                    index, layout = self._layout(entry, table)
+                    record = self._record(layout, entry, (index, parent["at"][1]))
+                    record.pop("loose", None)
+                    yield record | {"key": parent["key"], "item": {}}
+
+    def _record(self, layout: Layout, values: Mapping[str, Any], at: tuple[int, int]) -> Record:
+        item = _item(layout, values)
+        record: Record = {"at": at, "item": item}
+        others = {column: value for column in layout.others if (value := values[column]) is not None and value != ""}
+        if others and layout.has_answers:
+            record["loose"] = others
+        elif others:
+            _keep(item, others, "extra" if "meta" in layout.fields else "meta")
+        for part in layout.parts[1:]:
+            answer = layout.parse(part, values)
+            if self._prediction(answer, others) if part == "prediction" else self._answer(layout, part, answer):
+                record[part] = answer
+        if layout.option_columns or isinstance(values.get(layout.fields.get("options", "")), dict):
+            _read_letters(layout, values, record)
+        return record
+
+    def _prediction(self, prediction: dict[str, Any], others: dict[str, Any]) -> bool:
+        prediction["run"] = (
+            self.given.run or prediction.get("run") or prediction.get("model") or PurePath(self.file).stem
+        )[:100].strip()
+        if isinstance(prediction.get("model_confidence"), float):
+            prediction.setdefault("probability", prediction.pop("model_confidence"))
+        if prediction.setdefault("status", "ok") != "ok":
+            if value := prediction.pop("value", None):
+                prediction.setdefault("raw", value)
+        elif "value" not in prediction:
+            prediction["status"] = "missing"
+        _keep(prediction, others, "prediction_extra")
+        return True
+
+    def _answer(self, layout: Layout, part: str, answer: dict[str, Any]) -> bool:
+        """False for a blank, which is no category: it is left out, and counted."""
+        main = "label" if part == "label" else "contradicts"
+        if answer.get("skipped"):
+            answer.pop(main, None)
+        elif main not in answer:
+            self.counts[f"blank {part}"] += 1
+            return False
+        if "rater" not in answer:
+            if "rater" in layout.fields:
+                raise TableError(f"is blank. Every {part} needs its rater.", column=layout.fields["rater"])
+            answer["rater"] = PurePath(self.file).stem[:200]
+        if part == "review":
+            answer["run"] = self.given.run or answer.get("run", "")
+        return True
+
+    def _key(self, layout: Layout, values: Mapping[str, Any], record: Record) -> str:
+        if column := layout.fields.get("item"):
+            try:
+                if key := parse_key(values[column]):
+                    return key
+            except ValueError as error:
+                raise TableError(str(error), column=column) from None
+            raise TableError("is blank. Every row needs its item's id.", column=column)
+        item = record["item"]
+        if item.keys() & TEXTS:
+            # From the text, so that loading the file again, or its rows in another order, finds the same items.
+            self.counts["made id"] += 1
+            content = text([item.get(name) for name in ("system", "prompt", "question", "evidence", "options")])
+            return blake2b(content.encode(), digest_size=8).hexdigest()
+        if self.raters:
+            return f"row {record['at'][1]}"
+        if layout.fields.keys() & TEXTS:
+            raise TableError("is blank.", column=layout.fields[min(layout.fields.keys() & TEXTS)])
+        raise TableError(
+            f"No column holds the item's id or its prompt. Name one of {listed(values)} with --map id=COLUMN "
+            "or --map prompt=COLUMN.",
+            record["at"][1],
+        )
+
+
+def _item(layout: Layout, values: Mapping[str, Any]) -> dict[str, Any]:
+    item = layout.parse("item", values)
+    if chat := item.pop("messages", None) or (isinstance(item.get("prompt"), dict) and item.pop("prompt")):
+        item |= {name: chat[name] for name in ("system", "prompt") if chat[name]}
+        _keep(item, {"assistant": chat["reply"]} if chat["reply"] else {}, "extra")
+    if isinstance(item.get("evidence"), str):
+        item["prompt"] = "\n\n".join(filter(None, [item.get("prompt"), item.pop("evidence")]))
+    if "question" in item and not item.keys() & {"prompt", "evidence"}:
+        item["prompt"] = item.pop("question")
+    if layout.meta_columns:
+        given = {name: values[column] for column, name in layout.meta_columns.items() if text(values[column])}
+        _keep(item, given, "meta")
+    if layout.feedback and (feedback := text(values[layout.feedback])):
+        _keep(item, {"explanation": feedback}, "extra")
+    return item
+
+
+def _keep(part: dict[str, Any], values: dict[str, Any], name: str) -> None:
+    if values:
+        part[name] = values | part.get(name, {})
+
+
+def _read_letters(layout: Layout, values: Mapping[str, Any], record: Record) -> None:
+    """Options given as option_a, option_b or as {"A": ..., "B": ...}; the row's answers may then name the letter."""
+    item = record["item"]
+    if "options" in item:
+        given = values[layout.fields["options"]]
+        lettered = given if isinstance(given, dict) else {}
+        if isinstance(lettered.get("label"), list) and isinstance(lettered.get("text"), list):
+            lettered = dict(zip(map(text, lettered["label"]), lettered["text"], strict=False))
+    else:
+        lettered = {letter: values[column] for column, letter in layout.option_columns.items()}
+        try:
+            if options := fields.options(lettered):
+                item["options"] = options
+        except ValueError as error:
+            raise TableError(str(error), column=next(iter(layout.option_columns))) from None
+    meanings = {letter.casefold(): text(option) for letter, option in lettered.items() if text(option)}
+    for part, name in (("item", "gold"), ("label", "label"), ("prediction", "value")):
+        if (value := record.get(part, {}).get(name)) and value not in item.get("options", ()):
+            record[part][name] = meanings.get(value.casefold(), value)
+
+
+def _nested(values: Mapping[str, Any]) -> dict[str, list[dict[str, Any]]]:
+    """Column -> the labels, predictions or reviews nested in it: a list of objects, one object, or name -> answer."""
+    found = {}
+    for column in NESTED.keys() & values.keys():
+        value = values[column]
+        if isinstance(value, dict):
+            who, what = ("run", "value") if NESTED[column] == "predictions" else ("rater", "label")
+            is_one = column == "prediction" or any(find_column(list(value), name) for name in NAMES[what])
+            named = ({who: name} | (v if isinstance(v, dict) else {what: v}) for name, v in value.items())
+            found[column] = [value] if is_one else list(named)
+        elif isinstance(value, list) and all(isinstance(entry, dict) for entry in value):
+            found[column] = value
+    return dict(sorted(found.items())) if found else found
+
+
+def _unspread(layout: Layout, values: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The answers in a wide row. An empty cell there is no answer at all."""
+    for (table, who), columns in layout.spread.items():
+        entry = {name: values[column] for name, column in columns.items()}
+        if any(text(value) for value in entry.values()):
+            shared = {"run": values[run]} if table == "reviews" and (run := find_column(list(values), "run")) else {}
+            yield table, entry | shared | {"run" if table == "predictions" else "rater": who}
+
+
+def _share_values(sample: Sequence[Row], columns: Sequence[str], found: Mapping[str, str]) -> bool:
+    """Whether two unnamed columns draw on the same values, as raters' do."""
+    seen = Counter(v for column in columns if column not in found.values() for v in ratings.values_of(sample, column))
+    return max(seen.values(), default=0) > 1
+
+
+def prompt_candidate(item: Mapping[str, Any]) -> str | None:
+    """A hint for an item that has no text, where one of its other columns reads like a sentence."""
+    for column, value in item.get("meta", {}).items():
+        if isinstance(value, str) and (value.count(" ") > 3 or value.endswith("?")):
+            return f"If {quoted(column)} is the prompt, add --map prompt={column}; if there is none, --map prompt="
+    return None
