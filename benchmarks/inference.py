@@ -2,8 +2,8 @@
 
     python -m benchmarks.inference [rate|memory]
 
-rate:   4,000 URIEL+ items, 200 ms latency, concurrency 64. The ideal is 320 requests/s. The rate is taken at the server,
-        from the first request to the last reply, with every result committed to SQLite on the way.
+rate:   4,000 URIEL+ items, 200 ms latency, concurrency 64. The ideal is 320 requests/s. The rate is taken at the
+        server, from the first request to the last reply, with every result committed to SQLite on the way.
 memory: 76,000 items with no latency. The command's resident memory (Linux) is read as the requests pass.
 """
 

@@ -1,6 +1,7 @@
 """What passes between a run and its back end: a call goes in, a result comes out."""
 
 import math
+import string
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,7 +24,7 @@ FAILURES = {
     "no-answer": "The baseline has nothing to go on",
 }
 SAMPLE_SIZE = 100  # items behind an estimate
-_BYTES_PER_TOKEN = 3.5
+_WORD_BYTES = f"{string.ascii_letters} ".encode()
 _TYPICAL_REPLY_TOKENS = {False: 100, True: 10}  # by answer_only
 # OpenAI's limits for an enum; past them the options are only checked here.
 _MAX_ENUM_VALUES, _MAX_ENUM_CHARS = 1000, 15_000
@@ -81,8 +82,9 @@ class Estimate:
 
 
 def count_tokens(text: str) -> int:
-    """An estimate that needs no tokenizer. It counts bytes, so it rises for scripts that tokenizers split finely."""
-    return math.ceil(len(text.encode(errors="replace")) / _BYTES_PER_TOKEN)
+    """An estimate that needs no tokenizer: English words run to about four bytes a token, and all else to far fewer."""
+    data = text.encode(errors="replace")
+    return math.ceil(len(data) / 4.4 + 0.6 * len(data.translate(None, _WORD_BYTES)))
 
 
 def make_call(key: Any, item: Item, settings: Settings) -> Call:

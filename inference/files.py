@@ -43,7 +43,8 @@ class FileStore:
         self.items, self.path, self.shard, self.settings = items, path, shard, settings
         self.statuses: Counter[str] = Counter()
         self.input_tokens = self.output_tokens = 0
-        self.progress: Callable[[int], object] = lambda count: None
+        self.progress: Callable[[int, int], None] | None = None
+        self._total = 0
         self._columns = {"run": name, **{key: getattr(settings, key) for key in ("backend", "model", "configuration")}}
         self._record_path = path.with_name(f"{path.stem}.run.json")
         self._record: dict[str, Any] = {"run": name, "shard": list(shard), "ledger": {}, "retried_tokens": [0, 0]}
@@ -126,6 +127,7 @@ class FileStore:
             if len(sample) == 2 * SAMPLE_SIZE:
                 sample, stride = sample[::2], stride * 2
             seen.add(key)
+        self._total = self.statuses.total() + len(seen)
         return estimate(sample, len(seen), self.settings, limits)
 
     def remaining(self) -> Iterator[tuple[Any, Item]]:
@@ -144,7 +146,8 @@ class FileStore:
         for row in rows:
             self._spend(row)
             self._count(row)
-        self.progress(self.statuses.total())
+        if self.progress:
+            self.progress(self.statuses.total(), self._total)
 
     def save_ledger(self) -> None:
         written = self._record_path.with_suffix(".tmp")

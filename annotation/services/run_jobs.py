@@ -1,17 +1,16 @@
 """The two jobs that an execution can do: which items each still has to answer, and where their results go."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from annotation.db import insert_rows, to_json
 from annotation.models import Item, Prediction
 from annotation.models.runs import Execution
-from inference import judge
+from inference import judge, prompts
 from inference.calls import Result
 
-Claimed = tuple[int, dict[str, Any]]  # an item's primary key, and the item as a back end takes it
+Claimed = tuple[int, prompts.Item]  # an item's primary key, and the item as a back end takes it
 
 
 class Predicting:
@@ -35,10 +34,10 @@ class Predicting:
     def in_study(self, items: QuerySet[Item]) -> QuerySet[Item]:
         return items.filter(study_id=self.run.study_id)
 
-    def after(self, cursor: int, count: int, last: int) -> list[Claimed]:
+    def after(self, cursor: int, count: int) -> list[Claimed]:
         # With "+ 0" the database walks the primary key from the cursor, and does not sort the whole study each time.
         ours = self.todo.alias(owner=F("study_id") + 0).filter(owner=self.run.study_id)
-        return list(self.rows(ours.filter(pk__gt=cursor, pk__lte=last).order_by("pk")[:count]))
+        return list(self.rows(ours.filter(pk__gt=cursor, pk__lte=self.execution.last_item).order_by("pk")[:count]))
 
     def rows(self, items: QuerySet[Item]) -> Iterator[Claimed]:
         """Gold is never read, and meta only for the imputers, which find their cells by it."""
@@ -81,7 +80,7 @@ class Judging(Predicting):
         rows = dict(super().rows(items))
         said = self.predictions.filter(item__in=rows).order_by("item_id").values_list("item", "value", "rationale")
         for pk, value, rationale in said:
-            yield pk, dict(judge.judge_item(rows[pk], value or "", rationale, self.run.configuration))
+            yield pk, judge.judge_item(rows[pk], value or "", rationale, self.run.configuration)
 
     def failures(self) -> QuerySet[Prediction]:
         return self.predictions.exclude(judge="").filter(judge_contradicts=None)

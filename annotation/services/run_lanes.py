@@ -59,15 +59,14 @@ class LaneStore:
             if rows:
                 return rows
         while not self.halted:
-            cursor = self.row.values_list("cursor", flat=True).first()
-            self.halted |= cursor is None
-            rows = [] if cursor is None else self.job.after(cursor, count, self.execution.last_item)
-            if not rows or self._take(cursor, [pk for pk, _ in rows]):
+            if (cursor := self.row.values_list("cursor", flat=True).first()) is None:
+                self.halted = True
+            elif not (rows := self.job.after(cursor, count)) or self._take(cursor, [pk for pk, _ in rows]):
                 return rows
         return []
 
     @transaction.atomic
-    def _take(self, cursor: int | None, ids: list[int]) -> bool:
+    def _take(self, cursor: int, ids: list[int]) -> bool:
         if not self.row.filter(cursor=cursor).update(cursor=ids[-1]):
             return False
         if not self.lane.update(held=[*self._held, *ids]):
@@ -79,7 +78,7 @@ class LaneStore:
 
     def remaining(self) -> Iterator[Claimed]:
         cursor = 0
-        while rows := self.job.after(cursor, _PAGE, self.execution.last_item):
+        while rows := self.job.after(cursor, _PAGE):
             yield from rows
             cursor = rows[-1][0]
 
@@ -136,6 +135,8 @@ def lane_work(lane_id: int, turn: int, *, seconds: float = math.inf, progress: P
 
 def _advance(store: LaneStore, seconds: float) -> float | None:
     execution, study = store.execution, store.execution.run.study
+    if execution.done_at_start == execution.total:
+        return None  # before a model is loaded, or a knowledge base imputed, for nothing
     try:
         settings, limits = Settings(**execution.settings), Limits(**execution.limits)
         with _heartbeat(store):

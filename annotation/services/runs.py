@@ -174,7 +174,7 @@ def run_delete(run: Run) -> None:
 
 def run_statuses(run: Run) -> dict[str, int]:
     """Predictions per status, most common first."""
-    rows = run.predictions.visible().values_list("status").annotate(n=Count("*")).order_by("-n")  # type: ignore[attr-defined]
+    rows = run.predictions.visible().values_list("status").annotate(n=Count("*")).order_by("-n")
     return dict(rows)
 
 
@@ -182,7 +182,7 @@ def run_failures(run: Run, job: str = Execution.Job.PREDICT, limit: int | None =
     """Each failed item's id, with the kind of failure, its cause and the raw reply."""
     failures = job_of(Execution(run=run, job=job, settings={"backend": run.backend})).failures().order_by("item_id")
     rows = failures.values("item__key", "status", "error", "raw", "judge_reply")[:limit]
-    said = ((row["item__key"], row["judge_reply"] if job == Execution.Job.JUDGE else row) for row in rows)
+    said = ((row["item__key"], (job == Execution.Job.JUDGE and row["judge_reply"]) or row) for row in rows)
     return [{"item": key, **{name: reply[name] for name in ("status", "error", "raw")}} for key, reply in said]
 
 

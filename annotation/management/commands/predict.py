@@ -90,7 +90,7 @@ class Command(AnnolectCommand):
                 continue
             store.open()
             with progress_bar(name) as progress:
-                store.progress = partial(progress, total=store.statuses.total() + estimate.items)
+                store.progress = progress
                 if estimate.items:
                     advance(store, variant, limits, all_items=items())
             done, failed = store.statuses.total(), store.statuses.total() - store.statuses[OK]
