@@ -1,6 +1,6 @@
 """What every method is given, what it returns, and the result that callers read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -31,8 +31,7 @@ class Task:
     @classmethod
     def prepare(cls, kb: KnowledgeBase, cells: Cells | None, seed: int, progress: Progress | None) -> "Task":
         if cells is None:
-            # A feature without a single value, known or declared, has nothing to choose from.
-            cells = np.argwhere((kb.matrix == MISSING) & (value_counts(kb) > 0))
+            cells = gaps(kb, range(len(kb.languages)))
         else:
             cells = np.asarray(cells, dtype=np.intp).reshape(-1, 2)
             kb = kb.hide(cells)
@@ -89,6 +88,13 @@ class Imputation:
 
     def __iter__(self) -> Iterator[Prediction]:
         return map(self.__getitem__, range(len(self)))
+
+
+def gaps(kb: KnowledgeBase, languages: Sequence[int]) -> Cells:
+    """The languages' empty cells, but for features without a single value to choose from."""
+    cells = np.argwhere((kb.matrix[languages] == MISSING) & (value_counts(kb) > 0))
+    cells[:, 0] = np.asarray(languages)[cells[:, 0]]
+    return cells
 
 
 def confidence(probability: float) -> str:

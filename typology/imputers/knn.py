@@ -14,7 +14,7 @@ Distances = Callable[[list[int]], Floats]  # from some languages to all; infinit
 LANGUAGES_AT_ONCE = 256
 
 
-def by_cosine(task: Task, k: int = 3) -> Estimate:
+def by_cosine(task: Task, k: int = 10) -> Estimate:
     vectors = Columns(task.kb).centred()
     vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
@@ -25,7 +25,7 @@ def by_cosine(task: Task, k: int = 3) -> Estimate:
     return _vote(task, k, distances, "by the cosine of their features")
 
 
-def by_family(task: Task, k: int = 6) -> Estimate:
+def by_family(task: Task, k: int = 7) -> Estimate:
     def distances(rows: list[int]) -> Floats:
         # Sisters are all equally far in the tree, so the map decides among them.
         tie_break = np.minimum(haversine_distances(task.kb.languages, rows) / (4 * EARTH_RADIUS_KM), 0.9)
@@ -34,7 +34,7 @@ def by_family(task: Task, k: int = 6) -> Estimate:
     return _vote(task, k, distances, "by steps in the tree")
 
 
-def by_area(task: Task, k: int = 6) -> Estimate:
+def by_area(task: Task, k: int = 8) -> Estimate:
     return _vote(task, k, lambda rows: haversine_distances(task.kb.languages, rows), "by distance on the map")
 
 

@@ -38,9 +38,13 @@ class Explainer:
         reasons = sorted(self._reasons(row, value), key=lambda reason: -reason.pull)
         telling = [reason for reason in reasons if self._tells(reason, feature, value)]
         support = [wording.share(kb, feature, value, *reason[1:]) for reason in telling if reason.pull > 0][:2]
-        against = [wording.share(kb, feature, value, *reason[1:]) for reason in telling if reason.pull < 0][-1:]
+        against = [self._rival(feature, reason) for reason in telling if reason.pull < 0][-1:]
         first = f"{wording.SCOPE}, {', and '.join(support)}." if support else wording.overall(kb, feature, value)
         return " ".join([first, *(f"Against that, {wording.SCOPE.lower()}, {clause}." for clause in against)])
+
+    def _rival(self, feature: int, reason: Reason) -> str:
+        commonest = int(count_values(self._kb, feature, reason.languages).argmax())
+        return wording.share(self._kb, feature, commonest, reason.languages, reason.which)
 
     def _reasons(self, row: int, value: int) -> Iterator[Reason]:
         (language, feature), columns = self._cells[row], self._columns

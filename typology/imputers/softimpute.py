@@ -7,10 +7,10 @@ from typology.imputers.base import Estimate, Floats, Task, group_rows
 from typology.imputers.columns import Columns
 
 MAX_STEPS = 60
-TOLERANCE = 2e-3
+TOLERANCE = 3e-3
 
 
-def complete(task: Task, shrinkage: float = 0.08) -> Estimate:
+def complete(task: Task, shrinkage: float = 0.035) -> Estimate:
     """`shrinkage` is a share of the largest singular value, so that one setting suits tables of any size."""
     columns = Columns(task.kb)
     scores = columns.rate + _low_rank(task, columns, shrinkage)
