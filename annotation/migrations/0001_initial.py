@@ -328,6 +328,18 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='batches', to='annotation.study'),
         ),
         migrations.CreateModel(
+            name='AnalysisTable',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('visibility', 'Online visibility'), ('predictors', 'Language predictors')], max_length=16)),
+                ('name', models.CharField(max_length=255)),
+                ('summary', models.TextField()),
+                ('saved', models.DateTimeField(auto_now=True)),
+                ('columns', models.JSONField()),
+                ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='analysis_tables', to='annotation.study')),
+            ],
+        ),
+        migrations.CreateModel(
             name='AidSheet',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -420,6 +432,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='consenttext',
             constraint=models.UniqueConstraint(fields=('study', 'version'), name='consent_text_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='analysistable',
+            constraint=models.UniqueConstraint(fields=('study', 'kind'), name='analysis_table_once'),
         ),
         migrations.AddConstraint(
             model_name='aidsheet',
