@@ -14,6 +14,14 @@ from django.core.management import call_command
 from tests.live import MANAGE
 
 ROOT = Path(__file__).parents[1]
+PROBE = """
+import annolect.wsgi
+from annolect import paths
+from django.test import Client
+from typology.kb import open_kb
+get = Client(SERVER_NAME="localhost").get
+print(paths.STATIC, get("/sign-in/").status_code, get("/static/css/base.css").status_code, open_kb("uriel").name)
+"""
 
 
 def imports_of(path):
@@ -55,13 +63,8 @@ def test_the_wheel_works_from_any_folder(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
-    code = (
-        "import annolect.wsgi; from annolect import paths; from django.test import Client; from typology.kb import open_kb;"
-        "get = Client(SERVER_NAME='localhost').get;"
-        "print(paths.STATIC, get('/sign-in/').status_code, get('/static/css/base.css').status_code, open_kb('uriel').name)"
-    )
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "ANNOLECT_HOME": str(tmp_path / "home")}
     env["DJANGO_SETTINGS_MODULE"] = "annolect.settings"
     subprocess.run([sys.executable, "-m", "annolect", "migrate", "-v0"], cwd=tmp_path, env=env, check=True)
-    said = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env, text=True)
+    said = subprocess.check_output([sys.executable, "-c", PROBE], cwd=tmp_path, env=env, text=True)
     assert said.split() == [str(tmp_path / "site" / "annolect" / "static"), "200", "200", "URIEL+"]
