@@ -47,7 +47,7 @@ class ConfidenceMapField(forms.CharField):
             raise forms.ValidationError("Give three numbers, such as 0.33, 0.66, 0.9.") from None
 
 
-_FIELDS = forms.fields_for_model(
+SETTING_FIELDS = forms.fields_for_model(
     Study,
     fields=list(SETTINGS),
     widgets={name: forms.Textarea({"rows": 8, "dir": "auto"}) for name in ("guidelines", "consent")},
@@ -79,7 +79,7 @@ _FIELDS = forms.fields_for_model(
 class SettingsForm(forms.Form):
     def __init__(self, study: Study, data: Any = None) -> None:
         super().__init__(data, initial={name: getattr(study, name) for name in SETTINGS})
-        self.fields.update(_FIELDS)
+        self.fields.update(SETTING_FIELDS)
 
 
 class AidSheetForm(forms.Form):

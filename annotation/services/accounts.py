@@ -6,6 +6,7 @@ study that issued it and nothing else.
 
 import secrets
 
+from axes.utils import reset as forget_sign_ins
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
@@ -101,3 +102,4 @@ def password_set(user: User, password: str, *, username: str | None = None) -> N
     user.set_password(password)
     user.save(update_fields=["username", "password"])
     Invite.objects.filter(user=user).delete()
+    forget_sign_ins(username=user.username)

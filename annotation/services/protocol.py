@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import connection, transaction
 
 from annolect.errors import UserError
-from annotation.models import Confidence, Item, Study
+from annotation.models import Confidence, Item, Label, Prediction, Review, Role, State, Study
 from annotation.models.items import shuffle_key
 from annotation.services.accounts import NO_PASSWORD
 from annotation.services.places import CHUNK, places_recount, queues_reset
@@ -42,10 +42,10 @@ class SettingError(UserError):
 
 
 @transaction.atomic
-def study_create(name: str, *, title: str = "") -> Study:
+def study_create(name: str, **settings: Any) -> Study:
     if Study.objects.filter(name=name).exists():
         raise UserError(f"There is already a study named {name!r}.")
-    return study_update(study_ensure(name), title=title)
+    return study_update(study_ensure(name), **settings)
 
 
 def study_update(study: Study, **settings: Any) -> Study:
@@ -116,11 +116,23 @@ def _reshuffle(study: Study) -> None:
     queues_reset(study)
 
 
+def study_contents(study: Study) -> dict[str, int]:
+    """How many of each thing the study holds."""
+    return {
+        "item": study.items.count(),
+        "label": Label.objects.filter(member__study=study, state=State.DONE).count(),
+        "prediction": Prediction.objects.filter(run__study=study).count(),
+        "review": Review.objects.filter(member__study=study, state=State.DONE).count(),
+    }
+
+
 def study_delete(study: Study) -> None:
     """Delete a study with all that it holds, and its guests. Accounts stay."""
     with transaction.atomic():
         study.invites.all().delete()
-        User.objects.filter(NO_PASSWORD, is_superuser=False, members__study=study, members__role="annotator").delete()
+        User.objects.filter(
+            NO_PASSWORD, is_superuser=False, members__study=study, members__role=Role.ANNOTATOR
+        ).delete()
     # Short transactions, so that other studies go on meanwhile.
     while chunk := list(study.items.values_list("pk", flat=True)[:CHUNK]):
         Item.objects.filter(pk__in=chunk).only("pk").delete()

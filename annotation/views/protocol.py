@@ -8,9 +8,9 @@ from django.views.decorators.http import require_POST
 from annolect.errors import UserError
 from annotation.access import study_view
 from annotation.forms.studies import GROUPS, AidSheetForm, SettingsForm
-from annotation.models import Label, Member, Prediction, Review, Role, State
+from annotation.models import Member, Role
 from annotation.services.aid_sheets import aid_sheet_attach, aid_sheet_remove, aid_sheets
-from annotation.services.protocol import SettingError, study_delete, study_update
+from annotation.services.protocol import SettingError, study_contents, study_delete, study_update
 
 
 @study_view(Role.ADMIN)
@@ -53,10 +53,4 @@ def delete(request: HttpRequest, member: Member) -> HttpResponse:
         study_delete(study)
         messages.success(request, f"{study.name} is deleted.")
         return redirect("home")
-    counts = {
-        "item": study.items.count(),
-        "label": Label.objects.filter(member__study=study, state=State.DONE).count(),
-        "prediction": Prediction.objects.filter(run__study=study).count(),
-        "review": Review.objects.filter(member__study=study, state=State.DONE).count(),
-    }
-    return render(request, "people/delete_study.html", {"member": member, "counts": counts})
+    return render(request, "people/delete_study.html", {"member": member, "counts": study_contents(study)})

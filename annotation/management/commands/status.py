@@ -1,0 +1,46 @@
+"""Show a study's progress, per batch and person, and the agreement so far."""
+
+from typing import Any
+
+import orjson
+from django.core.management.base import CommandParser
+
+from annotation.management.base import AnnolectCommand
+from annotation.services.progress import Progress, duration, progress_of
+from annotation.services.studies import study_named
+from evaluation.wording import phrase
+
+
+def _summary(progress: Progress) -> list[str]:
+    lines = [
+        f"Labels: {progress.labels:,} of {progress.labels + progress.labels_left:,}",
+        f"Reviews: {progress.reviews:,} of {progress.reviews + progress.reviews_left:,}",
+    ]
+    if progress.agreement:
+        sample = ", on items drawn at random" if progress.sampled else ""
+        lines.append(f"Fleiss' kappa: {phrase(progress.agreement['fleiss_kappa'])}{sample}")
+    if progress.clock_seconds:
+        lines.append(f"Time left: {duration(progress.clock_seconds)} at the recent pace")
+    return lines
+
+
+class Command(AnnolectCommand):
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("study", metavar="STUDY")
+        parser.add_argument("--json", action="store_true", help="every figure of the dashboard, as JSON")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        progress = progress_of(study_named(options["study"]))
+        if options["json"]:
+            self.stdout.write(orjson.dumps(progress, option=orjson.OPT_INDENT_2).decode())
+            return
+        lines = [*_summary(progress), "", f"{'batch':<30}{'items':>11}{'labels':>11}{'wanted':>11}"]
+        for batch in progress.batches:
+            wanted = "" if batch.wanted is None else f"{batch.wanted:,}"
+            lines.append(f"{batch.name:<30}{batch.items:>11,}{batch.labels:>11,}{wanted:>11}")
+        lines += ["", f"{'rater':<14}{'stage':<16}{'labels':>11}{'reviews':>11}{'seconds':>11}"]
+        for one in progress.people:
+            seconds = "" if one.seconds is None else f"{one.seconds:.1f}"
+            counts = f"{one.labels:>11,}{one.reviews:>11,}{seconds:>11}"
+            lines.append(f"{one.rater:<14}{one.stage:<16}{counts}  {', '.join(one.flags)}")
+        self.stdout.write("\n".join(line.rstrip() for line in lines))

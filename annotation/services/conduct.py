@@ -1,0 +1,119 @@
+"""How each person in a study is doing: their stage, their speed, and the tests that they passed."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from statistics import median
+
+from django.db.models import Count, F, Max, Q
+
+from annotation.models import Kind, Label, Member, Review, Role, State, Study
+
+RECENT = 100  # speed is judged on this many of a person's latest items
+ENOUGH = 10  # and on no fewer than this
+FAST_SECONDS = 1.0
+FAST_SHARE = 1 / 3  # of the typical person's time
+
+
+@dataclass
+class Score:
+    right: int = 0
+    of: int = 0
+
+
+@dataclass
+class Person:
+    id: int
+    rater: str
+    excluded: bool
+    expected: bool  # to label: an annotator who can go on, or staff who have started
+    stage: str
+    labels: int = 0
+    skips: int = 0
+    reviews: int = 0
+    reviews_open: int = 0
+    seconds: float | None = None  # the median per label
+    last_saved: datetime | None = None
+    practice: Score = field(default_factory=Score)
+    checks: Score = field(default_factory=Score)
+    catches: Score = field(default_factory=Score)
+    flags: list[str] = field(default_factory=list)
+
+
+def people_of(study: Study) -> dict[int, Person]:
+    """Everyone but staff who have not started, by member id. Their counts of labels are left to the caller."""
+    members = study.members.select_related("user").defer("queue").order_by("pk")
+    people = {m.pk: _person(m) for m in members if m.role == Role.ANNOTATOR or m.position}
+    _add_tests(study, people)
+    _add_reviews(study, people)
+    _add_speeds(study, people)
+    for person in people.values():
+        if missed := person.checks.of - person.checks.right:
+            person.flags.append(f"failed {missed} of {person.checks.of} checks")
+    return people
+
+
+def _person(member: Member) -> Person:
+    stage = _stage(member)
+    expected = stage not in ("from a file", "excluded", "access revoked", "failed practice")
+    flags = [stage] if stage == "failed practice" else []
+    return Person(member.pk, member.pseudonym, member.excluded, expected, stage, flags=flags)
+
+
+def _stage(member: Member) -> str:
+    stages = {
+        "excluded": member.excluded,
+        "from a file": member.user is None,
+        "access revoked": member.user and not member.user.is_active,
+        "failed practice": member.passed is False,
+        "no consent": member.needs_consent,
+        "not started": not member.position,
+        "practising": member.passed is None,
+        "labelling": member.position > member.locked,
+    }
+    return next((stage for stage, holds in stages.items() if holds), "up to date")
+
+
+def _add_tests(study: Study, people: dict[int, Person]) -> None:
+    batches = list(study.batches.exclude(kind=Kind.REGULAR).values_list("pk", flat=True))
+    answered = Label.objects.filter(item__batch__in=batches, item__gold__isnull=False, state=State.DONE)
+    rows = answered.values_list("member", "item__kind").annotate(
+        right=Count("pk", filter=Q(value=F("item__gold"))), of=Count("pk")
+    )
+    for member, kind, right, of in rows:
+        if person := people.get(member):
+            setattr(person, "practice" if kind == Kind.PRACTICE else "checks", Score(right, of))
+
+
+def _add_reviews(study: Study, people: dict[int, Person]) -> None:
+    done, planted = Q(state=State.DONE), Q(state=State.DONE) & ~Q(planted="")
+    reviews = Review.objects.visible().filter(member__study=study).values_list("member")
+    rows = reviews.annotate(
+        done=Count("pk", filter=done),
+        waiting=Count("pk", filter=Q(state=State.OPEN, prediction__run__for_review=True)),
+        caught=Count("pk", filter=planted & Q(contradicts=True)),
+        trials=Count("pk", filter=planted),
+        last=Max("saved"),
+    )
+    for member, given, waiting, caught, trials, last in rows:
+        if person := people.get(member):
+            person.reviews, person.reviews_open, person.last_saved = given, waiting, last
+            person.catches = Score(caught, trials)
+            if waiting and person.stage == "up to date":
+                person.stage = "reviewing"
+
+
+def _add_speeds(study: Study, people: dict[int, Person]) -> None:
+    times: dict[int, list[float]] = defaultdict(list)
+    recent = Label.objects.filter(member__study=study, position__gt=F("member__position") - RECENT, state=State.DONE)
+    for member, seconds, saved in recent.values_list("member", "seconds", "saved"):
+        if person := people.get(member):
+            person.last_saved = max(filter(None, (person.last_saved, saved)), default=None)
+            times[member] += [] if seconds is None else [seconds]
+    medians = {member: median(seconds) for member, seconds in times.items() if seconds}
+    judged = {member: seconds for member, seconds in medians.items() if len(times[member]) >= ENOUGH}
+    floor = max(FAST_SECONDS, median(judged.values()) * FAST_SHARE if len(judged) >= 3 else 0)
+    for member, seconds in medians.items():
+        people[member].seconds = seconds
+        if member in judged and seconds < floor:
+            people[member].flags.append("very fast")
