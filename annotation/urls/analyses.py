@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from annotation.views import analyses
+
+urlpatterns = [path("s/<slug:study>/report/tables/", analyses.tables, name="analysis_tables")]

@@ -1,0 +1,144 @@
+"""Accuracy per language: by digital status, the best and the worst, and on a map."""
+
+import numpy as np
+
+from evaluation.intervals import Bools, Floats, median, proportion
+from evaluation.model import Cell, Column, Figure, Section, Table
+from evaluation.wals.answers import FEWEST_ANSWERS, MOST_DRAWN, SAMPLE, Answers, Benchmark
+from evaluation.wals.charts import Boxes, WorldMap
+from evaluation.wals.estimates import mean, spearman
+from evaluation.wording import phrase
+
+RANKED = 10
+METHODS = (
+    "A language's accuracy is the share of its features answered rightly. Its Spearman correlation with the digital "
+    "status class of Joshi et al. (2020) has Bonett and Wright's interval; the adjusted correlation first subtracts, "
+    "from each answer, the same answerer's accuracy on that feature."
+)
+WHO = Column("who", "Who", "text")
+SCOPE = Column("languages", "Of", "text")
+N_LANGUAGES = Column("n", "Languages", "count")
+
+
+def _scopes(benchmark: Benchmark) -> list[tuple[str, str, Bools]]:
+    """The key, name and languages of each set that has Joshi classes."""
+    known, sample = benchmark.languages["joshi_class"].notna().to_numpy(), benchmark.languages["sample"].to_numpy()
+    scopes = [("all", "all languages", known)] * (not sample.all()) + [("sample", SAMPLE, known & sample)]
+    return [scope for scope in scopes if scope[2].any()]
+
+
+def _adjusted(benchmark: Benchmark, answers: Answers) -> Floats:
+    """Accuracy above what the language's features lead one to expect, as sparse languages have only certain features."""
+    expected = np.nan_to_num(answers.accuracy(benchmark.feature))[benchmark.feature] * answers.asked
+    asked = answers.counts(benchmark.language)[1]
+    return answers.accuracy(benchmark.language) - np.bincount(benchmark.language, expected) / np.maximum(asked, 1)
+
+
+def _correlations(benchmark: Benchmark) -> tuple[Table, list[str]]:
+    rows: list[list[Cell]] = []
+    findings = []
+    for answers in benchmark.answerers:
+        accuracy, adjusted = answers.accuracy(benchmark.language), _adjusted(benchmark, answers)
+        for _, scope, chosen in _scopes(benchmark):
+            status = benchmark.languages["joshi_class"].where(chosen).to_numpy()
+            found = spearman(status, accuracy)
+            rows.append([answers.name, scope, found.estimate.n, *found, spearman(status, adjusted).estimate])
+            if answers is benchmark.answerers[0] and found.estimate.value is not None:
+                findings = [
+                    f"In {scope}, the accuracy of {answers.name} follows digital status with rho = {phrase(found.estimate)}."
+                ]
+    columns = [
+        WHO,
+        SCOPE,
+        N_LANGUAGES,
+        Column("rho", "Spearman's rho"),
+        Column("p", "p", "p"),
+        Column("adjusted", "Adjusted rho"),
+    ]
+    unknown = int(benchmark.languages["joshi_class"].isna().sum())
+    note = (
+        "The adjusted rho allows for which features each language is documented for. "
+        f"{unknown:,} of {len(benchmark.languages):,} languages have no Joshi class and are left out."
+    )
+    return Table("wals_status", "Accuracy per language against digital status", columns, rows, note), findings
+
+
+def _distributions(benchmark: Benchmark) -> list[Table | Figure]:
+    status, rows, figures = benchmark.languages["joshi_class"].to_numpy(), list[list[Cell]](), []
+    for key, scope, chosen in _scopes(benchmark):
+        classes, series = np.unique(status[chosen]), {}
+        for answers in benchmark.answerers:
+            accuracy = answers.accuracy(benchmark.language)
+            groups = [accuracy[chosen & (status == level) & ~np.isnan(accuracy)] for level in classes]
+            series[answers.name] = [group.tolist() for group in groups]
+            for level, group in zip(classes, groups, strict=True):
+                rows += [[answers.name, scope, f"{level:g}", len(group), mean(group), median(group)]] * bool(len(group))
+        names = [f"{level:g}\n({np.count_nonzero(chosen & (status == level)):,})" for level in classes]
+        axis = "Digital status, from 0 (very low) to 5 (dominant), and number of languages"
+        chart = Boxes(names, dict(list(series.items())[:MOST_DRAWN]), axis, "Accuracy per language")
+        note = "Boxes hold the middle half of the languages, and lines the middle 90%."
+        figures.append(Figure(f"wals_status_plot_{key}", f"Accuracy by digital status, in {scope}", chart, note))
+    columns = [WHO, SCOPE, Column("class", "Joshi class", "text"), N_LANGUAGES]
+    columns += [Column("mean", "Mean accuracy"), Column("median", "Median accuracy")]
+    return [*figures, Table("wals_classes", "Accuracy per language, by digital status", columns, rows, folded=True)]
+
+
+def _ranking(benchmark: Benchmark, answers: Answers, index: int) -> list[Table]:
+    chosen, scope = benchmark.comparable(answers)
+    (right, asked), names = answers.counts(benchmark.language), benchmark.languages["language_name"].tolist()
+    order = sorted(np.flatnonzero(chosen), key=lambda at: (-right[at] / asked[at], names[at]))
+    shown = min(RANKED, len(order) // 2)
+    rows: list[list[Cell]] = [
+        [
+            rank + 1,
+            *(cell for at in (order[rank], order[-1 - rank]) for cell in (names[at], proportion(right[at], asked[at]))),
+        ]
+        for rank in range(shown)
+    ]
+    columns = [
+        Column("rank", "Rank", "count"),
+        Column("top", "Highest", "text"),
+        Column("top_accuracy", "Accuracy", own_n=True),
+    ]
+    columns += [Column("bottom", "Lowest", "text"), Column("bottom_accuracy", "Accuracy", own_n=True)]
+    title, note = f"Top and bottom languages: {answers.name}", f"Among {scope} ({len(order):,})."
+    return [Table(f"wals_ranking_{index}", title, columns, rows, note, folded=index > 1)] if rows else []
+
+
+def _map(benchmark: Benchmark, answers: Answers, index: int) -> list[Figure]:
+    asked = answers.counts(benchmark.language)[1]
+    points = np.column_stack([benchmark.languages[["lon", "lat"]], answers.accuracy(benchmark.language)])
+    placed = ~np.isnan(points).any(axis=1)
+    firm, faint = (
+        points[placed & part].round(3).tolist() for part in (asked >= FEWEST_ANSWERS, asked < FEWEST_ANSWERS)
+    )
+    note = f"Large dots: {len(firm):,} languages with {FEWEST_ANSWERS} or more answers. Small dots: {len(faint):,} with fewer."
+    chart = WorldMap(firm, faint, "Accuracy")
+    return [Figure(f"wals_map_{index}", f"Accuracy per language: {answers.name}", chart, note)] if placed.any() else []
+
+
+def _everyone(benchmark: Benchmark) -> Table:
+    fields = {"language": "Id", "language_name": "Language", "glottocode": "Glottocode", "iso": "ISO 639-3"}
+    counts = [zip(*answers.counts(benchmark.language), strict=True) for answers in benchmark.answerers]
+    rows = [
+        [*about, *(proportion(right, asked) for right, asked in scores)]
+        for about, *scores in zip(benchmark.languages[list(fields)].to_numpy().tolist(), *counts, strict=True)
+    ]
+    columns = [Column(key, title, "text") for key, title in fields.items()]
+    columns += [Column(f"accuracy:{answers.name}", answers.name, own_n=True) for answers in benchmark.answerers]
+    return Table("wals_languages", "Accuracy of every language", columns, rows, folded=True)
+
+
+def section(benchmark: Benchmark) -> Section:
+    blocks: list[Table | Figure] = []
+    findings, text = [], ["No item has a Joshi class in its meta, so accuracy is not shown by digital status."]
+    if _scopes(benchmark):
+        (table, findings), text = _correlations(benchmark), []
+        blocks += [table, *_distributions(benchmark)]
+    for index, answers in enumerate(benchmark.answerers, 1):
+        blocks += _ranking(benchmark, answers, index)
+    for index, answers in enumerate(benchmark.answerers[:MOST_DRAWN], 1):
+        blocks += _map(benchmark, answers, index)
+    if benchmark.options.thorough:
+        blocks.append(_everyone(benchmark))
+    return Section("wals_languages", "Benchmark: by language", blocks, text, findings, [METHODS])

@@ -1,0 +1,15 @@
+"""The benchmark's sections, for a study whose items have `feature`, `domain` and `language` in their meta."""
+
+from evaluation.model import Section
+from evaluation.panel import Panel
+from evaluation.wals import domains, features, languages, predictors
+from evaluation.wals.answers import Benchmark
+
+
+def sections(panel: Panel) -> list[Section]:
+    """Until something has answered, there are only the baselines to show."""
+    benchmark = Benchmark(panel)
+    if not benchmark.n:
+        return []
+    parts = (features, domains, languages, predictors) if benchmark.answerers else (features, domains)
+    return [part.section(benchmark) for part in parts]
