@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from annolect.errors import UserError
 from typology.distance import path
 from typology.evidence import YES_NO, EvidenceBuilder
 from typology.kb import BINARY, LANGUAGE_SLOT, MISSING, Cells, Feature, KnowledgeBase, Language
-from typology.predictors import Predictors
+from typology.predictors import Predictors, language_predictors
 from typology.record import FOLDS, SELECTIONS, SPLITS
 from typology.sampling import generator
 
@@ -22,11 +23,13 @@ HELD_OUT_SHARE = 0.15  # of the features, for validation and again for test: 29 
 class Benchmark:
     kb: KnowledgeBase  # a feature's type is its domain
     splits: Mapping[str, str]  # by feature id
+    predictors: Sequence[Predictors]  # per language
     sample: frozenset[str] = frozenset()  # the ids of the WALS 100-language sample
-    predictors: Sequence[Predictors] = field(default=())  # per language
 
 
-def benchmark_from(kb: KnowledgeBase, questions: Mapping[str, str] | None = None, seed: int = 0) -> Benchmark:
+def benchmark_from(
+    kb: KnowledgeBase, questions: Mapping[str, str] | None = None, seed: int = 0, joshi: Path | None = None
+) -> Benchmark:
     """A benchmark of any knowledge base. `questions` maps feature ids to templates that replace the standard one."""
     questions = questions or {}
     for key, template in questions.items():
@@ -41,7 +44,8 @@ def benchmark_from(kb: KnowledgeBase, questions: Mapping[str, str] | None = None
         replace(language, name=f"{language.name} ({language.id})") if namesakes[language.name] > 1 else language
         for language in kb.languages
     )
-    return Benchmark(replace(kb, languages=languages, features=features), _splits(features, seed))
+    predictors = language_predictors(kb.languages, joshi)
+    return Benchmark(replace(kb, languages=languages, features=features), _splits(features, seed), predictors)
 
 
 def _as_question(feature: Feature, template: str | None) -> Feature:
@@ -119,8 +123,7 @@ def benchmark_items(
     kb = benchmark.kb
     held_out = cells if also_hide is None else np.concatenate([cells, also_hide])
     builder = configuration and EvidenceBuilder(kb, held_out, configuration=configuration, selection=selection)
-    predictors = benchmark.predictors or [{}] * len(kb.languages)
-    about = [_about(one, benchmark) | facts for one, facts in zip(kb.languages, predictors, strict=True)]
+    about = [_about(one, benchmark) | facts for one, facts in zip(kb.languages, benchmark.predictors, strict=True)]
     for (row, column), gold in zip(cells.tolist(), kb.values(cells), strict=True):
         language, feature = kb.languages[row], kb.features[column]
         meta = {"feature": feature.id, "feature_name": feature.name, "domain": feature.type}

@@ -72,7 +72,7 @@ def read_benchmark(files: Files) -> Benchmark:
     if not files.joshi:
         notes.append(f"Without {JOSHI} the items have no Joshi class.")
     kb = replace(tabulate(NAME, "", languages, features, answers), notes=tuple(notes))
-    return Benchmark(kb, splits, sample, language_predictors(languages, files.joshi))
+    return Benchmark(kb, splits, language_predictors(languages, files.joshi), sample)
 
 
 def _lines(folder: Path) -> Iterator[tuple[str, str, bytes]]:

@@ -65,7 +65,8 @@ def _parents(nexus: str) -> dict[str, str]:
                 del above[-1:]
             else:
                 last = token
-                parents.update({token: parent for parent in above[-1:]})
+                if above:
+                    parents[token] = above[-1]
     return parents
 
 

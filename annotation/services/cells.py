@@ -54,8 +54,9 @@ def _rows(path: Path) -> list[tuple[str, str, str]]:
 def _skipped(kb: KnowledgeBase, pairs: list[tuple[str, str]], placed: int) -> list[str]:
     languages = list(dict.fromkeys(language for language, _ in pairs if language not in kb.language_index))
     features = list(dict.fromkeys(feature for _, feature in pairs if feature not in kb.feature_index))
-    causes = " and ".join(some(keys, noun) for keys, noun in ((languages, "language"), (features, "feature")) if keys)
-    return [f"Cells skipped: {len(pairs) - placed:,} of {len(pairs):,}. {causes} not in {kb.label}."] if causes else []
+    lacking = {"language": languages, "feature": features}
+    causes = " ".join(f"{some(keys, noun)} not in {kb.label}." for noun, keys in lacking.items() if keys)
+    return [f"Cells skipped: {len(pairs) - placed:,} of {len(pairs):,}. {causes}"] if causes else []
 
 
 def _compared(kb: KnowledgeBase, cells: Cells, golds: list[str]) -> list[str]:

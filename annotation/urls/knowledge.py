@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from annotation.views import knowledge
+
+urlpatterns = [
+    path("s/<slug:study>/sample/", knowledge.sample, name="sample"),
+    path("s/<slug:study>/sample/upload/", knowledge.upload, name="kb-upload"),
+    path("s/<slug:study>/benchmark/", knowledge.benchmark, name="benchmark"),
+]

@@ -52,7 +52,7 @@ def test_the_release_has_the_papers_counts_and_baselines(released):
 
 def test_languages_are_joined_to_wals_and_the_predictors(released):
     items = {item["id"]: item for item in benchmark_items(released, choose_cells(released, sample_only=True))}
-    areas = Counter(dict((item["meta"]["language"], item["meta"]["macroarea"]) for item in items.values()).values())
+    areas = Counter({item["meta"]["language"]: item["meta"]["macroarea"] for item in items.values()}.values())
     assert sorted(areas.values()) == [7, 13, 17, 17, 18, 28]
     assert items["eng:1A"]["question"] == "How large is the consonant inventory in the English language?"
     english, basque, mandarin = (items[f"{key}:1A"]["meta"] for key in ("eng", "bsq", "mnd"))

@@ -136,7 +136,7 @@ def test_coverage_takes_the_nearest_yes_then_new_features_then_known_alike_and_n
         own_anchors=np.array([1, 1]),
         binary=True,
     )
-    # 7 is the nearest yes. 3 covers the first anchor, is known and agrees; only 6 covers the second; 5 agrees; 1 is near.
+    # 7 is the nearest yes. 3 covers an anchor, is known and agrees; only 6 covers the other; 5 agrees; 1 is near.
     assert neighbours.coverage(choice) == [1, 3, 5, 6, 7]
 
 

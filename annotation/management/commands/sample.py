@@ -1,0 +1,36 @@
+"""Make items with evidence from a knowledge base: URIEL+, or any CLDF dataset.
+
+The cells asked about are removed before any evidence is computed. docs/evidence.md explains the evidence.
+"""
+
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation.management.batch_options import BatchCommand
+from annotation.services.knowledge import kb_named, kb_names
+from annotation.services.sampling import SampleOptions, sample_plan
+from typology.kb import open_kb
+from typology.record import CONFIGURATIONS
+
+
+class Command(BatchCommand):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--kb", default="uriel", metavar="uriel|PATH", help="PATH is a CLDF dataset")
+        add = parser.add_mutually_exclusive_group(required=True).add_argument
+        add("--cells", type=Path, metavar="FILE", help="a table with the columns language and feature")
+        add("--per-stratum", type=int, metavar="N", help="cells to draw per feature type and resource group")
+        add = parser.add_mutually_exclusive_group(required=True).add_argument
+        add("--out", type=Path, metavar="BATCH.jsonl", help="write a batch file")
+        add("--study", help="load into this study, keeping clear of the cells that it asks about or shows")
+        parser.add_argument("--evidence", choices=CONFIGURATIONS, default="all", help="the blocks (default all)")
+        super().add_arguments(parser)
+
+    def handle(self, **given: Any) -> None:
+        study = self.study(given["study"])
+        if study and study.pk and given["kb"] in kb_names(study):
+            kb = kb_named(study, given["kb"])
+        else:
+            kb = open_kb(given["kb"], glottolog=given["glottolog"])
+        options = SampleOptions(given["per_stratum"], given["seed"], given["evidence"], given["selection"])
+        self.deliver(sample_plan(kb, options, study=study, cells_file=given["cells"]), study, given["out"])
