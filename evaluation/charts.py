@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from evaluation.model import Estimate
+from evaluation.wording import one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,7 +23,7 @@ WIDTH = 6.4
 
 def shorten(text: str, length: int = 30) -> str:
     """One line that fits a label. The middle goes, since names of runs tend to differ at their ends."""
-    text = " ".join("".join(char if char.isprintable() else " " for char in text).split())
+    text = one_line(text)
     return text if len(text) <= length else f"{text[: length // 2]}…{text[1 - length // 2 :]}"
 
 
@@ -30,7 +31,7 @@ def _style(index: int) -> dict:
     return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)], "markersize": 5}
 
 
-def _spans(estimates: Sequence[Estimate]) -> tuple[list[float], list[list[float]]]:
+def spans(estimates: Sequence[Estimate]) -> tuple[list[float], list[list[float]]]:
     """Values, and the distances to the ends of their intervals. NaN, which draws nothing, where undefined."""
     nan = float("nan")
     values, lows, highs = (
@@ -40,7 +41,7 @@ def _spans(estimates: Sequence[Estimate]) -> tuple[list[float], list[list[float]
     return values, [[abs(end - value) for value, end in zip(values, ends, strict=True)] for ends in (lows, highs)]
 
 
-def _legend(axes: Axes, handles: Sequence, names: Sequence[str]) -> None:
+def legend(axes: Axes, handles: Sequence, names: Sequence[str]) -> None:
     labels = [shorten(name) for name in names]
     columns = 4 if max(map(len, labels)) < 16 else 3 if max(map(len, labels)) < 23 else 2
     axes.figure.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)
@@ -64,7 +65,7 @@ class Dots:
         handles = []
         for index, estimates in enumerate(self.series.values()):
             shift = (index - (len(self.series) - 1) / 2) * 0.7 / len(self.series)
-            values, errors = _spans(estimates)
+            values, errors = spans(estimates)
             at = [row + shift for row in range(len(self.rows))]
             handles.append(axes.errorbar(values, at, xerr=errors, linestyle="none", **_style(index)))
         if self.reference is not None:
@@ -74,7 +75,7 @@ class Dots:
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x")
         if len(self.series) > 1:
-            _legend(axes, handles, list(self.series))
+            legend(axes, handles, list(self.series))
 
 
 @dataclass(frozen=True)
@@ -90,11 +91,11 @@ class Curves:
     def draw(self, axes: Axes) -> None:
         handles = []
         for index, points in enumerate(self.series.values()):
-            values, errors = _spans([found for _, found in points])
+            values, errors = spans([found for _, found in points])
             at = [x for x, _ in points]
             handles.append(axes.errorbar(at, values, yerr=errors, linewidth=1.4, elinewidth=0.8, **_style(index)))
         if self.diagonal:
             axes.plot([0, 1], [0, 1], color=MUTED, linestyle="--", linewidth=1, zorder=0)
         axes.set(xlabel=self.x, ylabel=self.y, xlim=(-0.02, 1.02))
         axes.grid()
-        _legend(axes, handles, list(self.series))
+        legend(axes, handles, list(self.series))

@@ -12,6 +12,7 @@ from annolect.errors import UserError
 META = "meta."
 VOTE = "vote."
 NO_VALUE = "(none)"
+MOST_VALUES = 60
 # Per frame, the columns that must be there and those that may be.
 COLUMNS = {
     "items": (["id"], ["options", "gold"]),
@@ -56,9 +57,14 @@ class Frames:
                     raise UserError(f"The {name} table has no column {', '.join(missing)}.")
                 object.__setattr__(self, name, pd.DataFrame(columns=required))
 
-    @property
-    def meta_fields(self) -> list[str]:
-        return sorted(name.removeprefix(META) for name in self.items if name.startswith(META))
+    def slices(self) -> dict[str, list[str]]:
+        """The meta fields, each with its values unless there are too many to choose from."""
+        found = {}
+        for name in meta_fields(self.items):
+            few = meta_text(self.items[:1000], name).nunique() <= MOST_VALUES
+            values = sorted(meta_text(self.items, name).unique()) if few else []
+            found[name] = values if len(values) <= MOST_VALUES else []
+        return found
 
     def where(self, wanted: Mapping[str, str]) -> Frames:
         """The part of the study whose items have these meta values."""
@@ -76,6 +82,17 @@ class Frames:
 def meta_text(items: pd.DataFrame, name: str) -> pd.Series:
     """A meta field as the text that names each item's slice."""
     if META + name not in items:
-        known = sorted(column.removeprefix(META) for column in items if column.startswith(META))
+        known = meta_fields(items)
         raise UserError(f"No item has the meta field {name!r}. The fields are: {', '.join(known) or 'none'}.")
-    return items[META + name].astype("str").fillna(NO_VALUE)
+    column = items[META + name]
+    column = column.map(as_text, na_action="ignore") if column.dtype == float else column
+    return column.astype("str").fillna(NO_VALUE).replace("", NO_VALUE)
+
+
+def meta_fields(items: pd.DataFrame) -> list[str]:
+    return sorted(column.removeprefix(META) for column in items if column.startswith(META))
+
+
+def as_text(value: object) -> str:
+    """pandas turns whole numbers into floats in a column with gaps; 1.0 there is still 1."""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)

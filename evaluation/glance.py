@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from evaluation.agreement import fleiss_kappa, raw_agreement
+from evaluation.agreement import fleiss_kappa, krippendorff_alpha, raw_agreement
 from evaluation.consensus import most_disputed
 from evaluation.model import Estimate
 from evaluation.ratings import Choices, Ratings
@@ -13,9 +13,9 @@ Row = tuple[Hashable, Hashable, str]
 
 
 def agreement_so_far(rows: Sequence[Row], options: Mapping[Hashable, Sequence[str]]) -> dict[str, Estimate]:
-    """Raw agreement and Fleiss' kappa. `options` has those of every item in the rows."""
+    """`raw_agreement`, `fleiss_kappa` and nominal `krippendorff_alpha`. `options` has those of every item rated."""
     ratings, _ = _ratings(rows, options)
-    return {"raw_agreement": raw_agreement(ratings), "fleiss_kappa": fleiss_kappa(ratings)}
+    return {one.__name__: one(ratings) for one in (raw_agreement, fleiss_kappa, krippendorff_alpha)}
 
 
 def disputed(rows: Sequence[Row], limit: int | None = None) -> list[tuple[Hashable, float]]:

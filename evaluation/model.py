@@ -27,7 +27,7 @@ class Estimate:
 
 @dataclass(frozen=True, slots=True)
 class ItemLink:
-    """An item's id, which the page turns into a link."""
+    """An item's id at the start of a row, which the page turns into a link."""
 
     id: str
 
@@ -66,7 +66,7 @@ class Table:
 
     def row(self, name: str) -> dict[str, Cell]:
         """The first row that starts with `name`, by column key."""
-        return {row[0]: record for row, record in reversed(list(zip(self.rows, self.records(), strict=True)))}[name]
+        return self.records()[[row[0] for row in self.rows].index(name)]
 
 
 class Chart(Protocol):
@@ -111,6 +111,7 @@ class Report:
     sections: Sequence[Section]
     methods: str
     counts: Mapping[str, int] = field(default_factory=dict)
+    slices: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the meta fields, with their values if few
 
     def blocks(self) -> Iterator[Table | Figure]:
         return (block for section in self.sections for block in section.blocks)
@@ -118,6 +119,10 @@ class Report:
     @property
     def tables(self) -> dict[str, Table]:
         return {block.key: block for block in self.blocks() if isinstance(block, Table)}
+
+    def item_ids(self) -> set[str]:
+        """The items that tables link to."""
+        return {row[0].id for table in self.tables.values() for row in table.rows if isinstance(row[0], ItemLink)}
 
     @property
     def figures(self) -> dict[str, Figure]:

@@ -1,5 +1,6 @@
 """Everyone who answered a study's items, and what they are scored against. The sections of a report share one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -130,13 +131,18 @@ class Panel:
         return [self.metric] if self.metric is ACCURACY else [self.metric, ACCURACY]
 
 
-def scale_points(options: tuple[str, ...], level: str) -> Floats:
-    """Ordinal options are ranked as listed. Interval and ratio ones are their own values, if they are numbers."""
+def as_numbers(options: Sequence[str]) -> Floats | None:
     try:
         values = np.array([float(option) for option in options])
     except ValueError:
-        values = np.array([np.nan])
-    if level == "ordinal" or not np.isfinite(values).all():
+        return None
+    return values if (np.abs(values) < 1e100).all() else None
+
+
+def scale_points(options: tuple[str, ...], level: str) -> Floats:
+    """Ordinal options are ranked as listed. Interval and ratio ones are their own values, if they are numbers."""
+    values = as_numbers(options)
+    if level == "ordinal" or values is None:
         return np.arange(1.0, len(options) + 1)
     if level == "ratio" and (values < 0).any():
         raise UserError("A ratio scale has no negative values. Use the interval level.")

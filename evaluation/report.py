@@ -59,7 +59,9 @@ def build_report(frames: Frames, options: Options | None = None) -> Report:
         cautions.insert(0, f"Only items with {listed([f'{k} = {v}' for k, v in options.where.items()])} are included.")
     summary = [_overview(counts), *(line for section in sections for line in section.findings), *_gaps(panel)]
     methods = [_overview(counts), *frames.methods, *(line for section in sections for line in section.methods)]
-    return Report(frames.title, summary, cautions, sections, methods_paragraph([*methods, *cautions]), counts)
+    return Report(
+        frames.title, summary, cautions, sections, methods_paragraph([*methods, *cautions]), counts, frames.slices()
+    )
 
 
 def methods_paragraph(sentences: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from annolect.errors import UserError
-from evaluation.frames import META, VOTE, Frames, meta_text
+from evaluation.frames import META, VOTE, Frames, as_text, meta_text
 from evaluation.intervals import Bools, Floats, Ints
 from evaluation.options import CONFIDENCE
 from evaluation.ratings import FAILED, NONE, Choices, Ratings
@@ -31,11 +31,6 @@ class Run:
 def natural(text: str) -> list[str | tuple[int, str]]:
     """A sort key that puts r2 before r10."""
     return [(len(part), part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", text))]
-
-
-def as_text(value: object) -> str:
-    """pandas turns whole numbers into floats in a column with gaps; 1.0 there is still the option 1."""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
 def factorize(column: pd.Series) -> tuple[Ints, list[str]]:

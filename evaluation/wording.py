@@ -1,10 +1,12 @@
 """Numbers as text, the same in sentences and in the cells of every format."""
 
+import re
 from collections.abc import Sequence
 
 from evaluation.model import Cell, Estimate, ItemLink, Style, Table
 
 UNDEFINED = "undefined"
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
 
 def number(value: float, style: Style = "number") -> str:
@@ -43,6 +45,11 @@ def phrase(found: Estimate, style: Style = "number") -> str:
         else f"{number(found.low, style)} to {number(found.high, style)}, "
     )
     return f"{number(found.value, style)} ({ends}n = {found.n:,})"
+
+
+def one_line(text: str) -> str:
+    """Users' text without line breaks, or the control characters that would steer a terminal or break a file."""
+    return CONTROL.sub(" ", text)
 
 
 def counted(n: int, noun: str, plural: str = "") -> str:

@@ -8,7 +8,7 @@ from evaluation.calibration import BINS, Forecasts
 from evaluation.charts import COLOURS, Curves, Dots
 from evaluation.intervals import Bools, Floats, Ints, clustered_share
 from evaluation.model import Cell, Column, Estimate, Figure, Section, Table
-from evaluation.options import CONFIDENCE
+from evaluation.options import CONFIDENCE, CONFIDENCE_MAP
 from evaluation.panel import Panel
 from evaluation.ratings import NONE
 from evaluation.sections.scores import WHO
@@ -137,7 +137,7 @@ def _curves(
 def section(panel: Panel) -> Section | None:
     if not (groups := _everyone(panel)):
         return None
-    mapping = panel.options.confidence_map
+    mapping = panel.options.confidence_map or CONFIDENCE_MAP
     mapped = listed([f"{name} as {p:g}" for name, p in zip(CONFIDENCE, mapping, strict=True)])
     note = f"Where no probability is stated, confidence is read as one: {mapped}. ECE uses {BINS} equal bins."
     blocks = [

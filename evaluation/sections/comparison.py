@@ -51,9 +51,9 @@ def _pairs(panel: Panel) -> tuple[Sequence[tuple[Answerer, ...]], str]:
         return panel.scored(run, panel.truth >= 0).score(panel.metric).value or 0
 
     ranked = sorted(panel.runs, key=score, reverse=True)
-    if len(ranked) <= ALL_PAIRS_UP_TO or panel.options.thorough:
+    if len(ranked) <= ALL_PAIRS_UP_TO * (3 if panel.options.thorough else 1):
         return list(combinations(ranked, 2)), ""
-    return [(ranked[0], run) for run in ranked[1:]], " Only the best run's pairs are listed; a thorough report has all."
+    return [(ranked[0], run) for run in ranked[1:]], " Only the best run's pairs are listed."
 
 
 def _pair_table(panel: Panel) -> list[Table]:

@@ -1,0 +1,53 @@
+"""Measure agreement in a file of ratings, long or wide, with no study."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from annotation.management.base import AnnolectCommand
+from annotation.tables.cells import plain_number
+from annotation.tables.columns import parse_mapping
+from annotation.tables.ratings import Rating, read_ratings
+from evaluation.options import LEVELS, Options
+from evaluation.render.data import cell_data, table_data, to_json
+from evaluation.render.text import render_text
+
+
+class Command(AnnolectCommand):
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument
+        add("file", type=Path, help="columns item, rater and label; or a row per item and a column per rater")
+        add("--level", choices=LEVELS, help="default: nominal, or ordinal with --order")
+        add("--order", default="", metavar="A,B,C", help="the whole scale from lowest to highest, unused points too")
+        add("--json", action="store_true", help="print JSON, at full precision")
+        add("--details", action="store_true", help="as text, also print the long tables")
+        add("--pairs", type=int, default=Options.pairs, metavar="N", help="raters in the pairwise matrix")
+        add("--map", action="append", default=[], metavar="FIELD=COLUMN", help="name a column; wide: rater=ana,ben")
+        add("--sheet", help="of a workbook")
+
+    def handle(self, *, file: Path, order: str, **given: Any) -> None:
+        import pandas as pd
+
+        from evaluation.standalone import measure_agreement
+
+        rows = list(read_ratings(file, parse_mapping(given["map"]), sheet=given["sheet"]))
+        scale = [plain_number(label.strip()) for label in order.split(",") if label.strip()]
+        level = given["level"] or ("ordinal" if scale else "nominal")
+        ratings = pd.DataFrame(rows, columns=Rating._fields)
+        found = measure_agreement(ratings, level=level, order=scale, pairs=given["pairs"], title=file.name)
+        if not given["json"]:
+            sys.stdout.buffer.write(render_text(found.report, folded=given["details"]).encode())
+            return
+        coefficients = {name: cell_data(one) for name, one in found.coefficients.items()}
+        tables = {key: table_data(table) for key, table in found.report.tables.items()}
+        about = {
+            "level": level,
+            **found.report.counts,
+            "cautions": found.report.cautions,
+            "methods": found.report.methods,
+        }
+        sys.stdout.buffer.write(to_json({**coefficients, **about, "tables": tables}))

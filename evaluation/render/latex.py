@@ -1,0 +1,110 @@
+"""The report as a LaTeX document with booktabs tables. It compiles alone, and takes in figures/KEY.pdf where present."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from evaluation.model import Cell, Column, Estimate, Figure, Report, Table
+from evaluation.render.layout import split_columns
+from evaluation.wording import footnote, interval, main_text, one_line
+
+PREAMBLE = r"""\documentclass[a4paper]{article}
+\usepackage[margin=18mm]{geometry}
+\usepackage{iftex,array,booktabs,longtable,graphicx}
+\ifPDFTeX\usepackage[T1]{fontenc}\usepackage{lmodern}\else\usepackage{fontspec}\fi
+% A character beyond Latin. To print it, use LuaLaTeX with \setmainfont and a font that has it.
+\newcommand{\uni}[1]{\ifPDFTeX[U+#1]\else\iffontchar\font"#1 \char"#1 \else[U+#1]\fi\fi}
+% An estimate: its value, its 95% interval, and its n where the row does not give it. Redefine it to suit a paper.
+\newcommand{\est}[3]{#1\newline{\scriptsize\mbox{#2}}\if\relax\detokenize{#3}\relax\else\newline{\scriptsize$n$\,=\,#3}\fi}
+\newcolumntype{L}[1]{>{\raggedright\arraybackslash\hspace{0pt}}p{#1}}
+\newcolumntype{C}[1]{>{\raggedleft\let\newline\\\arraybackslash\hspace{0pt}}p{#1}}
+\setlength{\tabcolsep}{1mm}\setlength{\LTcapwidth}{\textwidth}\setlength{\emergencystretch}{3em}
+\setlength{\parindent}{0pt}\setlength{\parskip}{1ex}
+\begin{document}"""
+PAGE_MM = 174
+SYMBOLS = {
+    **{char: f"\\{char}" for char in "&%$#{}"},
+    "_": r"\_\allowbreak{}",
+    "/": r"/\allowbreak{}",
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "`": r"\textasciigrave{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    '"': r"\textquotedbl{}",
+    "−": "$-$",
+    "×": r"$\times$",
+    "≥": r"$\geq$",
+    "≤": r"$\leq$",
+    "ρ": r"$\rho$",
+}
+# What pdfLaTeX can set with T1 fonts: ASCII, most of Latin-1 and Latin Extended-A, and common punctuation.
+SETTABLE = re.compile(r"(?![ĦħĸĿŀŉŦŧſ])[ -~¡-ž–—‘’“”…]")
+LIGATURES = re.compile(r"([-,'])(?=\1)")
+
+
+def tex(text: str) -> str:
+    """Any text as LaTeX that prints it and does nothing else."""
+    chars = unicodedata.normalize("NFC", one_line(text))
+    out = "".join(SYMBOLS.get(c) or (c if SETTABLE.match(c) else rf"\uni{{{ord(c):04X}}}") for c in chars)
+    # A leading [ or * would be read as an argument of the \\ or \item before it.
+    return "{}" * out.lstrip().startswith(("[", "*")) + LIGATURES.sub(r"\1{}", out)
+
+
+def render_latex(report: Report) -> str:
+    parts = [PREAMBLE, rf"\section*{{\LARGE {tex(report.title)}}}", _list(report.summary)]
+    parts += [rf"\textbf{{Note.}} {tex(caution)}" for caution in report.cautions]
+    for section in report.sections:
+        parts += [rf"\section*{{{tex(section.title)}}}", *map(tex, section.text)]
+        parts += [_table(block) if isinstance(block, Table) else _figure(block) for block in section.blocks]
+    parts += [r"\section*{Methods}", tex(report.methods), r"\end{document}"]
+    return "\n\n".join(parts) + "\n"
+
+
+def _list(lines: Sequence[str]) -> str:
+    return "\n".join([r"\begin{itemize}", *(rf"\item {tex(line)}" for line in lines), r"\end{itemize}"])
+
+
+def _figure(figure: Figure) -> str:
+    path = f"figures/{figure.key}.pdf"
+    image = rf"\includegraphics[width=0.8\textwidth,height=0.8\textheight,keepaspectratio]{{{path}}}"
+    caption = rf"\refstepcounter{{figure}}\label{{fig:{figure.key}}}Figure \thefigure: {tex(f'{figure.title}. {figure.note}')}"
+    return rf"\IfFileExists{{{path}}}{{\begin{{minipage}}{{\textwidth}}\centering{image}\par{caption}\end{{minipage}}}}{{}}"
+
+
+def _cell(cell: Cell, column: Column) -> str:
+    text = tex(main_text(cell, column.style))
+    if isinstance(cell, Estimate) and cell.value is not None:
+        ends = interval(cell, column.style).replace("−", "$-$")
+        return rf"\est{{{text}}}{{{ends}}}{{{f'{cell.n:,}' if column.own_n else ''}}}"
+    return text
+
+
+def _width(column: Column, cells: list[Cell]) -> float:
+    """Millimetres, at the tables' small type."""
+    word = min(max(map(len, column.title.split()), default=0), 14) * 1.55
+    if column.style == "text":
+        return max(word, min(max((len(main_text(cell, "text")) for cell in cells), default=0) * 1.7, 42)) + 1
+    ends = [
+        len(interval(cell, column.style)) * (1.45 if column.style == "signed" else 1.25)
+        for cell in cells
+        if isinstance(cell, Estimate)
+    ]
+    return max(word, 11, *ends, *(len(main_text(cell, column.style)) * 1.6 for cell in cells)) + 0.5
+
+
+def _table(table: Table) -> str:
+    widths = [_width(column, [row[at] for row in table.rows]) for at, column in enumerate(table.columns)]
+    parts = []
+    for number, group in enumerate(split_columns(table, [width + 2 for width in widths], PAGE_MM)):
+        spec = "".join(f"{'L' if table.columns[at].style == 'text' else 'C'}{{{widths[at]:.0f}mm}}" for at in group)
+        head = r"\toprule " + " & ".join(tex(table.columns[at].title) for at in group) + r" \\ \midrule"
+        caption = rf"\caption{{{tex(table.title)}}}\label{{tab:{table.key}}}\\"
+        if number:
+            parts.append(r"\addtocounter{table}{-1}")
+            caption = r"\caption[]{continued}\\"
+        rows = [" & ".join(_cell(row[at], table.columns[at]) for at in group) + r" \\" for row in table.rows]
+        parts += [rf"\begin{{longtable}}{{{spec}}}", caption, head, r"\endfirsthead", head, r"\endhead", *rows]
+        parts += [r"\bottomrule", r"\end{longtable}"]
+    return "\n".join([r"\begingroup\small", *parts, tex(footnote(table)), r"\par\endgroup"])

@@ -1,0 +1,71 @@
+"""The report as a workbook: a summary sheet, then a sheet per table with a number in every cell of its own."""
+
+import io
+from collections.abc import Iterator
+
+from xlsxwriter import Workbook
+from xlsxwriter.format import Format
+from xlsxwriter.worksheet import Worksheet
+
+from evaluation.model import Cell, Column, Estimate, Report, Table
+from evaluation.wording import footnote, main_text
+
+NUMBER_FORMATS = {
+    "text": "General",
+    "count": "#,##0",
+    "number": "0.000",
+    "percent": "0.0%",
+    "signed": "+0.000;-0.000;0.000",
+    "seconds": "0.0",
+    "p": "[<0.001]0.0E+00;0.000",
+}
+Formats = dict[str, Format]
+
+
+def render_xlsx(report: Report) -> bytes:
+    out = io.BytesIO()
+    with Workbook(out, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        formats = {style: book.add_format({"num_format": code}) for style, code in NUMBER_FORMATS.items()}
+        formats["title"] = book.add_format({"bold": True, "font_size": 13})
+        formats["head"] = book.add_format({"bold": True, "bottom": 1, "text_wrap": True})
+        formats["prose"] = book.add_format({"text_wrap": True, "valign": "top"})
+        sheets = {key[:31]: table for key, table in report.tables.items()}
+        _summary(book.add_worksheet("summary"), report, sheets, formats)
+        for name, table in sheets.items():
+            _table(book.add_worksheet(name), table, formats)
+    return out.getvalue()
+
+
+def _summary(sheet: Worksheet, report: Report, sheets: dict[str, Table], formats: Formats) -> None:
+    sheet.set_column(0, 0, 130)
+    sheet.write_string(0, 0, report.title, formats["title"])
+    lines = [*report.summary, *report.cautions, "", report.methods, ""]
+    for row, line in enumerate(lines, 1):
+        sheet.write_string(row, 0, line, formats["prose"])
+    for row, (name, table) in enumerate(sheets.items(), len(lines) + 1):
+        sheet.write_url(row, 0, f"internal:'{name}'!A1", string=table.title)
+
+
+def _table(sheet: Worksheet, table: Table, formats: Formats) -> None:
+    sheet.write_string(0, 0, table.title, formats["title"])
+    sheet.write_string(1, 0, footnote(table))
+    sheet.freeze_panes(3, 1)
+    columns = (part for at, one in enumerate(table.columns) for part in _spread(one, [row[at] for row in table.rows]))
+    for at, (column, cells) in enumerate(columns):
+        sheet.set_column(at, at, 26 if column.style == "text" else 13)
+        sheet.write_string(2, at, column.title, formats["head"])
+        for row, cell in enumerate(cells, 3):
+            if isinstance(cell, int | float):
+                sheet.write_number(row, at, cell, formats[column.style])
+            elif cell is not None:
+                # Never `write`, which would take a name that starts with = for a formula.
+                sheet.write_string(row, at, main_text(cell, column.style))
+
+
+def _spread(column: Column, cells: list[Cell]) -> Iterator[tuple[Column, list[Cell]]]:
+    """A column of estimates becomes four: the value, both ends of the interval, and n."""
+    yield column, [cell.value if isinstance(cell, Estimate) and cell.value is not None else cell for cell in cells]
+    if any(isinstance(cell, Estimate) for cell in cells):
+        for part in ("low", "high", "n"):
+            style = "count" if part == "n" else column.style
+            yield Column(part, f"{column.title}: {part}", style), [getattr(cell, part, None) for cell in cells]

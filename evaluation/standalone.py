@@ -1,0 +1,111 @@
+"""Agreement for a plain table of ratings, with no study around it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from annolect.errors import UserError
+from evaluation.frames import Frames
+from evaluation.model import Estimate, Report
+from evaluation.options import CONFIDENCE, Level, Options
+from evaluation.panel import Panel, as_numbers
+from evaluation.report import methods_paragraph
+from evaluation.sections import agreement, people, scores
+from evaluation.study import Study, factorize
+from evaluation.wording import counted, listed
+
+
+@dataclass(frozen=True)
+class Agreement:
+    coefficients: dict[str, Estimate]
+    report: Report
+
+
+def measure_agreement(
+    ratings: pd.DataFrame,
+    *,
+    level: Level = "nominal",
+    order: Sequence[str] = (),
+    pairs: int = Options.pairs,
+    title: str = "Agreement",
+) -> Agreement:
+    """`ratings` has the columns item, rater and label, and may have confidence and gold. `order` lists the scale.
+
+    Blank labels are left out. Someone who rated an item more than once counts once, with their commonest answer.
+    """
+    given = ratings[factorize(ratings["label"])[0] >= 0]
+    labels, repeats, undecided = _once_each(given)
+    items = _items(ratings)
+    items["options"] = [_scale(given, items, level, order)] * len(items)
+    panel = Panel(Study(Frames(items, labels)), Options(level=level, pairs=pairs))
+    coded = panel.study.labels
+    counts = {"items": int(panel.labelled.sum()), "raters": len(coded.raters), "ratings": len(coded)}
+    counts |= {"blank": len(ratings) - len(given), "repeated": repeats}
+    sections = [one for part in (agreement, scores, people) if (one := part.section(panel))]
+    overview = f"{counted(len(coded), 'rating')} of {counted(counts['items'], 'item')} by {counted(counts['raters'], 'rater')}."
+    cautions = _cautions(counts["blank"], repeats, undecided)
+    summary = [overview, *(line for section in sections for line in section.findings)]
+    methods = methods_paragraph([overview, *cautions, *(line for section in sections for line in section.methods)])
+    return Agreement(
+        agreement.coefficients(coded, level, panel.points), Report(title, summary, cautions, sections, methods, counts)
+    )
+
+
+def _once_each(ratings: pd.DataFrame) -> tuple[pd.DataFrame, int, int]:
+    """A row per item and rater; how many rows were repeats; and how many raters tied with themselves on an item."""
+    who = ["item", "rater"]
+    repeated = ratings.duplicated(who, keep=False)
+    if not repeated.any():
+        return ratings, 0, 0
+    votes = ratings[repeated].groupby([*who, "label"]).size().rename("times").reset_index()
+    leading = votes[votes["times"] == votes.groupby(who)["times"].transform("max")]
+    decided = leading.drop_duplicates(who, keep=False)
+    pairs = len(votes.drop_duplicates(who))
+    return pd.concat([ratings[~repeated], decided[[*who, "label"]]]), int(repeated.sum()) - pairs, pairs - len(decided)
+
+
+def _items(ratings: pd.DataFrame) -> pd.DataFrame:
+    items = pd.DataFrame({"id": ratings["item"].unique()})
+    if "gold" in ratings:
+        known = ratings[["item", "gold"]].dropna().drop_duplicates()
+        if (twice := known["item"].duplicated()).any():
+            raise UserError(f"The item {known['item'][twice].iloc[0]!r} has two different gold answers.")
+        items["gold"] = items["id"].map(known.set_index("item")["gold"])
+    return items
+
+
+def _scale(ratings: pd.DataFrame, items: pd.DataFrame, level: Level, order: Sequence[str]) -> tuple[str, ...]:
+    found = list(
+        dict.fromkeys(factorize(ratings["label"])[1] + (factorize(items["gold"])[1] if "gold" in items else []))
+    )
+    if not found:
+        raise UserError("There are no ratings: every label is blank.")
+    if order:
+        if len(set(order)) < len(order):
+            raise UserError("The order lists a label twice.")
+        if missing := sorted(set(found) - set(order)):
+            raise UserError(f"The order leaves out {listed([repr(label) for label in missing])}.")
+        return tuple(order)
+    if (values := as_numbers(found)) is not None:
+        return tuple(found[index] for index in np.argsort(values, kind="stable"))
+    if level == "nominal":
+        return tuple(found)
+    if set(found) <= set(CONFIDENCE):
+        return CONFIDENCE
+    raise UserError(
+        f"The {level} level needs numbers or an order, and the labels are {listed([repr(label) for label in found])}. "
+        "List them from lowest to highest with --order A,B,C."
+    )
+
+
+def _cautions(blank: int, repeats: int, undecided: int) -> list[str]:
+    cautions = [f"Left out: {counted(blank, 'blank rating')}."] if blank else []
+    if repeats:
+        tied = f", or not at all where their own answers are tied ({undecided:,})" if undecided else ""
+        cautions.append(
+            f"Repeats of an item by the same rater: {counted(repeats, 'row')}. "
+            f"A rater counts once for an item, with their commonest answer{tied}."
+        )
+    return cautions
