@@ -1,7 +1,7 @@
 """Batches: pausing and removing them, and the short transactions in which they are written and deleted unseen."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 
@@ -11,6 +11,8 @@ from django.db.models.functions import Now
 
 from annolect.errors import UserError
 from annotation.models import Batch, Item, Label, Prediction, Review, State, Study
+from annotation.models.jobs import Job
+from annotation.services.jobs import job_start
 from annotation.services.places import places_recount, queues_reset
 from annotation.tables.rows import Progress, listed, quoted
 from annotation.templating import plural
@@ -55,6 +57,11 @@ def batch_named(study: Study, name: str) -> Batch:
     return found[0]
 
 
+def batch_brought(batch: Batch) -> str:
+    brought = batch.source.get("brought", {"items": batch.size})
+    return ", ".join(plural(count, table[:-1]) for table, count in brought.items() if count)
+
+
 def batch_pause(batch: Batch, paused: bool = True) -> None:
     """A paused batch is handed to nobody. Its items and answers stay in reports and exports."""
     state = Batch.State.PAUSED if paused else Batch.State.OPEN
@@ -93,6 +100,21 @@ def batch_remove(batch: Batch, progress: Progress | None = None) -> None:
     except TakenOver:
         return  # another process has just finished the same removal
     queues_reset(batch.study)
+
+
+def batch_start_removal(batch: Batch) -> Job:
+    """Hide the batch now, and have its rows deleted: at once if they are few, else by a worker."""
+    holdings = batch_holdings(batch)
+    batch_hide(batch)
+    quick = sum(asdict(holdings).values()) <= 10 * DELETE_CHUNK
+    return job_start(batch.study, f"Remove {batch}", remove_batch, now=quick, batch=batch.pk, holdings=str(holdings))
+
+
+def remove_batch(study: Study, progress: Progress, *, batch: int, holdings: str) -> dict[str, list[str]]:
+    """A job."""
+    for found in study.batches.filter(pk=batch):
+        batch_remove(found, progress)
+    return {"lines": [f"Removed {holdings}."]}
 
 
 def batches_abandoned(silence: timedelta = ABANDONED) -> QuerySet[Batch]:
@@ -134,7 +156,7 @@ def sqlite_gap() -> None:
         time.sleep(GAP_SECONDS)
 
 
-def _delete_steps(batch: Batch, progress: Callable[[int, int], None] | None) -> Iterator[None]:
+def _delete_steps(batch: Batch, progress: Progress | None) -> Iterator[None]:
     own = [model.objects.filter(batch=batch) for model in (Review, Label, Prediction, Item)]
     done, total = 0, batch.source.get("rows", batch.size)
     for rows in own:

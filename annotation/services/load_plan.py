@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db.models import Model, QuerySet
 
-from annotation.models import Item, Label, Prediction, Review, State, Study
+from annotation.models import Item, Kind, Label, Prediction, Review, State, Study
 from annotation.tables.cells import text
 from annotation.tables.items import Bundle, Contents
 from annotation.tables.records import Record
@@ -41,8 +41,8 @@ class Chunk:
 class Plan:
     """`conflicts` is stop, keep or replace. Close it after use."""
 
-    def __init__(self, study: Study, contents: Contents, conflicts: str) -> None:
-        self.study, self.contents, self.replacing = study, contents, conflicts == "replace"
+    def __init__(self, study: Study, contents: Contents, kind: str, conflicts: str) -> None:
+        self.study, self.contents, self.kind, self.replacing = study, contents, kind, conflicts == "replace"
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)
         self.conflicts: list[TableError] = []  # the first few
         self.replaced: list[tuple[type[Model], int, dict[str, Any]]] = []
@@ -75,6 +75,11 @@ class Plan:
     def chunks(self) -> Iterator[Chunk]:
         self._spool.seek(0)
         return (pickle.load(self._spool) for _ in range(self.length))
+
+    def batch_of(self, item: dict[str, Any]) -> tuple[str, str]:
+        """Its batch's name and kind, where the file gives others than the load's own."""
+        kind = item.get("item_kind", self.kind)
+        return item.get("batch_name", ""), "" if kind == self.kind else kind
 
     def _check_limits(self) -> None:
         for found, most, what in (
@@ -132,11 +137,11 @@ class Plan:
         self.contents.settle(bundle, item["options"])
         chunk.items.append((bundle.key, item, bundle.loose))
         self.counts["item"]["new"] += 1
-        self.batches[item.get("batch_name", ""), item.get("item_kind", "")] += 1
-        if "gold" not in item:
-            self.notes[f"no gold {item.get('item_kind', '')}"] += 1
+        self.batches[self.batch_of(item)] += 1
         if "prompt" not in item and "evidence" not in item:
             self.notes["no text"] += 1
+        elif "gold" not in item and item.get("item_kind", self.kind) != Kind.REGULAR:
+            self.notes["no gold"] += 1
 
     def _compare_item(self, bundle: Bundle, stored: dict[str, Any]) -> None:
         item = bundle.item
@@ -174,7 +179,7 @@ class Plan:
             self._add_answer(part, record, chunk)
         elif not (name := _first_difference(part, answer, old)):
             self.counts[part]["unchanged"] += 1
-        elif not self.replacing:
+        elif not self.replacing and old.get("status", "ok") == "ok":  # a failure always yields to its retry
             self._conflict(part, record, name, answer.get(name), old[COMPARED[part][name]])
         elif part == "prediction" and not Review.objects.filter(prediction_id=old["pk"]).exists():
             self.replaced.append((Prediction, old["pk"], answer))

@@ -43,8 +43,8 @@ COPIED_AS_JSON: dict[str, dict[str, tuple[str, Any]]] = {
 
 
 class Writer:
-    def __init__(self, plan: Plan, name: str, kind: str, source: Mapping[str, Any]) -> None:
-        self.plan, self.study, self.name, self.kind, self.source = plan, plan.study, name[:255], kind, source
+    def __init__(self, plan: Plan, name: str, source: Mapping[str, Any]) -> None:
+        self.plan, self.study, self.name, self.kind, self.source = plan, plan.study, name[:255], plan.kind, source
         self.batches: dict[tuple[str, str], Batch] = {}  # by their name and kind in the file
         self.raters: dict[str, Member] = {}
         self.runs: dict[str, int] = {}
@@ -106,7 +106,7 @@ class Writer:
 
     def _rater(self, name: str) -> Member:
         about = {key: value for key, value in self.plan.raters[name].items() if key in ("excluded", "exclusion_reason")}
-        return Member(study=self.study, pseudonym=name, **about)
+        return Member(study=self.study, pseudonym=name, name=self.plan.raters[name].get("real_name", ""), **about)
 
     def _write_chunk(self, chunk: Chunk) -> Iterator[None]:
         labels = chunk.answers.get("label", ())
@@ -126,7 +126,7 @@ class Writer:
                 yield
 
     def _item_row(self, key: str, item: dict[str, Any], loose: dict[str, Any], taken: int) -> tuple[Any, ...]:
-        batch = self.batches[item.get("batch_name", ""), item.get("item_kind", "")]
+        batch = self.batches[self.plan.batch_of(item)]
         meta, evidence = item.get("meta", {}), item.get("evidence")
         if loose:
             meta = {name: value for name, value in loose.items() if name not in self.plan.contents.varying} | meta

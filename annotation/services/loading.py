@@ -117,14 +117,15 @@ def _load(
         raise UserError(f"The kind is one of {listed(Kind.values)}, and conflicts is one of {listed(CONFLICTS)}.")
     with closing(Contents(sources, reading)) as contents:
         for _ in range(ATTEMPTS):
-            _wait_for_turn(study)
-            with closing(Plan(study, contents, conflicts)) as plan:
+            if not dry_run:
+                _wait_for_turn(study)
+            with closing(Plan(study, contents, kind, conflicts)) as plan:
                 plan.make(_span(progress, 60, 75))
-                loaded = _check(plan, kind, conflicts)
+                loaded = _check(plan, conflicts)
                 if dry_run:
                     return loaded
                 study = plan.study = study if study.pk else study_ensure(study.name)
-                writer = Writer(plan, name, kind, source)
+                writer = Writer(plan, name, source)
                 try:
                     loaded.batches = writer.write(_span(progress, 75, 100))
                 except IntegrityError:
@@ -148,17 +149,14 @@ def _wait_for_turn(study: Study) -> None:
         time.sleep(0.2)
 
 
-def _check(plan: Plan, kind: str, conflicts: str) -> Loaded:
+def _check(plan: Plan, conflicts: str) -> Loaded:
     parts = [part for part in ("item", "prediction", "label", "review") if part in plan.counts]
     loaded = Loaded({f"{part}s": {outcome: plan.counts[part][outcome] for outcome in OUTCOMES} for part in parts})
     if plan.conflicts and conflicts == "stop":
         advice = "Load the rest with --conflicts keep, or take the file's version with --conflicts replace."
         head = "Nothing was loaded: some rows differ from what the study holds."
         raise UserError("\n".join([head, *loaded.lines, *map(str, plan.conflicts), advice]))
-    lacking = (
-        plan.notes["no gold practice"] + plan.notes["no gold check"] + plan.notes["no gold "] * (kind != Kind.REGULAR)
-    )
-    if lacking:
+    if lacking := plan.notes["no gold"]:
         raise UserError(
             f"Nothing was loaded: practice items and attention checks need gold, and {lacking:,} have none."
         )

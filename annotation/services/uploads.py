@@ -1,8 +1,8 @@
 """Uploaded files: kept in the database between the preview and the load."""
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -62,11 +62,16 @@ def load_upload(
     """A job. The file is kept if the load fails, so that other choices can be tried."""
     if not (stored := study.uploads.filter(pk=upload).first()):
         raise UserError("The file has been loaded already, or was cleared away after a day. Upload it again.")
-    with _copy(stored.name, _contents(stored)) as path:
+    with upload_copy(stored) as path:
         files, how = [(stored.name, path)], Reading(sheet=stored.sheet, **reading)
         loaded = files_load(study, files, how, name=name, kind=kind, conflicts=conflicts, progress=progress)
     upload_delete(stored)
     return loaded.as_result()
+
+
+def upload_copy(upload: Upload) -> AbstractContextManager[Path]:
+    """The upload as a temporary file."""
+    return _copy(upload.name, _contents(upload))
 
 
 def upload_delete(upload: Upload) -> None:
@@ -88,7 +93,7 @@ def _contents(upload: Upload) -> Iterator[bytes]:
 
 
 @contextmanager
-def _copy(name: str, chunks: Any) -> Iterator[Path]:
+def _copy(name: str, chunks: Iterable[bytes]) -> Iterator[Path]:
     suffix = Path(name).suffix
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "upload" + suffix * (suffix[1:].isalnum() and len(suffix) < 10))

@@ -37,7 +37,8 @@ _KNOWN = {name.replace("_", "") for names in _NAMES.values() for name in names.s
 # The further columns of exports, which have one name each.
 _EXPORTED = """extra item_kind batch_name adjudicated skipped saved round blind excluded exclusion_reason by_suspicion
     kinds spans catch_trial planted saw_verdict status verdict claims judge_model judge_contradicts raw stop_reason
-    input_tokens output_tokens latency prediction_extra error details backend configuration for_review"""
+    input_tokens output_tokens latency prediction_extra real_name prolific_pid
+    error details backend configuration for_review"""
 NAMES = {field: tuple(names.split()) for field, names in _NAMES.items()} | {name: (name,) for name in _EXPORTED.split()}
 
 

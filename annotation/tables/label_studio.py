@@ -34,6 +34,14 @@ def flatten_task(task: Mapping[str, Any], control: str | None) -> dict[str, Any]
     return item
 
 
+def task_columns(task: Mapping[str, Any]) -> dict[str, Any]:
+    """What a mapping can name: the task's data, and the controls of its annotations."""
+    results = [
+        result for annotation in _objects(task.get("annotations")) for result in _objects(annotation.get("result"))
+    ]
+    return task["data"] | {text(result.get("from_name")): result.get("value") for result in results}
+
+
 def _objects(value: Any) -> list[dict[str, Any]]:
     return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
 

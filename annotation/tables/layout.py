@@ -24,6 +24,8 @@ _ANSWER = {
     "by_suspicion": fields.truth,
     "excluded": fields.truth,
     "exclusion_reason": fields.name(500),
+    "real_name": fields.name(200),
+    "prolific_pid": text,
 }
 # Part -> field -> parser.
 PARTS: dict[str, dict[str, fields.Parser]] = {

@@ -178,6 +178,8 @@ class Recorder:
             answer["rater"] = PurePath(self.file).stem[:200]
         if part == "review":
             answer["run"] = self.given.run or answer.get("run", "")
+            if answer.get("catch_trial") and "planted" not in answer:
+                raise TableError("a catch trial needs the rationale as it was shown.", column="planted")
         return True
 
     def _key(self, layout: Layout, values: Mapping[str, Any], record: Record) -> str:

@@ -1,0 +1,129 @@
+"""Uploading a file, and saying how to read it."""
+
+import re
+from typing import Any
+
+from django import forms
+
+from annotation.models import Kind
+from annotation.tables import fields
+from annotation.tables.columns import recognise
+from annotation.tables.layout import TABLES
+from annotation.tables.rows import quoted
+
+FIELDS = {
+    "item": "Item id",
+    "prompt": "Prompt",
+    "system": "System prompt",
+    "messages": "Chat messages",
+    "question": "Question",
+    "evidence": "Evidence",
+    "options": "Options",
+    "gold": "Gold",
+    "meta": "Meta (JSON)",
+    "rater": "Rater",
+    "label": "Label",
+    "confidence": "Confidence",
+    "raters": "One rater's labels",
+    "run": "Run",
+    "value": "Prediction",
+    "model_confidence": "Prediction's confidence",
+    "probability": "Prediction's probability",
+    "rationale": "Rationale",
+    "contradicts": "Review: contradicts",
+    "comment": "Comment",
+    "seconds": "Seconds taken",
+    "other": "Other (kept as it is)",
+}
+# The services' messages name the command line's options. The page has a control for each.
+CONTROLS = {
+    r"with --map \w+=COLUMN( or --map \w+=COLUMN)?|with --map rater=.*COLUMN(?=\.)": "under Columns",
+    r"leave it out with --map \w+=": "set it to Other under Columns.",
+    r"add --map prompt=.*": "say so under Columns; if there is none, set it to Other.",
+    r"with --map label=NAME": "as the Label under Columns",
+    r"with --as items.* labels": "under What the file holds",
+    r"with --options yes,no": "under Options",
+    r"with --run NAME": "under Run",
+    r"Load the rest with --conflicts.*": "Choose what to do under If a row differs from the study.",
+    r"--invalid-as-failed records": "The last box under Settings records",
+    r" \(--sheet\)": " under Sheet",
+}
+
+
+def for_page(message: str) -> str:
+    for pattern, words in CONTROLS.items():
+        message = re.sub(pattern, words, message)
+    return message
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(
+        help_text="CSV, TSV, JSON, JSONL, xlsx or Parquet, with items, predictions, labels or several of them.",
+        widget=forms.FileInput({"accept": ".csv,.tsv,.txt,.tab,.json,.jsonl,.ndjson,.xlsx,.xlsm,.parquet"}),
+    )
+    sheet = forms.CharField(required=False, max_length=255, help_text="Only for a workbook that holds several tables.")
+
+
+class ReadingForm(forms.Form):
+    """After validation, `choices` are the arguments of `upload_preview` and `upload_load`."""
+
+    name = forms.CharField(label="Batch name", required=False, max_length=255)
+    table = forms.ChoiceField(
+        label="What the file holds",
+        required=False,
+        choices=[("", "Whatever its columns show"), *((table, f"Only {table}") for table in TABLES)],
+    )
+    kind = forms.ChoiceField(
+        label="Kind of items",
+        required=False,
+        choices=Kind,
+        help_text="Practice items and attention checks need gold, and stay out of the statistics.",
+    )
+    options = forms.CharField(required=False, help_text="For items with none of their own, such as: yes, no")
+    run = forms.CharField(required=False, max_length=100, help_text="A name for the predictions in the file.")
+    conflicts = forms.ChoiceField(
+        label="If a row differs from the study",
+        required=False,
+        choices=[
+            ("stop", "Load nothing"),
+            ("keep", "Keep the study's version"),
+            ("replace", "Take the file's version"),
+        ],
+        help_text="People's answers, and the text that they answered, are never replaced.",
+    )
+    invalid_as_failed = forms.BooleanField(label="Count predictions outside the options as failed", required=False)
+
+    def __init__(self, data: Any, columns: list[str]) -> None:
+        super().__init__(data)
+        self.columns = {f"column_{place}": column for place, column in enumerate(columns)}
+        for name, column in self.columns.items():
+            widget = forms.Select({"aria-label": f"Read {column} as"})
+            self.fields[name] = forms.ChoiceField(
+                required=False, choices=[("", "Automatic"), *FIELDS.items()], widget=widget
+            )
+
+    def clean_options(self) -> list[str]:
+        try:
+            return fields.options(self.cleaned_data["options"])
+        except ValueError as error:
+            raise forms.ValidationError(str(error)[0].upper() + str(error)[1:]) from None
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        chosen = {column: field for name, column in self.columns.items() if (field := given.pop(name, ""))}
+        defaults = {"kind": given.get("kind") or Kind.REGULAR.value, "conflicts": given.get("conflicts") or "stop"}
+        self.choices = given | defaults | {"mapping": self._mapping(chosen)}
+
+    def _mapping(self, chosen: dict[str, str]) -> dict[str, str]:
+        usual = recognise(list(self.columns.values()))
+        mapping = {field: "" for field, column in usual.items() if chosen.get(column) == "other"}
+        if "other" in chosen.values() and "prompt" not in usual:
+            mapping["prompt"] = ""
+        if raters := [column for column, field in chosen.items() if field == "raters"]:
+            mapping["rater"] = ",".join(raters) + ","
+        for column, field in chosen.items():
+            if field not in ("other", "raters"):
+                if mapping.get(field):
+                    raise forms.ValidationError(f"{quoted(column)} is a second column for {FIELDS[field]}. Choose one.")
+                mapping[field] = column
+        return mapping
