@@ -24,7 +24,7 @@ FAILURES = {
     "no-answer": "The baseline has nothing to go on",
 }
 SAMPLE_SIZE = 100  # items behind an estimate
-_WORD_BYTES = f"{string.ascii_letters} ".encode()
+_MARKS = f"{string.digits}{string.punctuation}\n".encode()
 _TYPICAL_REPLY_TOKENS = {False: 100, True: 10}  # by answer_only
 # OpenAI's limits for an enum; past them the options are only checked here.
 _MAX_ENUM_VALUES, _MAX_ENUM_CHARS = 1000, 15_000
@@ -82,9 +82,11 @@ class Estimate:
 
 
 def count_tokens(text: str) -> int:
-    """An estimate that needs no tokenizer: English words run to about four bytes a token, and all else to far fewer."""
+    """An estimate with no tokenizer: a digit or mark is a token, and other scripts cost twice what English does."""
     data = text.encode(errors="replace")
-    return math.ceil(len(data) / 4.4 + 0.6 * len(data.translate(None, _WORD_BYTES)))
+    marks = len(data) - len(data.translate(None, _MARKS))
+    foreign = len(data) - len(text.encode("ascii", "ignore"))
+    return math.ceil(marks + (len(data) - marks + foreign) / 4.8)
 
 
 def make_call(key: Any, item: Item, settings: Settings) -> Call:

@@ -6,6 +6,8 @@ The SDK's own retries are off, as they repeat billing errors and give up on a lo
 
 import asyncio
 import time
+from collections.abc import Awaitable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import aiohttp
@@ -16,7 +18,7 @@ import orjson
 from inference import endpoints
 from inference.backends import protocol
 from inference.backends.base import Backend
-from inference.backends.pacing import Pace, backoff
+from inference.backends.pacing import Pace, Spacing, backoff
 from inference.backends.protocol import PACE, STOP, TRANSIENT
 from inference.calls import Call, Result
 from inference.parsing import Reply, read
@@ -26,6 +28,7 @@ DOWN = "down"
 _MAX_RATE_LIMIT_RESTS = 15  # in a row; about ten minutes where the server names no wait
 _MAX_ERRORS_IN_A_ROW = 20  # past this the fault is hardly in the items, and the rest of them should not be spent on it
 _MAX_ERROR_CHARS = 500
+_ESTIMATE_MARGIN = 1.5  # nearer the context window than this, the server's own count decides
 
 
 @dataclass
@@ -49,9 +52,10 @@ class ChatBackend(Backend):
     def __init__(self, settings: Settings, limits: Limits) -> None:
         self.settings, self.limits, self.width = settings, limits, limits.concurrency
         self.endpoint = endpoints.resolve(limits)
-        self._loop = asyncio.new_event_loop()
+        self._loop, self._thread = asyncio.new_event_loop(), ThreadPoolExecutor(1)
         self._servers = [Server(url, self._client(url), Pace(limits.concurrency)) for url in self.endpoint.urls]
         self._tasks: set[asyncio.Task[Result | None]] = set()
+        self._spacing = Spacing(limits.concurrency)
         self._winding_down = False
         self._errors_in_a_row = 0
 
@@ -69,7 +73,7 @@ class ChatBackend(Backend):
 
     def collect(self) -> list[Result]:
         waiting = asyncio.wait(self._tasks, timeout=0.25, return_when=asyncio.FIRST_COMPLETED)
-        self._loop.run_until_complete(waiting)
+        self._run(waiting)
         done = {task for task in self._tasks if task.done()}
         self._tasks -= done
         return [result for task in done if (result := task.result())]
@@ -84,8 +88,13 @@ class ChatBackend(Backend):
         self._winding_down = True
 
     def close(self) -> None:
-        self._loop.run_until_complete(self._close())
+        self._run(self._close())
+        self._thread.shutdown()
         self._loop.close()
+
+    def _run(self, work: Awaitable[object]) -> None:
+        # On a thread of its own, as the caller's may have a loop running already, as in a notebook.
+        self._thread.submit(self._loop.run_until_complete, work).result()
 
     async def _close(self) -> None:
         for task in self._tasks:
@@ -97,7 +106,7 @@ class ChatBackend(Backend):
     async def _answer(self, call: Call) -> Result | None:
         """None where the call was given up, and the item is still to do."""
         window = self.limits.context_window
-        if window and call.input_tokens > window:
+        if window and call.input_tokens > window * _ESTIMATE_MARGIN:
             reply: Reply | None = Reply(failure="too-long", error=f"About {call.input_tokens:,} tokens; not sent.")
         else:
             reply = await self._persist(call)
@@ -112,6 +121,7 @@ class ChatBackend(Backend):
 
     async def _persist(self, call: Call) -> Reply | None:
         schema, attempts = self.settings.wants_schema, 0
+        await asyncio.sleep(self._spacing.delay())
         while server := await self._turn():
             with_schema, token_field = schema and server.takes_schema is not False, server.token_field
             sent_at = time.monotonic()
@@ -121,6 +131,7 @@ class ChatBackend(Backend):
                 if self.settings.wants_schema and server.takes_schema is None:
                     server.takes_schema = with_schema
                 outcome.latency = round(time.monotonic() - sent_at, 4)
+                self._spacing.saw(outcome.latency)
                 outcome.details["schema"] = with_schema
                 return outcome
             if self._asks_for_newer_token_field(outcome, token_field):

@@ -5,6 +5,7 @@ import time
 
 FIRST_BACKOFF = 0.5
 _LONGEST_BACKOFF = 60
+_WIDEST_GAP = 0.0025
 
 
 def backoff(strikes: int) -> float:
@@ -38,3 +39,22 @@ class Pace:
             self.strikes += 1
             self._rested_at = now
         self._resume_at = max(self._resume_at, now + (seconds or 0))
+
+
+class Spacing:
+    """Starts calls slightly apart. Sent together they return together, and then each waits for all to be stored."""
+
+    def __init__(self, concurrency: int) -> None:
+        self._concurrency = concurrency
+        self._gap = _WIDEST_GAP
+        self._next = 0.0
+
+    def saw(self, latency: float) -> None:
+        """The gap stays below the even spacing of the fastest calls, so that it never sets the rate."""
+        self._gap = min(self._gap, 0.8 * latency / self._concurrency)
+
+    def delay(self) -> float:
+        now = time.monotonic()
+        start = max(now, self._next)
+        self._next = start + self._gap
+        return start - now

@@ -27,7 +27,7 @@ def start(client, **fields):
 def test_the_preview_shows_the_estimate_and_a_real_prompt_and_starts_nothing(client, mock):
     fields = {"template": "<b>{{ question }}</b>", "position": 2, "input_price": 1e6, "output_price": 0}
     text = client.post(NEW, {**FORM, **fields}, headers={"HX-Request": "true"}).text
-    assert "3 items, about 15 input" in text and "costing about 15.00" in text
+    assert "3 items, about 27 input" in text and "costing about 27.00" in text
     assert "&lt;b&gt;Is 1 odd?&lt;/b&gt;" in text
     assert not Run.objects.exists() and not mock.requests
 

@@ -138,15 +138,18 @@ class MockServer:
     def running(self):
         loop = asyncio.new_event_loop()
         runner = web.AppRunner(self._app(), access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
-        loop.run_until_complete(runner.setup())
-        loop.run_until_complete(web.TCPSite(runner, "127.0.0.1", 0, backlog=1024).start())
-        self.url = f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
         thread = threading.Thread(target=loop.run_forever, daemon=True)
         thread.start()
         try:
+            asyncio.run_coroutine_threadsafe(self._listen(runner), loop).result()
             yield self
         finally:
             asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
             loop.call_soon_threadsafe(loop.stop)
             thread.join()
             loop.close()
+
+    async def _listen(self, runner):
+        await runner.setup()
+        await web.TCPSite(runner, "127.0.0.1", 0, backlog=1024).start()
+        self.url = f"http://127.0.0.1:{runner.addresses[0][1]}/v1"

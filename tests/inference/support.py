@@ -1,11 +1,13 @@
-"""Fixtures and helpers for every test that calls a model. Import the fixtures that you use."""
+"""Fixtures and helpers for every test that calls a model. Name this module in `pytest_plugins`.
+
+PYTEST_DONT_REWRITE
+"""
 
 import json
 import os
 
 import pytest
 
-from inference.backends import batch_api, pacing
 from inference.files import FileStore
 from inference.runner import advance
 from inference.settings import Limits, Settings, given
@@ -20,8 +22,8 @@ def mock(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "AZURE_OPENAI_", "ANNOLECT_ENDPOINT_")):
             monkeypatch.delenv(name)
-    monkeypatch.setattr(pacing, "FIRST_BACKOFF", 0.001)
-    monkeypatch.setattr(batch_api, "FIRST_POLL_SECONDS", 0.001)
+    monkeypatch.setattr("inference.backends.pacing.FIRST_BACKOFF", 0.001)
+    monkeypatch.setattr("inference.backends.batch_api.FIRST_POLL_SECONDS", 0.001)
     with MockServer().running() as server:
         monkeypatch.setenv("ANNOLECT_ENDPOINT_LAB", server.url)
         monkeypatch.setenv("ANNOLECT_ENDPOINT_LAB_KEY", KEY)

@@ -1,5 +1,6 @@
 """The openai back end, through the real SDK, against everything that real servers have been seen to do."""
 
+import asyncio
 import socket
 import time
 from collections import Counter
@@ -31,6 +32,13 @@ def test_a_prediction_keeps_the_raw_reply_and_its_costs(mock, out):
     assert (row["stop_reason"], row["input_tokens"], row["output_tokens"]) == ("stop", 100, 20)
     assert "Because." in row["raw"] and row["latency"] > 0
     assert row["details"] == {"model": "served-model", "schema": True}
+
+
+def test_it_works_where_an_event_loop_is_running_as_in_a_notebook(mock, out):
+    async def cell():
+        return predict(out, text_items(1))
+
+    assert asyncio.run(cell())[0]["status"] == "ok"
 
 
 def test_only_what_was_set_is_sent_and_nothing_is_stored_remotely(mock, out):
