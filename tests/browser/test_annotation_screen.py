@@ -1,0 +1,138 @@
+"""The annotation screens in a real browser."""
+
+import json
+
+import pytest
+
+from tests.chromium import serious_findings
+from tests.live import Server
+from typology.items import sample_items
+
+RATIONALE = "😀 Most family\r\nneighbours <b>agree</b>."
+ARABIC = "هل هذه الجملة صحيحة؟ <script>alert(1)</script>"
+THIRTY = [f"Option number {n} of a long list" for n in range(30)]
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    home = tmp_path_factory.mktemp("screens")
+    running = Server(home, "--no-worker").start()
+    said = [{"run": "model", "value": "1", "confidence": "high", "rationale": RATIONALE}]
+    studies = {
+        "evidence": [item | {"predictions": said} for item in list(sample_items(per_stratum=1, seed=1))[-3:]],
+        "text": [{"id": "a", "prompt": ARABIC, "options": THIRTY}],
+    }
+    running.links = {}
+    for name, items in studies.items():
+        (home / "batch.jsonl").write_text("".join(json.dumps(item) + "\n" for item in items))
+        running.run("load", name, home / "batch.jsonl")
+        running.links[name] = running.run("invite", name, "--count", 10).split()
+    yield running
+    running.stop()
+
+
+@pytest.fixture
+def join(server, new_page):
+    def open_study(name="evidence", **options):
+        page = new_page(**options)
+        page.goto(server.links[name].pop())
+        with page.expect_navigation():
+            page.press("[autofocus]", "Enter")
+        return page
+
+    return open_study
+
+
+def press(page, *keys, then=None):
+    for key in keys:
+        page.keyboard.press(key)
+    if then:
+        page.wait_for_selector(then)
+
+
+def reach_review(page):
+    for then in ("h1:has-text('Item 2')", "h1:has-text('Item 3')", "#lock"):
+        press(page, "y", "h", "Enter", then=then)
+    press(page, "Shift+Enter", then="#rationale")
+
+
+@pytest.mark.parametrize("options", [{}, {"width": 390, "height": 800, "color_scheme": "dark"}])
+def test_both_stages_are_accessible_and_fit_the_width(join, options):
+    page = join(**options)
+    for step in (lambda: None, lambda: (reach_review(page), press(page, "y"))):
+        step()
+        assert serious_findings(page) == []
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_the_first_page_is_small_and_all_from_this_server(server, join):
+    page = join()
+    sizes = {}
+    page.on("response", lambda response: sizes.update({response.url: len(response.body())}))
+    page.route("**/*", lambda route: route.continue_())  # routing turns the cache off
+    page.reload(wait_until="networkidle")
+    assert all(url.startswith(server.url) for url in sizes)
+    assert 50_000 < sum(sizes.values()) < 150_000
+
+
+def test_what_is_missing_is_named_and_a_draft_outlives_a_reload(join):
+    page = join()
+    press(page, "1", "Enter", then="text=Say how sure you are")
+    page.reload()
+    assert page.is_checked("[name=value][value='1']")
+
+
+def test_skipping_asks_why_and_going_back_allows_a_change(join):
+    page = join()
+    press(page, "s", then="text=Type why")
+    page.keyboard.type("shy, help")
+    assert page.locator("#answer :checked").count() == 0
+    press(page, "Enter", then="h1:has-text('Item 2')")
+    press(page, "ArrowLeft", then="text=You skipped this")
+    assert page.input_value("[name=comment]") == "shy, help"
+    press(page, "n", "l", "Enter", then="h1:has-text('Item 2')")
+    press(page, "ArrowLeft", then="text=You answered this")
+
+
+def test_the_prompt_and_the_guidelines_are_one_key_away(join):
+    page = join()
+    press(page, "p", then="#prompt[open] pre:has-text('Family neighbours')")
+    press(page, "Escape", "g", then="#guide[open]")
+    press(page, "g", "y", "h", "Enter", then="h1:has-text('Item 2')")
+
+
+@pytest.mark.parametrize("reaches_server", [False, True])
+def test_an_answer_stays_on_screen_and_is_retried_when_the_network_drops(join, reaches_server):
+    page = join()
+    page.route("**/label/1/", lambda route: (reaches_server and route.fetch(), route.abort()))
+    press(page, "y", "h", "Enter", then="text=Not saved yet")
+    press(page, "n")
+    assert page.is_checked("[name=value][value='1']")
+    page.unroute("**/label/1/")
+    page.wait_for_selector("h1:has-text('Item 2')")
+    press(page, "ArrowLeft", then="text=You answered this")
+    assert (page.is_checked("[name=value][value='1']"), page.input_value("[name=version]")) == (True, "1")
+
+
+def test_words_are_marked_by_key_and_by_mouse(join):
+    page = join()
+    reach_review(page)
+    press(page, "y", "1", "m", "Space", "Space")
+    page.click("#rationale span:text-is('agree')")
+    spans = [map(int, span.split("-")) for span in page.input_value("[name=spans]").split()]
+    stored = json.loads(page.get_attribute("#rationale", "data-text"))
+    assert [stored[start:end] for start, end in spans] == ["Most family", "agree"]
+    press(page, "Enter", then="h1:has-text('Review 2')")
+    press(page, "ArrowLeft", then="text=You answered this")
+    assert page.locator(".marked").all_inner_texts() == ["Most", "family", "agree"]
+    assert page.is_checked("[name=kinds][value='Misstates the votes']")
+
+
+def test_right_to_left_text_with_thirty_options_fits_and_every_option_has_a_key(join):
+    page = join("text")
+    assert page.inner_text(".text") == ARABIC
+    assert page.evaluate("document.querySelector('.text').matches(':dir(rtl)')")
+    assert page.evaluate("(({scrollHeight, clientHeight}) => scrollHeight <= clientHeight)(answer)")
+    for option, radio in zip(THIRTY, page.locator("[name=value]").all(), strict=True):
+        press(page, radio.get_attribute("aria-keyshortcuts"))
+        assert page.input_value("[name=value]:checked") == option
