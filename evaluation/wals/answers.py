@@ -57,6 +57,7 @@ class Benchmark:
             (one.name, one.answers[self._item]) for one in panel.runs + panel.people[:1] if one.answers is not None
         ]
         self.answerers = [self.answers(name, answer) for name, answer in given if (answer != NONE).any()]
+        self.answerers.sort(key=lambda answers: -np.nanmean(answers.accuracy(self.feature)))  # the best comes first
 
     def answers(self, name: str, answer: Ints) -> Answers:
         return Answers(name, answer, answer != NONE, answer == self.gold)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annolect.paths import STATIC
-from evaluation.charts import COLOURS, INK, MUTED, WIDTH, _legend, _spans, shorten
+from evaluation.charts import COLOURS, INK, MUTED, WIDTH, legend, shorten, spans
 from evaluation.intervals import Floats
 from evaluation.model import Estimate
 
@@ -49,7 +49,7 @@ class Boxes:
         axes.set_xticks(range(len(self.groups)), self.groups)
         axes.set(xlabel=self.x, ylabel=self.y, xlim=(-0.6, len(self.groups) - 0.4))
         axes.grid(axis="y")
-        _legend(axes, handles, list(self.series))
+        legend(axes, handles, list(self.series))
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,17 @@ class Labelled:
 
     def draw(self, axes: Axes) -> None:
         at = np.array([x for _, x, _ in self.points])
-        values, errors = _spans([found for *_, found in self.points])
-        axes.errorbar(at, values, yerr=errors, linestyle="none", marker="o", markersize=5, color=COLOURS[0])
+        values, errors = spans([found for *_, found in self.points])
+        axes.errorbar(
+            at,
+            values,
+            yerr=errors,
+            linestyle="none",
+            marker="o",
+            markersize=5,
+            color=COLOURS[0],
+            ecolor=(COLOURS[0], 0.4),
+        )
         ends = np.array([at.min(), at.max()])
         axes.plot(ends, np.polyval(np.polyfit(at, values, 1), ends), color=MUTED, linestyle="--", linewidth=1)
         axes.set(xlabel=self.x, ylabel=self.y)

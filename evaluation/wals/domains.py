@@ -106,31 +106,29 @@ def _visibility(domains: _Domains, table: pd.DataFrame) -> tuple[Floats, str]:
     return np.log10(np.where(usable, means, np.nan)), note
 
 
+def _visibility_figure(domains: _Domains, visibility: Floats, name: str, index: int) -> Figure:
+    points = zip(domains.names, visibility.tolist(), domains.accuracy[name], strict=True)
+    drawn = [(domain, x, y) for domain, x, y in points if y.n and not np.isnan(x)]
+    chart = Labelled(drawn, "Online visibility (log10 of mean hits)", "Weighted accuracy")
+    note = "Lines are 95% intervals; the dashed line is the least-squares fit."
+    return Figure(f"wals_visibility_plot_{index}", f"Accuracy and online visibility: {name}", chart, note)
+
+
 def _visibility_blocks(domains: _Domains, table: pd.DataFrame) -> tuple[list[Table | Figure], list[str]]:
     visibility, note = _visibility(domains, table)
-    rows: list[list[Cell]] = []
-    figures, findings = [], []
-    for index, (name, accuracy) in enumerate(domains.accuracy.items(), 1):
-        found = pearson(visibility, np.array([one.value for one in accuracy], dtype=float))
-        rows.append([name, found.estimate.n, *found])
-        if found.estimate.value is not None and index <= MOST_DRAWN:
-            points = zip(domains.names, visibility.tolist(), accuracy, strict=True)
-            chart = Labelled(
-                [p for p in points if p[2].n and not np.isnan(p[1])], "log10 of mean hits", "Weighted accuracy"
-            )
-            caption = f"Pearson's r is {phrase(found.estimate)}."
-            figures.append(
-                Figure(f"wals_visibility_plot_{index}", f"Accuracy and online visibility: {name}", chart, caption)
-            )
-            findings.append(
-                f"Across domains, the accuracy of {name} correlates with online visibility at r = {phrase(found.estimate)}."
-            )
+    values = {name: np.array([one.value for one in found], dtype=float) for name, found in domains.accuracy.items()}
+    found = {name: pearson(visibility, accuracy) for name, accuracy in values.items()}
+    rows: list[list[Cell]] = [[name, r.n, r, p] for name, (r, p) in found.items()]
     columns = [Column("who", "Who", "text"), Column("n", "Domains", "count")]
     columns += [Column("r", "Pearson's r"), Column("p", "p", "p")]
-    return [
-        Table("wals_visibility", "Domain accuracy against log online visibility", columns, rows, note),
-        *figures,
-    ], findings[:1]
+    defined = [name for name in found if found[name].p is not None][:MOST_DRAWN]
+    figures = [_visibility_figure(domains, visibility, name, index) for index, name in enumerate(defined, 1)]
+    findings = [
+        f"For {name}, Pearson's r between a domain's accuracy and online visibility is {phrase(found[name].estimate)}."
+        for name in defined[:1]
+    ]
+    title = "Domain accuracy against log online visibility"
+    return [Table("wals_visibility", title, columns, rows, note), *figures], findings
 
 
 def section(benchmark: Benchmark) -> Section:

@@ -11,8 +11,8 @@ from evaluation.wals.estimates import chance
 from evaluation.wording import counted, number, phrase
 
 METHODS = (
-    "Benchmark scores are accuracy and macro-F1 per feature, averaged over features without weights; chance is one over "
-    "the number of options, and the majority baseline gives each feature's most frequent gold value among these items."
+    "Benchmark scores are accuracy and macro-F1 per feature, averaged over features without weights; chance is one "
+    "over the number of options, and the majority baseline gives each feature's most frequent gold value in the study."
 )
 
 
@@ -53,15 +53,13 @@ def section(benchmark: Benchmark) -> Section:
     names = [str(row[0]) for row in overall.rows]
     accuracies = [cell for row in overall.rows if isinstance(cell := row[3], Estimate)]
     guessing, majority = (number(found.value or 0) for found in accuracies[:2])
-    findings = [
-        f"Averaged over {counted(len(benchmark.features), 'feature')}, chance scores {guessing} and the majority {majority}."
-    ]
+    features = counted(len(benchmark.features), "feature")
+    finding = f"Averaged over {features}, chance has an accuracy of {guessing} and the majority {majority}."
     blocks: list[Table | Figure] = [overall]
-    if answered := sorted(zip(names[2:], accuracies[2:], strict=True), key=lambda pair: -(pair[1].value or 0)):
-        best = " It is the highest." if len(answered) > 1 else ""
-        findings[0] += f" The mean accuracy of {answered[0][0]} is {phrase(answered[0][1])}.{best}"
+    if benchmark.answerers:
+        best = ", the most accurate," * (len(benchmark.answerers) > 1)
+        finding = f"{finding.removesuffix('.')}; {names[2]}{best} has {phrase(accuracies[2])}."
         chart = Dots(names, {"Mean accuracy": accuracies}, "Mean accuracy over features")
         blocks.append(Figure("wals_overall_plot", "Mean accuracy over features", chart, "Lines are 95% intervals."))
-    return Section(
-        "wals_features", "Benchmark: by feature", [*blocks, _per_feature(benchmark)], (), findings, [METHODS]
-    )
+    blocks.append(_per_feature(benchmark))
+    return Section("wals_features", "Benchmark: by feature", blocks, (), [finding], [METHODS])

@@ -28,7 +28,7 @@ def _scopes(benchmark: Benchmark) -> list[tuple[str, str, Bools]]:
 
 
 def _adjusted(benchmark: Benchmark, answers: Answers) -> Floats:
-    """Accuracy above what the language's features lead one to expect, as sparse languages have only certain features."""
+    """Accuracy above what the language's features lead one to expect: sparse languages have only certain ones."""
     expected = np.nan_to_num(answers.accuracy(benchmark.feature))[benchmark.feature] * answers.asked
     asked = answers.counts(benchmark.language)[1]
     return answers.accuracy(benchmark.language) - np.bincount(benchmark.language, expected) / np.maximum(asked, 1)
@@ -44,17 +44,10 @@ def _correlations(benchmark: Benchmark) -> tuple[Table, list[str]]:
             found = spearman(status, accuracy)
             rows.append([answers.name, scope, found.estimate.n, *found, spearman(status, adjusted).estimate])
             if answers is benchmark.answerers[0] and found.estimate.value is not None:
-                findings = [
-                    f"In {scope}, the accuracy of {answers.name} follows digital status with rho = {phrase(found.estimate)}."
-                ]
-    columns = [
-        WHO,
-        SCOPE,
-        N_LANGUAGES,
-        Column("rho", "Spearman's rho"),
-        Column("p", "p", "p"),
-        Column("adjusted", "Adjusted rho"),
-    ]
+                rho = phrase(found.estimate)
+                findings = [f"For {answers.name}, in {scope}, Spearman's rho with digital status is {rho}."]
+    columns = [WHO, SCOPE, N_LANGUAGES, Column("rho", "Spearman's rho"), Column("p", "p", "p")]
+    columns.append(Column("adjusted", "Adjusted rho"))
     unknown = int(benchmark.languages["joshi_class"].isna().sum())
     note = (
         "The adjusted rho allows for which features each language is documented for. "
@@ -112,7 +105,7 @@ def _map(benchmark: Benchmark, answers: Answers, index: int) -> list[Figure]:
     firm, faint = (
         points[placed & part].round(3).tolist() for part in (asked >= FEWEST_ANSWERS, asked < FEWEST_ANSWERS)
     )
-    note = f"Large dots: {len(firm):,} languages with {FEWEST_ANSWERS} or more answers. Small dots: {len(faint):,} with fewer."
+    note = f"Large dots: {len(firm):,} languages with {FEWEST_ANSWERS} or more answers. Small: {len(faint):,} others."
     chart = WorldMap(firm, faint, "Accuracy")
     return [Figure(f"wals_map_{index}", f"Accuracy per language: {answers.name}", chart, note)] if placed.any() else []
 

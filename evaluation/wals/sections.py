@@ -11,5 +11,5 @@ def sections(panel: Panel) -> list[Section]:
     benchmark = Benchmark(panel)
     if not benchmark.n:
         return []
-    parts = (features, domains, languages, predictors) if benchmark.answerers else (features, domains)
-    return [part.section(benchmark) for part in parts]
+    found = [features.section(benchmark), domains.section(benchmark)]
+    return [*found, languages.section(benchmark), *predictors.sections(benchmark)] if benchmark.answerers else found
