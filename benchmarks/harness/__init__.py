@@ -1,0 +1,1 @@
+"""What the timing and fault benchmarks share: one HTTP client, one workload, and a driver for each tool."""

@@ -1,0 +1,41 @@
+"""Clocks, CPU time and memory."""
+
+import os
+import time
+from contextlib import suppress
+
+import psutil
+
+
+def timed(action, *args, **options):
+    """The seconds that a call took, and its result."""
+    start = time.perf_counter()
+    result = action(*args, **options)
+    return time.perf_counter() - start, result
+
+
+def percentile(values, share):
+    return sorted(values)[min(int(share * len(values)), len(values) - 1)]
+
+
+def family(pid):
+    process = psutil.Process(pid)
+    return [process, *process.children(recursive=True)]
+
+
+def cpu_seconds(pid):
+    """Of a process and all that it has started."""
+    total = 0
+    for process in family(pid):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+def megabytes(pid):
+    """The resident memory of a process and of each that it has started, by command line."""
+    return [(process.cmdline(), process.memory_info().rss / 1e6) for process in family(pid)]
+
+
+def machine():
+    return f"{os.cpu_count()} cores, load average {psutil.getloadavg()[0]:.1f}"

@@ -1,0 +1,8 @@
+"""Real PostgreSQL, Redis and nginx on loopback, for the tests and benchmarks that need one."""
+
+import socket
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
