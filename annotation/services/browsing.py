@@ -17,6 +17,7 @@ from django.db.models.functions import Cast, Left
 from annolect.errors import UserError
 from annotation.models import Batch, Item, Kind, Label, Prediction, Review, State, Study
 from annotation.models.people import Adjudication
+from annotation.services.batches import batches_of
 
 PAGE = 50
 WINDOW = 5000
@@ -84,7 +85,7 @@ def item_keyed(study: Study, key: str) -> Item:
 
 
 def batches_with_items(study: Study) -> QuerySet[Batch]:
-    return study.batches.exclude(state__in=Batch.HIDDEN).filter(size__gt=0).order_by("pk")
+    return batches_of(study).filter(size__gt=0)
 
 
 def meta_fields(study: Study) -> list[str]:

@@ -7,11 +7,14 @@ from django.core.exceptions import ValidationError
 from django.db import connection, transaction
 
 from annolect.errors import UserError
-from annotation.models import Confidence, Item, Label, Prediction, Review, Role, State, Study
+from annotation.models import Confidence, Item, Label, Prediction, Review, State, Study
 from annotation.models.items import shuffle_key
 from annotation.services.accounts import NO_PASSWORD
+from annotation.services.batches import batch_hide, batch_remove, sqlite_gap
+from annotation.services.jobs import job_start
 from annotation.services.places import CHUNK, places_recount, queues_reset
 from annotation.services.studies import study_ensure
+from annotation.tables.rows import Progress
 
 SETTINGS = (
     "title",
@@ -31,6 +34,7 @@ SETTINGS = (
     "suspicious_first",
     "confidence_map",
 )
+LARGE = 20_000  # items
 MAX_TEXT = 200_000
 MAX_FAULT_KINDS = 20
 
@@ -48,8 +52,11 @@ def study_create(name: str, **settings: Any) -> Study:
     return study_update(study_ensure(name), **settings)
 
 
-def study_update(study: Study, **settings: Any) -> Study:
-    """Change the given settings, all or none. A new consent text gets a new version, which everyone must agree to."""
+def study_update(study: Study, *, background: bool = False, **settings: Any) -> Study:
+    """Change the given settings, all or none. A new consent text gets a new version, which everyone must agree to.
+
+    With `background`, a worker brings a large study's items in line with a new seed or number of labels.
+    """
     values = {name: _checked(name, value) for name, value in settings.items()}
     with transaction.atomic():
         current = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
@@ -60,11 +67,19 @@ def study_update(study: Study, **settings: Any) -> Study:
             changes["consent_version"] = current.consent_version + 1
         Study.objects.filter(pk=study.pk).update(**changes)
     study.refresh_from_db()
-    if "seed" in changes:
-        _reshuffle(study)
-    if "labels_per_item" in changes:
-        places_recount(study)
+    if changed := [name for name in ("seed", "labels_per_item") if name in changes]:
+        if background and study_is_large(study):
+            job_start(study, "Apply the new settings to every item", items_realign, changed=changed)
+        else:
+            items_realign(study, changed=changed)
     return study
+
+
+def items_realign(study: Study, progress: Progress | None = None, *, changed: list[str]) -> None:
+    if "seed" in changed:
+        _reshuffle(study)
+    if "labels_per_item" in changed:
+        places_recount(study)
 
 
 def _checked(name: str, value: Any) -> Any:
@@ -113,6 +128,7 @@ def _reshuffle(study: Study) -> None:
             sql = f"UPDATE {Item._meta.db_table} SET shuffle = %s WHERE id = %s"
             cursor.executemany(sql, [(shuffle_key(study.seed, key), pk) for key, pk in rows])
         last = rows[-1][0]
+        sqlite_gap()
     queues_reset(study)
 
 
@@ -126,16 +142,20 @@ def study_contents(study: Study) -> dict[str, int]:
     }
 
 
-def study_delete(study: Study) -> None:
+def study_is_large(study: Study) -> bool:
+    """Whether work on each of its items is too long for a request to wait on."""
+    return sum(study.batches.values_list("size", flat=True)) > LARGE
+
+
+def study_delete(study: Study, progress: Progress | None = None) -> None:
     """Delete a study with all that it holds, and its guests. Accounts stay."""
+    batches = list(study.batches.order_by("-pk"))
     with transaction.atomic():
         study.invites.all().delete()
-        User.objects.filter(
-            NO_PASSWORD, is_superuser=False, members__study=study, members__role=Role.ANNOTATOR
-        ).delete()
-    # Short transactions, so that other studies go on meanwhile.
-    while chunk := list(study.items.values_list("pk", flat=True)[:CHUNK]):
-        Item.objects.filter(pk__in=chunk).only("pk").delete()
+        for batch in batches:
+            batch_hide(batch)
+    for batch in batches:
+        batch_remove(batch, progress)
     with transaction.atomic():
         User.objects.filter(NO_PASSWORD, is_superuser=False, members__study=study).delete()
-        study.delete()
+        Study.objects.filter(pk=study.pk).delete()

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.views import accounts, browsing, consent, joining, people, protocol, studies
+from annotation.views import accounts, browsing, consent, dashboard, joining, people, protocol, studies
 
 urlpatterns = [
     path("", studies.home, name="home"),
@@ -12,6 +12,7 @@ urlpatterns = [
     path("account/link/", accounts.own_link, name="own-link"),
     path("accounts/", accounts.server_accounts, name="accounts"),
     path("s/<slug:study>/", studies.study_home, name="study"),
+    path("s/<slug:study>/dashboard/", dashboard.dashboard, name="dashboard"),
     path("s/<slug:study>/consent/", consent.consent, name="consent"),
     path("s/<slug:study>/guidelines/", consent.guidelines, name="guidelines"),
     path("s/<slug:study>/guidelines/<int:pk>/", consent.aid_sheet, name="aid-sheet"),

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotation.access import study_view
+from annotation.facts import facts_of
 from annotation.forms.browsing import FiltersForm
 from annotation.models import Member, Role, State
 from annotation.models.people import Adjudication
@@ -52,15 +53,12 @@ def _count(text: str) -> int:
 
 @study_view(Role.RESEARCHER, reveals=True)
 def item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    from annotation.facts import facts_of
-
     found = get_object_or_404(member.study.items.visible(), pk=pk)
     labels = list(browsing.item_labels(found))
     context = {
         "member": member,
         "item": found,
         "facts": facts_of(found),
-        "names": (found.evidence or {}).get("feature", {}).get("values", {}),
         "labels": labels,
         "tally": Counter(one.value for one in labels if one.state == State.DONE and not one.member.excluded),
         "predictions": browsing.item_predictions(found),

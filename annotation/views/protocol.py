@@ -10,7 +10,8 @@ from annotation.access import study_view
 from annotation.forms.studies import GROUPS, AidSheetForm, SettingsForm
 from annotation.models import Member, Role
 from annotation.services.aid_sheets import aid_sheet_attach, aid_sheet_remove, aid_sheets
-from annotation.services.protocol import SettingError, study_contents, study_delete, study_update
+from annotation.services.jobs import job_start
+from annotation.services.protocol import SettingError, study_contents, study_delete, study_is_large, study_update
 
 
 @study_view(Role.ADMIN)
@@ -19,7 +20,7 @@ def settings(request: HttpRequest, member: Member) -> HttpResponse:
     form = SettingsForm(study, request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
-            study_update(study, **form.cleaned_data)
+            study_update(study, background=True, **form.cleaned_data)
         except SettingError as error:
             form.add_error(error.field, error.cause)
         else:
@@ -50,7 +51,11 @@ def sheets(request: HttpRequest, member: Member) -> HttpResponse:
 def delete(request: HttpRequest, member: Member) -> HttpResponse:
     study = member.study
     if request.method == "POST" and request.POST.get("name", "").strip() == study.name:
-        study_delete(study)
-        messages.success(request, f"{study.name} is deleted.")
+        if study_is_large(study):
+            job_start(study, "Delete the study", study_delete)
+            messages.success(request, f"{study.name} is being deleted. It will leave this list when that is done.")
+        else:
+            study_delete(study)
+            messages.success(request, f"{study.name} is deleted.")
         return redirect("home")
     return render(request, "people/delete_study.html", {"member": member, "counts": study_contents(study)})

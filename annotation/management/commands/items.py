@@ -7,6 +7,7 @@ from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand
+from annotation.services.batches import batch_named
 from annotation.services.browsing import SHOW, Cursor, Filters, items_find
 from annotation.services.studies import study_named
 
@@ -17,13 +18,14 @@ class Command(AnnolectCommand):
         parser.add_argument("--search", default="", metavar="TEXT", help="in the id, question, prompt and meta")
         parser.add_argument("--show", choices=list(SHOW), default="")
         parser.add_argument("--where", default="", metavar="FIELD=VALUE", help="a meta field and its value")
-        parser.add_argument("--batch", type=int, metavar="NUMBER")
+        parser.add_argument("--batch", help="its name or number")
 
     def handle(self, *args: Any, **options: Any) -> None:
         study, (field, _, value) = study_named(options["study"]), options["where"].partition("=")
         if options["where"] and not (field and value):
             raise UserError("--where takes FIELD=VALUE, such as feature_type=syntax.")
-        filters = Filters(options["search"], options["batch"], options["show"], field, value)
+        batch = batch_named(study, options["batch"]).pk if options["batch"] else None
+        filters = Filters(options["search"], batch, options["show"], field, value)
         self.stdout.write("id\tlabels\tgold\tadjudicated\ttext")
         cursor: Cursor | None = Cursor()
         while cursor is not None:
