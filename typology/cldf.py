@@ -4,16 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
 from annolect.errors import UserError
-from typology.cldf_tables import Dataset, Row
+from typology.cldf_tables import Dataset, Row, Table
 from typology.genealogy import with_genealogy
 from typology.kb import BINARY, MISSING, Feature, KnowledgeBase, Language
 
 MAX_VALUES = 30  # the options that an item may have
-MAX_CELLS = 50_000_000  # languages x features
+MAX_CELLS = 20_000_000  # languages x features
 UNKNOWN = ("", "?")
 TYPE_COLUMNS = ("domain", "area", "category", "type")
 
@@ -35,7 +36,7 @@ def read_cldf(dataset: Dataset, glottolog: Path | None = None) -> KnowledgeBase:
     if left_out:
         notes.append(f"{some(left_out, 'feature')} left out, for having under 2 or over {MAX_VALUES} values.")
     kb = tabulate(dataset.title, dataset.version, languages, features, answers)
-    return replace(kb, notes=(*notes, *genealogy_notes))
+    return replace(kb, notes=(*notes, *_look_alikes(features), *genealogy_notes))
 
 
 def some(keys: list[str], noun: str) -> str:
@@ -117,31 +118,36 @@ def _codes(dataset: Dataset) -> dict[str, dict[str, str]]:
 
 
 def _answers(dataset: Dataset, codes: dict[str, dict[str, str]]) -> tuple[Answers, list[str]]:
-    """Where a cell has several values, the one with the highest Frequency stands. A tie leaves the cell empty."""
-    table, cells = dataset.tables["Value"], defaultdict[tuple[str, str], dict[str, float]](dict)
+    """Where a cell has several values, the one with the highest Frequency stands. Without one, the cell is empty."""
+    answers: Answers = defaultdict(dict)
+    several = undecided = 0
+    for (feature, language), frequencies in _cells(dataset.tables["Value"], codes).items():
+        value = _most_frequent(frequencies)
+        several, undecided = several + (len(frequencies) > 1), undecided + (value is None)
+        if value is not None:
+            answers[feature][language] = value
+    note = (
+        f"Cells with several values: {several:,}. The most frequent value stands in {several - undecided:,} of them; "
+        f"{undecided:,} have none and count as missing."
+    )
+    return answers, [note] if several else []
+
+
+def _cells(table: Table, codes: dict[str, dict[str, str]]) -> dict[tuple[str, str], dict[str, str]]:
+    """(feature, language) -> each value given for it -> its Frequency as written."""
+    cells: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     unknown = {*UNKNOWN, *table.value_nulls}
     for row in table.rows("language_id", "parameter_id"):
         feature, language = row["parameter_id"], row["language_id"]
         if "value" not in row and "code_id" not in row:
             raise UserError(f"{table.file.name} needs a column Value or Code_ID.")
         if not feature or not language:
-            raise UserError(f"A row of {table.file.name} has no Language_ID or no Parameter_ID: {row.get('id', '')!r}.")
+            shown = ",".join(row.values())[:80]
+            raise UserError(f"A row of {table.file.name} has no Language_ID or no Parameter_ID: {shown!r}.")
         for given in _given(row, codes[feature], table.value_separator):
             if given not in unknown and (value := codes[feature].get(given, given)):
-                cells[feature, language][value] = _frequency(row)
-    answers: Answers = defaultdict(dict)
-    several = tied = 0
-    for (feature, language), values in cells.items():
-        most = max(values.values())
-        first, *others = [value for value, frequency in values.items() if frequency == most]
-        several, tied = several + (len(values) > 1), tied + bool(others)
-        if not others:
-            answers[feature][language] = first
-    note = (
-        f"Cells with several values: {several:,}. The most frequent value stands in {several - tied:,} of them; "
-        f"{tied:,} have none and count as missing."
-    )
-    return answers, [note] if several else []
+                cells[feature, language][value] = row.get("frequency", "")
+    return cells
 
 
 def _given(row: Row, codes: dict[str, str], separator: str | None) -> list[str]:
@@ -153,11 +159,27 @@ def _given(row: Row, codes: dict[str, str], separator: str | None) -> list[str]:
     return [part.strip() for part in value.split(separator)] if separator else [value]
 
 
-def _frequency(row: Row) -> float:
+def _most_frequent(frequencies: dict[str, str]) -> str | None:
+    if len(frequencies) == 1:
+        return next(iter(frequencies))
+    if len(frequencies) > MAX_VALUES:
+        return None
     try:
-        return float(row.get("frequency") or 0)
+        numbers = {value: float(frequency) for value, frequency in frequencies.items()}
     except ValueError:
-        return 0  # a frequency in words ranks nothing
+        return None  # a frequency that is blank or in words cannot be compared
+    unbeaten = [value for value in numbers if not any(other > numbers[value] for other in numbers.values())]
+    return unbeaten[0] if len(unbeaten) == 1 else None
+
+
+def _look_alikes(features: list[Feature]) -> list[str]:
+    """Values are kept as typed, so a slip of the keyboard becomes an option of its own."""
+    keys = [
+        feature.id
+        for feature in features
+        if len({normalize("NFKC", value).casefold().rstrip(".") for value in feature.values}) < len(feature.values)
+    ]
+    return [f"{some(keys, 'feature')} given values that differ only in letter case or form."] if keys else []
 
 
 def _features(dataset: Dataset, codes: dict[str, dict[str, str]], answers: Answers) -> tuple[list[Feature], list[str]]:

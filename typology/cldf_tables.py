@@ -6,6 +6,7 @@ a table's address to any file or web site, which an uploaded dataset must not be
 
 import csv
 import json
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from typing import IO, Any
 from annolect.errors import UserError
 
 MAX_UNPACKED_BYTES = 500 * 2**20
+MAX_LINES = 2_000_000
 MAX_ZIP_ENTRIES = 20_000
 MAX_METADATA_BYTES = 5 * 2**20
 FILES = {"Value": "values.csv", "Language": "languages.csv", "Parameter": "parameters.csv", "Code": "codes.csv"}
@@ -53,9 +55,11 @@ class Table:
         encoding = "utf-8-sig" if self.encoding.lower() == "utf-8" else self.encoding
         try:
             with self.file.open("r", encoding=encoding, newline="") as text:  # type: ignore[call-overload]
-                lines = csv.reader(text, delimiter=self.delimiter, strict=True)
+                lines = csv.reader(map(_clean, text), delimiter=self.delimiter, strict=True)
                 names = self._names(next(lines, []), required)
                 for cells in lines:
+                    if lines.line_num > MAX_LINES:
+                        raise csv.Error(f"a table may have {MAX_LINES:,} lines")
                     if any(cells[len(names) :]):
                         raise csv.Error(f"line {lines.line_num} has more cells than the header")
                     if any(cells := [cell.strip() for cell in cells]):
@@ -78,6 +82,13 @@ class Table:
                 f"separated by {self.delimiter!r}; it reads {self.delimiter.join(header)[:80]!r}."
             )
         return names
+
+
+def _clean(line: str) -> str:
+    """Accents typed in two ways must still make one id and one value."""
+    if "\0" in line:
+        raise csv.Error("it holds a NUL character, which is not text")
+    return unicodedata.normalize("NFC", line)
 
 
 @dataclass(frozen=True)
@@ -141,7 +152,8 @@ def _find(folder: Traversable, name: str) -> Dataset:
 
 def _undescribed(folder: Traversable, name: str, values: Traversable) -> Dataset:
     tables = {component: Table(folder / file) for component, file in FILES.items() if (folder / file).is_file()}
-    return Dataset(name, "", folder, tables | {"Value": Table(values)})
+    delimiter = "\t" if values.name.lower().endswith(".tsv") else ","
+    return Dataset(name, "", folder, tables | {"Value": Table(values, delimiter=delimiter)})
 
 
 def _metadata(file: Traversable) -> dict[str, Any]:
@@ -179,7 +191,8 @@ def _table(folder: Traversable, described: Any, table: Any) -> Table:
     return Table(
         folder / address,
         {column.header: name for name, column in columns.items() if column},
-        *((dialect.delimiter, dialect.encoding) if dialect else (",", "utf-8")),
+        delimiter=dialect.delimiter if dialect else ",",
+        encoding=dialect.encoding if dialect else "utf-8",
         value_separator=value and value.separator,
         value_nulls=tuple(value.inherit_null()) if value else (),
     )

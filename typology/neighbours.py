@@ -90,16 +90,17 @@ class Neighbours:
     def of(self, pool: Pool, row: int, column: int, anchors: list[int]) -> tuple[list[Neighbour], list[Neighbour]]:
         """The neighbours to show, and the pool's nearest language with each value."""
         target = self._by_feature[column, pool.rows]
+        columns = self._by_feature[anchors]
         binary = self._kb.features[column].values == BINARY
-        choice = Choice(target, self._by_feature[np.ix_(anchors, pool.rows)], self._by_feature[anchors, row], binary)
+        choice = Choice(target, columns.take(pool.rows, axis=1), columns[:, row], binary)
         shown = []
         for position in self._select(choice):
             neighbour = self._neighbour(pool, position, row, column)
             neighbour["anchors"] = self._anchor_values(anchors, choice.anchors[:, position].tolist())
             shown.append(neighbour)
         codes, firsts = np.unique(target, return_index=True)
-        firsts = sorted(firsts[codes != MISSING].tolist())[:SHOWN]
-        return shown, [self._neighbour(pool, position, row, column) for position in firsts]
+        nearest = sorted(firsts[codes != MISSING].tolist())[:SHOWN]
+        return shown, [self._neighbour(pool, position, row, column) for position in nearest]
 
     def _neighbour(self, pool: Pool, position: int, row: int, column: int) -> Neighbour:
         other = pool.rows.item(position)

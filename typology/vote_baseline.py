@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from typology.record import BLOCKS, NEIGHBOUR_BLOCKS, Evidence, leaders, plurality, tally
+from typology.record import BLOCKS, NEIGHBOUR_BLOCKS, Block, Evidence, leaders, plurality, tally
+
+_SPOKEN_ORDER: tuple[Block, ...] = ("family", "area", "anchors")
 
 
 def predict(evidence: Evidence, options: Sequence[str]) -> tuple[str, str, str] | None:
@@ -29,7 +31,7 @@ def _name(evidence: Evidence, value: str) -> str:
 
 def _support(evidence: Evidence, value: str) -> str:
     clauses = []
-    for block in (*NEIGHBOUR_BLOCKS, "anchors"):
+    for block in _SPOKEN_ORDER:
         if shown := len(evidence.get(block, ())):
             count = tally(evidence, [block])[value]
             noun = "anchor" if block == "anchors" else f"{block} neighbour"

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from annolect.errors import UserError
 from annotation.tables import TableError, read_rows
 from annotation.tables.cells import plain_number, text
@@ -61,9 +59,8 @@ def _skipped(kb: KnowledgeBase, pairs: list[tuple[str, str]], placed: int) -> li
 
 def _compared(kb: KnowledgeBase, cells: Cells, golds: list[str]) -> list[str]:
     values = kb.values(cells)
-    differing = np.count_nonzero(
-        [value and gold and value not in (gold, plain_number(gold)) for value, gold in zip(values, golds, strict=True)]
-    )
+    pairs = zip(values, golds, strict=True)
+    differing = sum(value not in (gold, plain_number(gold)) for value, gold in pairs if value and gold)
     notes = []
     if empty := values.count(None):
         notes.append(f"Cells that are empty in {kb.label}, and so have no gold: {empty:,}.")

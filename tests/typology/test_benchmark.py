@@ -1,16 +1,13 @@
-import functools
 import hashlib
 import json
-import threading
 from collections import Counter, defaultdict
 from dataclasses import replace
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
 
 from annolect.errors import UserError
-from tests.typology.toys import changed, random_kb
+from tests.typology.toys import changed, random_kb, served
 from typology.benchmark import benchmark_from, benchmark_items, choose_cells
 from typology.benchmark_files import locate, read_benchmark, write_benchmark
 from typology.downloads import PINNED, download
@@ -143,13 +140,10 @@ def test_a_bad_line_is_named(tmp_path, line, message):
 @pytest.fixture
 def site(tmp_path, monkeypatch):
     """A folder and its address on loopback."""
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     folder = tmp_path / "site"
     folder.mkdir()
-    with ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
-        yield folder, f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with served(folder, monkeypatch) as address:
+        yield folder, address
 
 
 def test_a_download_is_checked_kept_and_repaired(site, tmp_path):

@@ -65,6 +65,19 @@ def test_the_most_frequent_of_several_values_stands_and_a_tie_is_missing(tmp_pat
     assert kb.notes[0].startswith("Cells with several values: 3. The most frequent value stands in 1 of them; 2 ")
 
 
+@pytest.mark.parametrize("frequency", ["", "often", "NaN"])
+def test_a_frequency_that_cannot_be_compared_leaves_the_cell_missing(tmp_path, frequency):
+    rows = f"a,p,x,{frequency}\na,p,y,30\nb,p,x,{frequency}\nc,p,y,"
+    kb = open_kb(write_files(tmp_path, values=f"Language_ID,Parameter_ID,Value,Frequency\n{rows}"))
+    assert table(kb) == {("b", "p"): "x", ("c", "p"): "y"}
+
+
+def test_accents_typed_two_ways_are_one_value_and_other_slips_get_a_notice(tmp_path):
+    kb = open_kb(write_files(tmp_path, values=f"{HEADER}a,p,\u00e9\nb,p,e\u0301\nc,p,x\na,q,SOV\nb,q,sov."))
+    assert [feature.values for feature in kb.features] == [("x", "\u00e9"), ("SOV", "sov.")]
+    assert kb.notes[0] == "1 feature (q) is given values that differ only in letter case or form."
+
+
 def test_codes_in_the_style_of_grambank(tmp_path):
     codes = "g-1,g,1,present\ng-0,g,0,absent\nh-1,h,1,Num-N\nh-2,h,2,N-Num\nh-3,h,3,both\nh-q,h,?,unknown"
     folder = write_files(
@@ -124,6 +137,7 @@ def test_a_zip_file_reads_like_its_folder(tmp_path, inside):
         ({"tableSchema": {"columns": 7}}, "no column|not valid CLDF"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Invalid value for property")
 def test_bad_metadata_is_explained(tmp_path, changes, message):
     with pytest.raises(UserError, match=message):
         open_kb(described(tmp_path, **changes))
@@ -136,6 +150,7 @@ def test_bad_metadata_is_explained(tmp_path, changes, message):
         ({"values": "Language_ID;Parameter_ID;Value\na;p;x"}, "separated by ','"),
         ({"values": "Language_ID,Parameter_ID\na,p"}, "Value or Code_ID"),
         ({"values": HEADER}, "no feature with 2 to 30 values"),
+        ({"values": f"{HEADER}a,p,x\0"}, "NUL character"),
         ({"values": f"{HEADER},p,x"}, "no Language_ID"),
         ({"values": f"{HEADER}a,p,x,y"}, "line 2 has more cells"),
         ({"values": f'{HEADER}a,p,"x\nb,p,y'}, "Cannot read values.csv"),

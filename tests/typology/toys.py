@@ -1,5 +1,10 @@
 """Small knowledge bases and CLDF datasets for tests."""
 
+import functools
+import threading
+from contextlib import contextmanager
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
 import numpy as np
 
 from typology.kb import BINARY, Feature, KnowledgeBase, Language
@@ -56,3 +61,15 @@ def write_dataset(folder, languages=12, features=4):
         languages="\n".join(["ID,Name,Family,Latitude,Longitude", *rows]),
         parameters="\n".join(["ID,Name,Area", *(f"p{n},Order {n},Area {n % 2}" for n in range(features))]),
     )
+
+
+@contextmanager
+def served(folder, monkeypatch):
+    """The address of a web server on loopback that serves the folder."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
