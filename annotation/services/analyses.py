@@ -11,7 +11,7 @@ from django.db.models.fields.json import KT
 from annolect.errors import UserError
 from annotation.models import Item, Study
 from annotation.models.analyses import AnalysisTable
-from annotation.tables import read_rows
+from annotation.tables import Row, read_rows
 from annotation.tables.cells import text
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def table_read(path: Path) -> pd.DataFrame:
     """A file as a frame of text, indexed by row number."""
     import pandas as pd
 
-    rows = []
+    rows: list[Row] = []
     for row in islice(read_rows(path), MOST_ROWS + 1):
         if len(rows) == MOST_ROWS or len(row.values) > MOST_COLUMNS:
             raise UserError(f"The table is over the limit of {MOST_ROWS:,} rows and {MOST_COLUMNS} columns.")

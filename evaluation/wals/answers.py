@@ -32,7 +32,7 @@ class Answers:
 
     def counts(self, group: Ints) -> tuple[Floats, Floats]:
         """Right and asked, per group."""
-        return np.bincount(group, self.right), np.bincount(group, self.asked)
+        return np.bincount(group, self.right).astype(float), np.bincount(group, self.asked).astype(float)
 
     def accuracy(self, group: Ints) -> Floats:
         """NaN for a group with no answers."""

@@ -124,7 +124,8 @@ def _everyone(benchmark: Benchmark) -> Table:
 
 def section(benchmark: Benchmark) -> Section:
     blocks: list[Table | Figure] = []
-    findings, text = [], ["No item has a Joshi class in its meta, so accuracy is not shown by digital status."]
+    findings: list[str] = []
+    text = ["No item has a Joshi class in its meta, so accuracy is not shown by digital status."]
     if _scopes(benchmark):
         (table, findings), text = _correlations(benchmark), []
         blocks += [table, *_distributions(benchmark)]

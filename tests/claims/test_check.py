@@ -95,6 +95,12 @@ Among languages with tone, {80|30} of 100 have the feature.
 Lozi {has|lacks} tone.
 Most relatives have it, so the answer is {1|0}.
 Most relatives have it. Lozi therefore probably {has|lacks} the feature.
+Most relatives have it. Prediction: {1|0}.
+Most relatives have it. This suggests that the feature is {present|absent}.
+4 out of 5 ({80|20}%) relatives have it.
+{The family|All the evidence} points to 1.
+Kwangali is {35|500} km distant.
+The nearby languages are {divided|split 50-50}.
 Most relatives have it, making {1|0} more likely.
 Most nearby languages lack it, suggesting 0, but I predict {1|0}.
 """
@@ -150,6 +156,31 @@ def test_values_are_read_by_name(text, verdict):
 )
 def test_what_cannot_be_read_safely_is_unchecked(text):
     assert check(text, EVIDENCE, "1", OPTIONS).verdict == "unchecked"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The nearest relative with 1 (Tswana) is closer than the nearest with 0 (Pedi), and the anchors lean yes.",
+        "The relatives disappoint and the area has 0.",
+        "The area has 0. Based on the relatives, which mostly have 1, I predict 1.",
+        "Pedi, unlike most relatives, lacks it.",
+        "Kwangali is a non-related neighbour with 0.",
+        "The family tally (4 yes, 1 no, 0 missing) supports 1.",
+        "4 yes and 1 no among the relatives, 2 yes and 3 no in the area.",
+        "Within 100 km, all neighbours lack the feature.",
+        "Beyond the nearest two, geographic neighbours mostly have it.",
+        "The family and area tallies are 4-1 and 2-3.",
+        "The area is 2-3 on presence.",
+        "Tswana and Pedi have 1 and 0, respectively.",
+        "All relatives except Pedi have it.",
+        "Lozi's lack of clicks points to 0, but its tone points to 1.",
+        "I cannot rule out 0, but 1 is more likely.",
+        "The presence of the feature in four of five relatives suggests that Lozi has it.",
+    ],
+)
+def test_a_true_but_awkward_rationale_is_not_contradicted(text):
+    assert check(text, EVIDENCE, "1", OPTIONS).verdict != "contradicted"
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from typology.claims.clauses import clauses
 from typology.claims.facts import Facts, is_structured
 from typology.claims.groups import judge_group
 from typology.claims.individuals import judge_anchor, judge_language, judge_nearest
+from typology.claims.linking import clauses
 from typology.claims.results import Check, Claim, Finding, Status
 from typology.claims.statements import Said, Statement, complete, read
 from typology.claims.tokens import tokenize

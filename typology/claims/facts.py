@@ -45,7 +45,7 @@ class Facts:
         return shown + [Row(block, None, row) for row in pool if row["name"] not in names]
 
     def shown(self, block: Block) -> list:
-        return self.evidence.get(block) or []  # type: ignore[return-value]
+        return self.evidence.get(block) or []
 
     def tally(self, blocks: Sequence[Block]) -> Counter[str]:
         return tally(self.evidence, blocks)

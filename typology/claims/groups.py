@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple, cast
 
 from typology.claims.facts import Facts
@@ -85,25 +86,32 @@ def _speaks_of_agreement(statement: Statement) -> bool:
     return statement.slots.get("echo", False) or any(token.word.startswith(("unanim", "uniform")) for token in words)
 
 
-def _value_holds(statement: Statement, votes: Votes, said: Said) -> Iterator[Truth]:
-    amount, count, share = statement.slots.get("amount"), statement.count, statement.measures.get("%")
-    hits = votes.hits(said)
-    if count:
-        yield matches(votes.known - hits if amount == "all but" else hits, count)
-    elif share:
-        yield any(matches(100 * hits / total, share, 1.5) for total in (votes.known, votes.listed))
-    elif "pair" in statement.slots and amount != "few":
-        yield hits == max(statement.slots["pair"])
-    elif statement.restrictive and amount != "none":
-        yield hits == statement.size if statement.size else hits > 0
-        return
-    elif not amount and statement.slots.get("noun") == "one" and statement.clause.tokens[0].word in _INDEFINITE:
-        yield hits == 1 if "only" in statement.slots else hits > 0  # "a relative has it"
-        return
-    if amount in {"all but", "tie", "close"} or ((count or share) and amount in {None, "all", "some", "none"}):
-        return
-    if amount or "mixed" not in statement.slots or statement.slots.get("verb") == "lean":
-        yield _amount_holds(amount or "lean", votes, said)
+def _figures_hold(statement: Statement, votes: Votes, said: Said) -> list[bool]:
+    """Counts, shares and margins of one value."""
+    slots, hits, truths = statement.slots, votes.hits(said), []
+    if share := statement.measures.get("%"):
+        truths.append(any(matches(100 * hits / total, share, 1.5) for total in (votes.known, votes.listed)))
+    if statement.count:
+        truths.append(matches(votes.known - hits if slots.get("amount") == "all but" else hits, statement.count))
+    elif "pair" in slots:
+        # "2-3 on presence" gives that value's count first; "3-2 in favour of" gives it the larger one.
+        ordered = "amount" not in slots and slots.get("verb") != "lean" and hits == slots["pair"][0]
+        truths.append(ordered or hits == (min if slots.get("amount") == "few" else max)(slots["pair"]))
+    return truths
+
+
+def _value_holds(statement: Statement, votes: Votes, said: Said) -> list[Truth]:
+    slots, amount, hits = statement.slots, statement.slots.get("amount"), votes.hits(said)
+    if figures := _figures_hold(statement, votes, said):
+        return [*figures, _amount_holds(amount, votes, said)] if amount in {"most", "few", "lean"} else [*figures]
+    if statement.restrictive and amount != "none":  # "the two relatives with 1"
+        return [hits == statement.size if statement.size else hits > 0]
+    if not amount and slots.get("noun") == "one" and statement.clause.tokens[0].word in _INDEFINITE:
+        return [hits == 1 if "only" in slots else hits > 0]  # "a relative has it"
+    only_shape = amount in {"all but", "tie", "close"} or (
+        not amount and "mixed" in slots and slots.get("verb") != "lean"
+    )
+    return [] if only_shape else [_amount_holds(amount or "lean", votes, said)]
 
 
 def holds(statement: Statement, votes: Votes) -> Truth:
@@ -208,6 +216,7 @@ def _finding(statement: Statement, truth: Truth, blocks: list[Block], facts: Fac
 def _several(statement: Statement, blocks: list[Block], facts: Facts) -> list[Finding]:
     """ "Family and area favour 1" holds if each does, and perhaps if they do so together."""
     apart = [_truth(statement, [block], facts) for block in blocks]
+    statement.soft |= "pair" in statement.slots and "pooled" not in statement.slots  # "family and area are 4-1 and 2-3"
     slots, together = statement.slots, _truth(statement, blocks, facts)
     if "each" not in slots and every(apart) is not True and all(block in facts.evidence for block in blocks):
         if "pooled" in slots or _kind(statement) == "count" or "amount" in slots or statement.size or "mixed" in slots:
@@ -239,34 +248,43 @@ def _agreement(statement: Statement, blocks: list[Block], facts: Facts) -> Findi
     return Finding(truth, "majority", facts.tally_fact(blocks))
 
 
+def _emptiness(statement: Statement, blocks: list[Block], facts: Facts) -> Truth:
+    """ "No relatives are shown", "without geographic evidence"; None if more is said than that."""
+    slots, clause = statement.slots, statement.clause
+    none = slots.get("amount") == "none" or "not" in slots
+    plain = slots.keys().isdisjoint({"unknown", "hedge", "number", "place", "it", "measure", "closer", "echo"})
+    plain &= len(clause.only("amount")) < 2 and not any(token.word.startswith("close") for token in clause.tokens)
+    if not plain or none == ("missing" in slots) or not ("shown" in slots or slots.get("verb") in {"have", None}):
+        return None
+    return True if not facts.tally(blocks) else False if none else None
+
+
 def _mention(statement: Statement, blocks: list[Block], facts: Facts) -> list[Finding]:
     """A block is cited, or said to be empty, and nothing else is said of it that can be tested."""
-    slots, fact = statement.slots, facts.tally_fact(blocks)
+    slots, either = statement.slots, statement.blocks == [NEIGHBOURS]
+    denies = slots.get("amount") == "none" or slots.get("verb") == "lack" or statement.clause.joint == "nor"
+    if denies or "not" in slots or "missing" in slots:
+        truth = _emptiness(statement, blocks, facts)
+    else:
+        lacking = not any(map(facts.shown, blocks)) if either else any(block not in facts.evidence for block in blocks)
+        truth = False if lacking and "cited" in slots and "noun" in slots and "hedge" not in slots else None
     block = blocks[0] if len(blocks) == 1 else None
-    given = [block for block in blocks if facts.shown(block)]
-    none = slots.get("amount") == "none" or "not" in slots
-    if none or "missing" in slots or slots.get("verb") == "lack" or statement.clause.joint == "nor":
-        plain = slots.keys().isdisjoint({"unknown", "hedge", "number", "place", "it", "measure", "closer", "echo"})
-        plain &= len(statement.clause.only("amount")) < 2  # "most relatives have no data"
-        plain &= not any(token.word.startswith("close") for token in statement.clause.tokens)
-        if plain and ("shown" in slots or slots.get("verb") in {"have", None}) and none != ("missing" in slots):
-            votes = facts.tally(blocks)
-            return [Finding(not votes if none or not votes else None, "citation", fact, block)]
-        return []
-    cited = "cited" in slots and "noun" in slots and "hedge" not in slots
-    lacking = not given if statement.blocks == [NEIGHBOURS] else any(block not in facts.evidence for block in blocks)
-    return [Finding(False, "citation", fact, block)] if cited and lacking else []
+    return [] if truth is None else [Finding(truth, "citation", facts.tally_fact(blocks), block)]
+
+
+def _each_source(statement: Statement, facts: Facts) -> tuple[Statement, list[Block]]:
+    """ "All three sources favour 1" and "both blocks" say of each block that it leans that way."""
+    both = bool(statement.blocks) or any(token.word == "both" for token in statement.clause.tokens)
+    blocks: list[Block] = [block for block in (NEIGHBOUR_BLOCKS if both else BLOCKS) if facts.tally([block])]
+    statement.soft |= len(blocks) < 2 or (not both and statement.slots.get("amount") != "all")
+    slots = {tag: meaning for tag, meaning in statement.slots.items() if tag != "amount"} | {"each": True}
+    return replace(statement, slots=slots, size=None), blocks
 
 
 def judge_group(statement: Statement, facts: Facts) -> list[Finding]:
     named = cast(list[Block], [block for block in statement.blocks if block != NEIGHBOURS])
     if statement.slots.get("noun") == "sources" and not named:
-        both = statement.blocks or any(token.word == "both" for token in statement.clause.tokens)
-        named = [block for block in (NEIGHBOUR_BLOCKS if both else BLOCKS) if facts.tally([block])]
-        statement.soft |= len(named) < 2 or (not both and statement.slots.get("amount") != "all")
-        statement.slots = {**statement.slots, "each": True}
-        statement.slots.pop("amount", None)
-        statement.size = None
+        statement, named = _each_source(statement, facts)
     if len(named) > 1 and "agree" in statement.slots and not statement.said:
         return [_agreement(statement, named, facts)]
     if not asserts(statement):

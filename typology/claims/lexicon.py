@@ -47,12 +47,14 @@ ENTRIES: list[tuple[Tags, str]] = [
      "(correlated|observed|associated|related|predictive) (features|clues|traits)"),
     ({"block": NEIGHBOURS, "cited": True, "noun": "one"}, "neighbo(|u)r"),
     ({"block": NEIGHBOURS, "cited": True, "noun": "many"}, "neighbo(|u)r(s|hood)"),
-    ({"noun": "one"}, "language, member, variety, clue"),
+    ({"noun": "one"}, "language, member, variety, clue, case, example"),
     ({"noun": "many"}, "languages, members, varieties, ones, clues, cases"),
     ({"noun": "mass", "cited": True}, "evidence, data, signal(|s), statistics, block, side, pool, sample"),
     ({"noun": "mass", "cited": True, "vote": True}, "vote(|s), tall(y|ies), count(|s)"),
     ({"noun": "sources", "cited": True}, "blocks, sources, groups, sets, pools, "
      "(lines|kinds|types|strands) of evidence"),
+    ({"noun": "sources", "amount": "all"}, "all (|the |of the |available |the available )evidence, "
+     "every piece of evidence"),
     ({"place": 1}, "nearest, closest, most proximate"),
     ({"place": 2}, "second (nearest|closest), 2nd (nearest|closest)"),
     ({"place": 3}, "third (nearest|closest), 3rd (nearest|closest)"),
@@ -79,9 +81,11 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"amount": "common"}, "common, widespread, frequent"),
     ({"amount": "few"}, "few(|er), minority, rare(|ly), uncommon, (hardly|scarcely) any, almost (no|none), "
      "(less|least) (common|frequent), (only|just) a (few|handful)"),
+    ({"amount": "few", "verb": "lean"}, "lose(|s), trail(|s)"),
     ({"amount": "some"}, "some, several, a (few|couple|handful|number), many, multiple, any, another, sometimes"),
     ({"amount": "none"}, "none, not (one|a single), neither"),
-    ({"amount": "tie"}, "tie(|d), evenly, equally, an even, deadlocked, no majority"),
+    ({"amount": "tie"}, "tie(|d), evenly, equally, an even, deadlocked, no majority, down the middle, "
+     "fifty fifty, 50 (-|–|/) 50, dead heat, toss up"),
     ({"amount": "close"}, "balanced, no clear (majority|winner), (almost|nearly|roughly|fairly) (evenly|even|tied)"),
     ({"mixed": True}, "split(|s), mixed, divide(|d|s), var(y|ies|ied), among themselves"),
     ({"each": True}, "both, alike, individually, respectively"),
@@ -144,9 +148,10 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"conclude": "likely", "not": True}, "unlikely, improbable, less likely"),
     ({"unknown": True}, "relative (clause|pronoun|marker|order|position)(|s), local case(|s), (present|past) tense"),
     # Words that change a claim in ways that the grammar cannot follow
-    ({"hedge": "vague"}, "whether, would, could, might, may, other(|s), remaining, rest, next, further (away|out), "
-     "farther, distant(|ly), remote, similar, weak(|er), little, limited, partial(|ly), partly, excepted, "
-     "western, eastern, northern, southern, dissenting, contrary, opposing, latter, former"),
+    ({"hedge": "doubt"}, "whether, would, could, might, may, beyond, non, unrelated, next, similar"),
+    ({"hedge": "subset"}, "other(|s), remaining, rest, further (away|out), farther, distant(|ly), remote, outside, "
+     "weak(|er), little, limited, partial(|ly), partly, western, eastern, northern, southern, dissenting, contrary, "
+     "opposing, latter, former"),
     ({"hedge": "habit"}, "typical(|ly), general(|ly), usually, often, commonly, frequently, tend(|s), known (to|for), "
      "worldwide, globally, cross linguistically"),
     ({"elsewhere": True}, "(whole|entire|full) (knowledge base|database|dataset), if, unless"),
@@ -155,7 +160,7 @@ ENTRIES: list[tuple[Tags, str]] = [
      "slight(|ly), weakly, narrow(|ly), heavily, firmly, decisively, solid(|ly), very, quite, fully, exactly, "
      "indeed, itself, themselves, close(|ly), away, located, spoken, distance, margin, total, sampled, selected ones, "
      "mak(e|es|ing), further, documented, directly, not only, relative to, instead, then, will, "
-     "actually, seem(|s), appear(|s), s, /, -, ‑"),
+     "with (each other|one another), actually, seem(|s), appear(|s), s, /, -, ‑"),
 ]  # fmt: skip
 NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 

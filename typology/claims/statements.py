@@ -187,6 +187,8 @@ def _has_stranger(statement: Statement, tokens: list[Token]) -> bool:
 def read(clause: Clause, facts: Facts) -> Statement:
     tokens = _cut(clause.tokens)
     slots = {tag: meaning for token in tokens for tag, meaning in token.tags.items()}
+    if any(token.tags.get("verb") == "lean" for token in tokens):  # "suggests that it is absent"
+        slots["verb"] = "lean"
     statement = Statement(clause, slots, soft=clause.soft)
     blocks = dict.fromkeys(token.tags["block"] for token in tokens if "block" in token.tags)
     statement.blocks = [block for block in blocks if block != NEIGHBOURS] or list(blocks)
@@ -196,8 +198,9 @@ def read(clause: Clause, facts: Facts) -> Statement:
     absolute = tokens[0].word == "with" or clause.joint == "aside"  # "with the relatives leaning to 1"
     statement.restrictive = _is_restrictive(tokens, participles=not absolute)
     statement.stranger = not statement.names and "capital" in slots and _has_stranger(statement, tokens)
+    hedges = {"doubt"} if statement.names and "place" not in slots else {"doubt", "subset"}
     statement.soft |= (
-        any(token.tags.get("hedge") == "vague" for token in tokens)
+        any(token.tags.get("hedge") in hedges for token in tokens)
         or "feature" in slots
         or ("anchor" in slots and bool(statement.names or set(statement.blocks) - {"anchors"}))
     )

@@ -172,7 +172,7 @@ def _digit_is_value(before: Token, after: Token, beyond: Token) -> bool:
         return False
     if before.word in {"value", "label", "="} or after.word == "s" or "number" in before.tags:
         return True
-    if after.word in {"of", "out of"} or after.tags.get("verb") in {"have", "lack", "do"}:
+    if after.word in {"of", "out of", "against"} or after.tags.get("verb") in {"have", "lack", "do"}:
         return False
     if after.word in {"is", "for"} or after.tags.get("verb") == "lean":
         return not ("number" in beyond.tags or "polar" in beyond.tags or beyond.word in {"value", "to", "toward"})
@@ -209,6 +209,8 @@ def _in_context(token: Token, before: Token, after: Token, beyond: Token, facts:
         return {"missing": True}
     if word in {":", "="} and "value" in before.tags and "number" in after.tags:
         return {"counts": True}
+    if word == ":" and "conclude" in before.tags:
+        return {}
     if word == "/" and "value" in before.tags:
         return {"joint": "comma"}
     if "vote" in tags and "noun" in before.tags:
