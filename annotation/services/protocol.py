@@ -35,6 +35,7 @@ SETTINGS = (
     "confidence_map",
 )
 LARGE = 20_000  # items
+MAX_SEED = 2**31 - 1  # what PostgreSQL's column holds
 MAX_TEXT = 200_000
 MAX_FAULT_KINDS = 20
 
@@ -97,9 +98,12 @@ def _checked(name: str, value: Any) -> Any:
     if value != value:
         raise SettingError(name, "Enter a number.")
     try:
-        return Study._meta.get_field(name).clean(value, None)  # type: ignore[union-attr]
+        value = Study._meta.get_field(name).clean(value, None)  # type: ignore[union-attr]
     except ValidationError as error:
         raise SettingError(name, " ".join(error.messages)) from None
+    if name == "seed" and value > MAX_SEED:
+        raise SettingError(name, f"A seed is at most {MAX_SEED}.")
+    return value
 
 
 def _fault_kinds(kinds: Any) -> list[str]:

@@ -40,10 +40,11 @@ def test_the_last_admin_stays(study, admin, do):
     assert study.members.filter(role=Role.ADMIN, user__is_active=True).get().name == "heir"
 
 
-def test_an_admin_who_steps_down_keeps_no_staff_link(study, admin):
+def test_an_admin_who_steps_down_keeps_no_staff_link(study):
     leaver = add_member(study, "leaver", Role.ADMIN)
     (staff,) = invites.personal_links(study, role=Role.ADMIN, issuer=leaver)
-    colleague, plain = invites.member_link(admin, issuer=leaver), invites.shared_link(study, issuer=leaver)
+    heir = seat(joined(invites.personal_links(study, role=Role.ADMIN)[0]))
+    colleague, plain = invites.member_link(heir, issuer=leaver), invites.shared_link(study, issuer=leaver)
     people.member_set_role(leaver, Role.ANNOTATOR)
     assert [Client().get(link).status_code for link in (staff, colleague, plain)] == [410, 410, 200]
 
@@ -111,7 +112,8 @@ def test_an_admin_reaches_nobody_in_another_study(admin, outsider):
     assert act(admin, outsider, "link").status_code == 404
 
 
-def test_the_command_lists_links_and_asks_before_erasing(study, annotator):
+def test_the_command_lists_links_and_asks_before_erasing(study):
+    annotator = seat(joined(invites.shared_link(study)))
     study.members.create(pseudonym="from-file")
     assert [line.split("\t")[2] for line in run("people", "pilot").splitlines()[1:]] == ["open", "from a file"]
     assert seat(joined(path_of(run("people", "pilot", annotator, "--link")))) == annotator

@@ -9,10 +9,11 @@ from annotation.models import Item, Label, Study
 from annotation.models.items import shuffle_key
 from annotation.services import protocol
 from annotation.services.accounts import password_set
+from annotation.services.invites import shared_link
 from annotation.services.jobs import job_run
 from annotation.services.protocol import SETTINGS, SettingError, study_update
 from tests.app.annotating import Annotator
-from tests.app.joining import PASSWORD, run
+from tests.app.joining import PASSWORD, joined, run, seat
 from tests.cast import add_items, add_run, client_for
 
 
@@ -90,11 +91,11 @@ def test_the_seed_changes_until_someone_starts(study, annotator):
         study_update(study, seed=8)
 
 
-def test_deleting_takes_the_name_and_spares_accounts_and_other_studies(study, admin, annotator, outsider):
+def test_deleting_takes_the_name_and_spares_accounts_and_other_studies(study, admin, outsider):
     for one in (study, outsider.study):
         add_items(one, 2)
         add_run(one)
-    Annotator(annotator).label_all()
+    Annotator(seat(joined(shared_link(study)))).label_all()
     password_set(admin.user, PASSWORD)
     client = client_for(admin.user)
     assert "2 labels" in client.post(study.url + "settings/delete/", {"name": "other"}).text
