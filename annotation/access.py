@@ -11,10 +11,15 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from annotation.models import Member, Role, Study
+from annotation.prepared import Param, Prepared
 from annotation.services.members import member_add
 from annotation.views.errors import problem
 
 View = Callable[..., HttpResponseBase]
+
+_MEMBER = Prepared(
+    Member.objects.select_related("study").defer("queue").filter(user=Param("user"), study__name=Param("study"))
+)
 
 
 def member_for(user: User, study_name: str, role: str, *, reveals: bool = False) -> Member:
@@ -22,11 +27,10 @@ def member_for(user: User, study_name: str, role: str, *, reveals: bool = False)
 
     `reveals` says that gold, predictions or others' answers are about to be shown: from then on they are not blind.
     """
-    try:
-        member = Member.objects.select_related("study").get(user=user, study__name=study_name)
-    except Member.DoesNotExist:
+    member = _MEMBER.first(user=user.pk, study=study_name)
+    if member is None:
         if not user.is_superuser:
-            raise Http404 from None
+            raise Http404
         member = member_add(get_object_or_404(Study, name=study_name), user=user, role=Role.ADMIN)
     if not member.may(role):
         raise PermissionDenied(f"This is for the study's {role}s.")

@@ -1,6 +1,7 @@
 """One small cast for the app's tests: a study, a person in each role, and an outsider."""
 
 import pytest
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.test import Client
 
@@ -17,7 +18,7 @@ def add_member(study, name, role=Role.ANNOTATOR):
 
 def client_for(user):
     client = Client()
-    client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
+    client.force_login(user, backend=settings.AUTHENTICATION_BACKENDS[-1])
     return client
 
 

@@ -1,27 +1,26 @@
 """Blind labels: showing, saving, revising and skipping."""
 
-from django.http import Http404
-
 from annolect.errors import UserError
 from annotation.models import Confidence, Kind, Label, Member, State
+from annotation.prepared import Param, Prepared
 from annotation.services.pool import hold_renew, label_hand_out, place_return, place_take
 from annotation.services.turns import Conflict, check_may_answer, clean_comment, is_repeat, store, turn
 
 HOLDS_A_PLACE = (State.OPEN, State.DONE)
 
-
-def label_at(member: Member, position: int) -> Label:
-    try:
-        return Label.objects.select_related("item").get(member=member, position=position)
-    except Label.DoesNotExist:
-        raise Http404 from None
+# Locked, so that nobody returns it to the pool meanwhile.
+_LOCKED_LABEL = Prepared(
+    Label.objects.select_related("item")
+    .select_for_update(of=["self"])
+    .filter(member=Param("member"), position=Param("position"))
+)
 
 
 def label_current(member: Member) -> Label | None:
     """The label that the person should answer now, handed out if need be. Call it inside a `turn`."""
-    waiting = member.labels.filter(position=member.position, state__in=(State.OPEN, State.LAPSED))
-    label = waiting.select_for_update().first() if member.position > member.locked else None
-    return label if label and hold_renew(member, label) else label_hand_out(member)
+    label = _LOCKED_LABEL.first(member=member.pk, position=member.position)
+    waiting = label and label.state in (State.OPEN, State.LAPSED) and member.position > member.locked
+    return label if label and waiting and hold_renew(member, label) else label_hand_out(member)
 
 
 def label_save(
@@ -44,8 +43,7 @@ def label_save(
     }
     with turn(member):
         check_may_answer(member)
-        labels = Label.objects.select_related("item").select_for_update(of=["self"])
-        if (label := labels.filter(member=member, position=position).order_by("position").first()) is None:
+        if position > member.position or (label := _LOCKED_LABEL.first(member=member.pk, position=position)) is None:
             raise Conflict("That item is no longer in the study.")
         _validate(label, content)
         if is_repeat(label, content, version):

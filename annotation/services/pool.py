@@ -8,14 +8,24 @@ import random
 from datetime import datetime, timedelta
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.http import Http404
 from django.utils import timezone
 
 from annotation.models import Batch, Item, Kind, Label, Member, State
 from annotation.models.items import shuffle_key
+from annotation.prepared import Param, Prepared, execute, insert, update
 
 WINDOW = 200
 COUNT_LIMIT = 2000
 FIRST_CHECK_WITHIN = 5
+
+_LABEL = Prepared(Label.objects.select_related("item").filter(member=Param("member"), position=Param("position")))
+
+
+def label_at(member: Member, position: int) -> Label:
+    if position > member.position or (label := _LABEL.first(member=member.pk, position=position)) is None:
+        raise Http404
+    return label
 
 
 def label_hand_out(member: Member) -> Label | None:
@@ -56,7 +66,7 @@ def round_end(member: Member) -> int | None:
 
 
 def place_take(item_id: int) -> bool:
-    return bool(Item.objects.filter(pk=item_id, places__gt=0).update(places=F("places") - 1))
+    return bool(execute(f"UPDATE {Item._meta.db_table} SET places = places - 1 WHERE id = %s AND places > 0", item_id))
 
 
 def place_return(item_id: int) -> None:
@@ -69,8 +79,7 @@ def hold_renew(member: Member, label: Label) -> bool:
         return False
     if label.held_until and _hold_end(member) - label.held_until < timedelta(seconds=30):
         return True  # a reload or a retry, which need not write
-    label.state, label.held_until = State.OPEN, _hold_end(member)
-    label.save(update_fields=["state", "held_until"])
+    update(label, state=State.OPEN, held_until=_hold_end(member))
     return True
 
 
@@ -80,14 +89,16 @@ def _hold_end(member: Member) -> datetime:
 
 def _open_label(member: Member, item_id: int) -> Label:
     member.position += 1
-    return Label.objects.create(
-        member=member,
+    label = Label(
+        member_id=member.pk,
         item_id=item_id,
         position=member.position,
         round=member.round,
         held_until=_hold_end(member),
         by_suspicion=member.study.suspicious_first,
     )
+    insert(label)
+    return label_at(member, member.position)
 
 
 def _available(member: Member, kind: str) -> QuerySet[Item]:

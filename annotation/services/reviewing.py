@@ -3,30 +3,30 @@
 import random
 from collections.abc import Sequence
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 from django.http import Http404
 
 from annolect.errors import UserError
 from annotation.facts import facts_of
 from annotation.models import Kind, Member, Prediction, Review, State
+from annotation.prepared import Param, Prepared
 from annotation.services.turns import check_may_answer, clean_comment, is_repeat, store, turn
 
 MAX_SPANS = 100
 
-
-def _reviews(member: Member) -> QuerySet[Review]:
-    return Review.objects.filter(member=member).select_related("prediction__item", "prediction__run")
+_REVIEWS = Review.objects.filter(member=Param("member")).select_related("prediction__item", "prediction__run")
+_REVIEW = Prepared(_REVIEWS.filter(position=Param("position")))
+_FIRST_OPEN = Prepared(_REVIEWS.filter(state=State.OPEN, prediction__run__for_review=True).order_by("position"))
 
 
 def review_at(member: Member, position: int) -> Review:
-    try:
-        return _reviews(member).get(position=position)
-    except Review.DoesNotExist:
-        raise Http404 from None
+    if position > member.reviews_given or (review := _REVIEW.first(member=member.pk, position=position)) is None:
+        raise Http404
+    return review
 
 
 def review_current(member: Member) -> Review | None:
-    return _reviews(member).filter(state=State.OPEN, prediction__run__for_review=True).order_by("position").first()
+    return _FIRST_OPEN.first(member=member.pk)
 
 
 def rationale_shown(review: Review) -> str:

@@ -6,14 +6,18 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
+from django.http import Http404
 from django.utils import timezone
 
 from annolect.errors import UserError
 from annotation.models import Label, Member, Review, Revision
+from annotation.prepared import Param, Prepared, update
 
 MAX_COMMENT = 5000
 MAX_SECONDS = 86_400
 PROGRESS = ("position", "locked", "round", "practised", "passed", "expected", "reviews_given", "queue", "cursor")
+
+_LOCKED_MEMBER = Prepared(Member.objects.select_for_update(no_key=True).filter(pk=Param("pk")))
 
 
 class Conflict(UserError):
@@ -24,12 +28,13 @@ class Conflict(UserError):
 def turn(member: Member) -> Iterator[None]:
     """A transaction in which the member's progress is fresh, is ours alone, and is stored at the end."""
     with transaction.atomic():
-        row = Member.objects.filter(pk=member.pk)
-        before = row.select_for_update(no_key=True).values(*PROGRESS, "excluded").get()
-        vars(member).update(before, queue=list(before["queue"]))
+        if (fresh := _LOCKED_MEMBER.first(pk=member.pk)) is None:
+            raise Http404
+        before = {name: getattr(fresh, name) for name in PROGRESS}
+        vars(member).update(before, queue=list(fresh.queue), excluded=fresh.excluded)
         yield
         if changed := {name: getattr(member, name) for name in PROGRESS if getattr(member, name) != before[name]}:
-            row.update(**changed)
+            update(member, **changed)
 
 
 def check_may_answer(member: Member) -> None:
@@ -69,6 +74,4 @@ def store(answer: Label | Review, content: dict[str, Any], seconds: float | None
         old = {name: getattr(answer, name) for name in content}
         owner = {"label" if isinstance(answer, Label) else "review": answer}
         Revision.objects.create(version=answer.version, saved=answer.saved, content=old, **owner)
-    fields = {**content, **more, "version": answer.version + 1, "saved": timezone.now()}
-    type(answer).objects.filter(pk=answer.pk).update(**fields)
-    vars(answer).update(fields)
+    update(answer, **content, **more, version=answer.version + 1, saved=timezone.now())

@@ -14,7 +14,8 @@ from annotation.access import study_view
 from annotation.facts import facts_of
 from annotation.keys import option_keys
 from annotation.models import Kind, Label, Member, Review, Role, State
-from annotation.services.labelling import label_at, label_save
+from annotation.services.labelling import label_save
+from annotation.services.pool import label_at
 from annotation.services.reviewing import rationale_shown, review_at, review_current, review_save
 from annotation.services.rounds import Pause, label_progress, round_lock, step_current
 from annotation.services.turns import Conflict

@@ -1,0 +1,100 @@
+"""Statements for the annotation path, whose SQL is built once.
+
+The ORM spends several times longer building a small query than the database spends answering it, and an answer takes
+a dozen. These are still defined by querysets and model fields, so they suit any database. Use the ORM everywhere else.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from typing import Any, Generic, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Expression, Field, Model, QuerySet
+
+M = TypeVar("M", bound=Model)
+
+
+class Param(Expression):
+    """In a prepared queryset, stands for the keyword argument of that name."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(output_field=Field())
+        self.name = name
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return "%s", [self]
+
+
+class Prepared(Generic[M]):
+    """The first row of a queryset of whole models, with its `select_related` ones."""
+
+    def __init__(self, queryset: QuerySet[M]) -> None:
+        self.query = queryset[:1].query
+
+    @cached_property
+    def _compiled(self) -> tuple[Any, str, Sequence[Any], Any, Callable[[Sequence[Any]], M]]:
+        compiler: Any = self.query.clone().get_compiler(DEFAULT_DB_ALIAS)
+        sql, params = compiler.as_sql()
+        converters = compiler.get_converters([column for column, *_ in compiler.select])
+        return compiler, sql, params, converters, _builder(compiler.klass_info, compiler.select)
+
+    def first(self, **values: Any) -> M | None:
+        compiler, sql, params, converters, build = self._compiled
+        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+            cursor.execute(sql, [values[param.name] if isinstance(param, Param) else param for param in params])
+            rows = cursor.fetchall()
+        return build(next(compiler.apply_converters(rows, converters))) if rows else None
+
+
+def _builder(info: dict[str, Any], select: list[Any]) -> Callable[[Sequence[Any]], Any]:
+    """Makes a model from a row, following the compiler's plan of which columns belong to which model."""
+    model, indexes = info["model"], info["select_fields"]
+    names = [select[index][0].target.attname for index in indexes]
+    related = [(each["local_setter"], _builder(each, select)) for each in info.get("related_klass_infos", ())]
+
+    def build(row: Sequence[Any]) -> Any:
+        instance = model.from_db(DEFAULT_DB_ALIAS, names, [row[index] for index in indexes])
+        for attach, build_related in related:
+            attach(instance, build_related(row))
+        return instance
+
+    return build
+
+
+def execute(sql: str, *params: Any) -> int:
+    """Returns the number of rows changed."""
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(sql, params)
+        return cursor.rowcount
+
+
+def update(instance: Model, **values: Any) -> None:
+    """Set and store these fields."""
+    sql, fields = _update_sql(type(instance), tuple(values))
+    vars(instance).update(values)
+    execute(sql, *_database_values(instance, fields), instance.pk)
+
+
+def insert(instance: Model) -> None:
+    """Store a new row. The instance does not learn its id."""
+    sql, fields = _insert_sql(type(instance))
+    execute(sql, *_database_values(instance, fields))
+
+
+def _database_values(instance: Model, fields: list[Any]) -> list[Any]:
+    connection = connections[DEFAULT_DB_ALIAS]
+    return [field.get_db_prep_save(getattr(instance, field.attname), connection) for field in fields]
+
+
+@cache
+def _update_sql(model: type[Model], names: tuple[str, ...]) -> tuple[str, list[Any]]:
+    fields: list[Any] = [model._meta.get_field(name) for name in names]
+    changes = ", ".join(f'"{field.column}" = %s' for field in fields)
+    return f"UPDATE {model._meta.db_table} SET {changes} WHERE id = %s", fields
+
+
+@cache
+def _insert_sql(model: type[Model]) -> tuple[str, list[Any]]:
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
+    return f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})", fields
