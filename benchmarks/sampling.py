@@ -12,7 +12,9 @@ from pathlib import Path
 def measure(title: str, home: str, *arguments: object) -> None:
     command = [sys.executable, "-m", "annolect", *map(str, arguments)]
     started = time.perf_counter()
-    process = subprocess.Popen(command, env=os.environ | {"ANNOLECT_HOME": home}, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command, env=os.environ | {"ANNOLECT_HOME": home}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{' '.join(command)} failed.")

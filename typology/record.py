@@ -95,6 +95,18 @@ def restrict(evidence: Evidence, configuration: str) -> Evidence:
     return kept
 
 
+def neighbour_anchors(evidence: Evidence, neighbour: Neighbour) -> dict[str, str]:
+    """A neighbour's anchor values as pages and prompts give them, by anchor feature id.
+
+    0 and 1 stand. A named value can be a whole sentence, so it becomes "same" as the language's own, or "other".
+    """
+    own = {anchor.get("feature"): anchor.get("value") for anchor in evidence.get("anchors", ())}
+    return {
+        key: value if not own.get(key) or {value, own[key]} <= {"0", "1"} else "same" if value == own[key] else "other"
+        for key, value in neighbour.get("anchors", {}).items()
+    }
+
+
 def leaning(anchor: Anchor) -> str | None:
     """The target value most common among languages that share the anchor's value; None on a tie."""
     top = leaders(anchor.get("counts", {}))

@@ -12,6 +12,7 @@ from typology.record import (
     TargetFeature,
     TargetLanguage,
     leaning,
+    neighbour_anchors,
 )
 
 _BINARY = {"0", "1"}
@@ -84,7 +85,7 @@ def _neighbours(evidence: Evidence, block: NeighbourBlock) -> Iterator[str]:
     labels = {anchor.get("feature"): f"A{number}" for number, anchor in enumerate(evidence.get("anchors", ()), 1)}
     yield f"{title}, nearest first (#rank name: target value)"
     for neighbour in neighbours:
-        anchors = [f"{labels.get(key, key)}={_value(value)}" for key, value in neighbour.get("anchors", {}).items()]
+        anchors = [f"{labels.get(key, key)}={value}" for key, value in neighbour_anchors(evidence, neighbour).items()]
         yield _join("; ", [f"{_placed(neighbour, block)}: {_value(neighbour['value'])}", " ".join(anchors)])
     nearest = [_nearest(one, neighbours, block) for one in evidence.get("nearest", {}).get(block, ())]
     tally = _tally(evidence, (neighbour["value"] for neighbour in neighbours), "missing")

@@ -52,6 +52,14 @@ def test_the_least_that_a_user_may_give_renders():
     assert text.splitlines()[1:] == ['Bb: "2 cases"', 'Tally: 1 for "2 cases"', "Area neighbours: none"]
 
 
+def test_a_neighbours_named_anchor_values_are_compared_with_the_languages_own():
+    anchors = [{"feature": key, "value": "Long name", "strength": 0.4} for key in "XY"]
+    neighbour = {"name": "Bb", "value": "1", "anchors": {"X": "Long name", "Y": "Another name"}}
+    text = evidence_text({"anchors": anchors, "area": [neighbour]})
+    assert 'A2 Y (V 0.40) = "Long name"' in text
+    assert "Bb: 1; A1=same A2=other" in text
+
+
 def test_the_vote_reads_its_count_out():
     assert predict(RECORD, ["0", "1"]) == (
         "1",
