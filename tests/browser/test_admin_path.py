@@ -63,12 +63,11 @@ def load_items(page):
     click(page, "Add items", "link")
     page.set_input_files("[type=file]", {"name": "items.csv", "mimeType": "text/csv", "buffer": ITEMS.encode()})
     click(page, "Upload and preview")
-    page.locator(".columns tr:has-text('Ref') select").select_option("id")
+    page.locator(".columns tr:has-text('Ref') select").select_option("item")
     expect(page.locator(".records")).to_contain_text("007")
     audit(page)
     click(page, "Load")
-    visit(page, "Runs")
-    audit(page)
+    expect(page.get_by_role("main")).to_contain_text("Done.")
 
 
 def set_protocol(page):
