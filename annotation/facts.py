@@ -1,31 +1,34 @@
 """An item as people see it: its facts and nothing else. Gold, id and meta never enter."""
 
-import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
+from annotation.maps import Map, map_of
 from annotation.models import Item
-from typology.record import NEIGHBOUR_BLOCKS, Anchor, Block, Evidence, NeighbourBlock, restrict, tally
-
-MAP_WIDTH, MAP_HEIGHT = 400, 200
-MIN_MAP_DEGREES = 24
+from typology.record import Block, Evidence, Neighbour, NeighbourBlock, restrict, tally
 
 
-@dataclass
-class Marker:
-    block: str
+class NeighbourRow(NamedTuple):
+    rank: int | None
     name: str
-    x: float
-    y: float
+    shared: str
+    distance: str
+    value: str | None
+    anchors: list[str]
 
 
-@dataclass
-class Map:
-    """Markers in the map's own units, and the transforms that bring copies of the world outline under them."""
+class NeighbourTable(NamedTuple):
+    anchors: list[tuple[str, str]]  # the short and full name of each anchor column
+    rows: list[NeighbourRow]
+    nearest: list[NeighbourRow]
 
-    markers: list[Marker]
-    transforms: list[str]
+
+class AnchorRow(NamedTuple):
+    name: str
+    strength: str
+    value: str
+    counts: list[tuple[str, str]]
 
 
 @dataclass
@@ -35,31 +38,10 @@ class Facts:
     prompt: str
     options: list[str]
     evidence: Evidence
-    names: dict[str, str] = field(default_factory=dict)
+    names: dict[str, str]
 
     def name(self, option: str | None) -> str:
         return "unknown" if option is None else self.names.get(option, option)
-
-    def tally(self, block: Block) -> list[tuple[str, int]]:
-        """Votes in the options' own order, so that the layout favours none. Of many options, only those with votes."""
-        counts = tally(self.evidence, [block])
-        rows = [(self.name(option), counts[option]) for option in self.options if counts[option] or self.binary]
-        if silent := len(self.evidence[block]) - counts.total():
-            rows.append(("tied" if block == "anchors" else "unknown", silent))
-        return rows
-
-    def counts(self, anchor: Anchor) -> list[tuple[str, int]]:
-        counts = anchor.get("counts", {})
-        return [(option, counts.get(option, 0)) for option in self.options if counts.get(option) or self.binary]
-
-    def anchor_columns(self, block: NeighbourBlock) -> list[tuple[str, str, str]]:
-        """The id, short name and full name of each anchor that a neighbour of the block shows."""
-        shown = dict.fromkeys(feature for row in self.evidence[block] for feature in row.get("anchors", ()))
-        columns = {
-            anchor.get("feature"): (f"A{number}", anchor.get("name", ""))
-            for number, anchor in enumerate(self.evidence.get("anchors", ()), 1)
-        }
-        return sorted(((feature, *columns.get(feature, (feature, feature))) for feature in shown), key=itemgetter(1))
 
     @property
     def binary(self) -> bool:
@@ -74,6 +56,51 @@ class Facts:
     def map(self) -> Map | None:
         return map_of(self.evidence)
 
+    def tally(self, block: Block) -> list[tuple[str, int]]:
+        counts = tally(self.evidence, [block])
+        rows = [(self.name(option), count) for option, count in self._in_order(counts)]
+        if silent := len(self.evidence[block]) - counts.total():
+            rows.append(("tied" if block == "anchors" else "unknown", silent))
+        return rows
+
+    def _in_order(self, counts: dict[str, int]) -> list[tuple[str, int]]:
+        """In the options' own order, so that the layout favours none. Of many options, only those that occur."""
+        return [(option, counts.get(option, 0)) for option in self.options if self.binary or counts.get(option)]
+
+    def anchors(self) -> list[AnchorRow]:
+        return [
+            AnchorRow(
+                anchor.get("name") or anchor.get("feature", ""),
+                f"{anchor['strength']:.2f}" if "strength" in anchor else "",
+                self.name(anchor.get("value")),
+                [(option, f"{count:,}") for option, count in self._in_order(anchor.get("counts", {}))],
+            )
+            for anchor in self.evidence["anchors"]
+        ]
+
+    def neighbours(self, block: NeighbourBlock) -> NeighbourTable:
+        titles = {
+            anchor.get("feature"): (f"A{number}", anchor.get("name", ""))
+            for number, anchor in enumerate(self.evidence.get("anchors", ()), 1)
+        }
+        shown = dict.fromkeys(key for neighbour in self.evidence[block] for key in neighbour.get("anchors", ()))
+        columns = dict(sorted(((key, titles.get(key, (key, key))) for key in shown), key=itemgetter(1)))
+
+        def row(neighbour: Neighbour) -> NeighbourRow:
+            distance, anchors = neighbour.get("distance"), neighbour.get("anchors", {})
+            unit = "km" if block == "area" else "step" if distance == 1 else "steps"
+            return NeighbourRow(
+                neighbour.get("rank"),
+                neighbour["name"],
+                neighbour.get("shared", ""),
+                "" if distance is None else f"{distance:,g} {unit}",
+                neighbour["value"],
+                [self.name(anchors[key]) if key in anchors else "" for key in columns],
+            )
+
+        nearest = self.evidence.get("nearest", {}).get(block, ())
+        return NeighbourTable(list(columns.values()), list(map(row, self.evidence[block])), list(map(row, nearest)))
+
     def as_line(self) -> dict[str, Any]:
         """In the shape of a batch file's line, from which prompts are made."""
         return {key: getattr(self, key) for key in ("question", "system", "prompt", "options", "evidence")}
@@ -83,38 +110,3 @@ def facts_of(item: Item, configuration: str = "all") -> Facts:
     evidence = restrict(item.evidence or {}, configuration)
     names = evidence.get("feature", {}).get("values", {})
     return Facts(item.question, item.system, item.prompt, item.options, evidence, names)
-
-
-def map_of(evidence: Evidence) -> Map | None:
-    """A view that holds the language and its neighbours; None where the language has no coordinates."""
-    language = evidence.get("language", {})
-    lat, lon = language.get("lat"), language.get("lon")
-    if lat is None or lon is None:
-        return None
-    places = [
-        # Longitudes are taken on the language's side of the date line.
-        (block, row["name"], lon + (east - lon + 180) % 360 - 180, north)
-        for block in NEIGHBOUR_BLOCKS
-        for row in evidence.get(block, ())
-        if (north := row.get("lat")) is not None and (east := row.get("lon")) is not None
-    ]
-    places.append(("target", language.get("name", ""), lon, lat))
-    lons, lats = [place[2] for place in places], [place[3] for place in places]
-    middle_lon, middle_lat = (min(lons) + max(lons)) / 2, (min(lats) + max(lats)) / 2
-    squeeze = max(math.cos(math.radians(middle_lat)), 0.3)
-    degrees = max((max(lons) - min(lons)) * squeeze, (max(lats) - min(lats)) * MAP_WIDTH / MAP_HEIGHT)
-    scale_y = MAP_WIDTH / max(degrees * 1.25, MIN_MAP_DEGREES)
-    scale_x = scale_y * squeeze
-    left, top = MAP_WIDTH / 2 - middle_lon * scale_x, MAP_HEIGHT / 2 + middle_lat * scale_y
-    reach = 195 + MAP_WIDTH / scale_x / 2  # the outline runs a little past the date line
-    return Map(
-        [
-            Marker(block, name, round(left + x * scale_x, 1), round(top - y * scale_y, 1))
-            for block, name, x, y in places
-        ],
-        [
-            f"matrix({scale_x:.4f} 0 0 {scale_y:.4f} {left + turn * scale_x:.1f} {top:.1f})"
-            for turn in (-360, 0, 360)
-            if abs(turn - middle_lon) < reach
-        ],
-    )

@@ -8,8 +8,9 @@ from django.template import engines
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.facts import MAP_HEIGHT, MAP_WIDTH, facts_of, map_of
+from annotation.facts import facts_of
 from annotation.keys import RESERVED, option_keys
+from annotation.maps import MAP_HEIGHT, MAP_WIDTH, map_of
 from annotation.models import Item
 from inference.prompts import prompt_text
 from tests.app.annotating import Annotator
