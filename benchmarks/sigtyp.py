@@ -14,7 +14,7 @@ import numpy as np
 
 from evaluation.intervals import clustered_share
 from typology.imputers import METHODS, impute
-from typology.kb import MISSING, Feature, KnowledgeBase, Language
+from typology.kb import MISSING, Cells, Feature, KnowledgeBase, Language
 
 BLINDED = "?"
 # One value has a tab in its name, which the blinded file sometimes follows with the next feature instead.
@@ -63,10 +63,14 @@ def filled(row: Row, answers: dict[tuple[str, str], str]) -> str:
     return "\t".join([*row.fields, features])
 
 
-def score_dev(kb: KnowledgeBase, dev: list[Row], share: float, methods: list[str], rounds: int) -> None:
-    """Each round blinds the same share of the dev cells as the test file has blinded."""
-    cells = kb.cells((row.fields[0], name) for row in dev for name in row.values)
-    draws = [np.random.default_rng(seed).permutation(cells)[: round(share * len(cells))] for seed in range(rounds)]
+def blind_like(kb: KnowledgeBase, dev: list[Row], test: list[Row], seed: int) -> Cells:
+    """Cells to hide: each dev language loses the same share of its features as some test language has."""
+    rng, shares = np.random.default_rng(seed), [len(blinded([row])) / len(row.values) for row in test]
+    own = [kb.cells((row.fields[0], name) for name in row.values) for row in dev]
+    return np.concatenate([rng.permutation(cells)[: round(rng.choice(shares) * len(cells))] for cells in own])
+
+
+def score_dev(kb: KnowledgeBase, draws: list[Cells], methods: list[str]) -> None:
     asked = np.concatenate(draws)
     for method in methods:
         answers = np.concatenate([impute(kb, hidden, method=method).choice for hidden in draws])
@@ -85,13 +89,13 @@ def main() -> None:
     )
     parser.add_argument("--out", type=Path, default=Path("sigtyp2020-predictions.tsv"))
     parser.add_argument("--methods", nargs="*", choices=METHODS, default=["majority", "softimpute", "best"])
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3, help="how many times the dev file is blinded")
     args = parser.parse_args()
     (_, train), (_, dev), (header, test) = (
         read(args.data / "sigtyp2020" / f"{name}.csv") for name in ("train", "dev", "test_blinded")
     )
     kb, pairs = knowledge_base(train + dev + test), blinded(test)
-    score_dev(kb, dev, len(pairs) / sum(len(row.values) for row in test), args.methods, args.rounds)
+    score_dev(kb, [blind_like(kb, dev, test, seed) for seed in range(args.rounds)], args.methods)
     answers = {pair: one.value for pair, one in zip(pairs, impute(kb, kb.cells(pairs)), strict=True)}
     args.out.write_text("\n".join([header, *(filled(row, answers) for row in test), ""]), "utf-8", newline="\n")
     print(f"Wrote {len(answers):,} test predictions to {args.out}")

@@ -1,13 +1,13 @@
 """A knowledge base as a 0/1 matrix, so that binary and multi-valued features share one piece of arithmetic."""
 
-from functools import cached_property
-
 import numpy as np
 
+from annolect.errors import UserError
 from typology.imputers.base import Floats, Indexes, value_counts
 from typology.kb import MISSING, KnowledgeBase
 
 FEW_LANGUAGES = 30
+MAX_SIDE = 12_000  # the methods hold square tables of languages and of columns; beyond this they outgrow a laptop
 
 
 class Columns:
@@ -16,6 +16,11 @@ class Columns:
     def __init__(self, kb: KnowledgeBase) -> None:
         self.sizes = value_counts(kb)
         self.widths = np.where(self.sizes == 2, 1, self.sizes)
+        if max(len(kb.languages), self.widths.sum()) > MAX_SIDE:
+            raise UserError(
+                f"This method takes up to {MAX_SIDE:,} languages and as many feature values; {kb.name} has "
+                f"{len(kb.languages):,} and {self.widths.sum():,}. Use knn-family or knn-area, or a part of the data."
+            )
         self.starts = np.cumsum(self.widths) - self.widths
         self.feature = np.repeat(np.arange(len(self.sizes)), self.widths)
         self.value = np.arange(len(self.feature)) - self.starts[self.feature] + (self.sizes == 2)[self.feature]
@@ -43,23 +48,21 @@ class Columns:
         scores = np.maximum(scores, 1e-6)
         return scores / scores.sum(axis=1, keepdims=True)
 
-    @cached_property
-    def ties(self) -> Floats:
-        """Phi between each pair of columns over the languages that have both, shrunk where those are few.
+    def ties(self, languages: Indexes | slice = slice(None)) -> Floats:
+        """The size of phi between each pair of columns, over the languages that have both; shrunk where those are few.
 
         Zero within a feature: its own values must never count as evidence for it.
         """
-        known, ones = self.known.astype(np.float32), self.ones.astype(np.float32)
+        known, ones = self.known[languages].astype(np.float32), self.ones[languages].astype(np.float32)
         n, both, first = known.T @ known, ones.T @ ones, ones.T @ known
         spread = first * (n - first)
-        phi = (n * both - first * first.T) / np.sqrt(np.maximum(spread * spread.T, 1))
+        phi = np.abs(n * both - first * first.T) / np.sqrt(np.maximum(spread * spread.T, 1))
         phi[self.feature[:, None] == self.feature] = 0
         return phi * n / (n + FEW_LANGUAGES)
 
-    def anchors(self, feature: int, count: int) -> Indexes:
-        """Up to `count` columns most closely tied to any of the feature's, strongest first."""
-        return strongest(np.abs(self.ties[self.of(feature)]).max(axis=0, initial=0), count)
 
-
-def strongest(strengths: Floats, count: int) -> Indexes:
-    return np.argsort(-strengths, kind="stable")[: min(count, np.count_nonzero(strengths))]
+def strongest(ties: Floats, count: int) -> tuple[Indexes, Floats]:
+    """From some rows of `Columns.ties`: up to `count` columns most closely tied to any of them, and how closely."""
+    strengths = ties.max(axis=0)
+    anchors = np.argsort(-strengths, kind="stable")[: min(count, np.count_nonzero(strengths))]
+    return anchors, strengths[anchors]

@@ -6,7 +6,7 @@ from sklearn.ensemble import RandomForestClassifier
 from typology.distance import Tree
 from typology.imputers import wording
 from typology.imputers.base import Estimate, Floats, Indexes, Task, rates
-from typology.imputers.columns import Columns
+from typology.imputers.columns import Columns, strongest
 from typology.imputers.knn import first_true
 from typology.kb import MISSING, KnowledgeBase
 from typology.neighbours import POOL, SHOWN, Neighbours
@@ -36,6 +36,7 @@ class Inputs:
 
     def __init__(self, kb: KnowledgeBase) -> None:
         self._kb, self._columns = kb, Columns(kb)
+        self._ties = self._columns.ties()
         areas = np.unique([language.macroarea or "" for language in kb.languages], return_inverse=True)[1]
         self._groupings = Tree(kb.languages).nodes[:, 0] + 1, areas
         neighbours = Neighbours(kb, "nearest")
@@ -47,7 +48,7 @@ class Inputs:
 
     def of(self, feature: int, languages: Indexes) -> Floats:
         parts = [self._group_rates(feature, groups)[languages] for groups in self._groupings]
-        for anchor in self._columns.anchors(feature, SHOWN):
+        for anchor in strongest(self._ties[self._columns.of(feature)], SHOWN)[0]:
             state = self._columns.known[:, anchor].astype(int) + self._columns.ones[:, anchor]
             parts += [state[languages, None], self._group_rates(feature, state)[languages]]
         for pools in self._pools:

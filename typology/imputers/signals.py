@@ -57,12 +57,15 @@ class Signals:
             )
         ]
 
-    def of(self, feature: int, profiles: Indexes, kernel: Floats) -> tuple[Floats, Drivers]:
+    def of(self, feature: int, profiles: Indexes, kernel: Floats, ties: Floats) -> tuple[Floats, Drivers]:
         """Profiles x the feature's columns x signals. The first four signals are estimates, in log odds."""
         own, languages = self._columns.of(feature), profiles % self._languages
-        per_column = [self._regressions(column, profiles) for column in range(own.start, own.stop)]
+        per_column = [
+            self._regressions(column, profiles, *strongest(ties[[column]], VALUES))
+            for column in range(own.start, own.stop)
+        ]
         regressions, *drivers = (np.stack(part, axis=1) for part in zip(*per_column, strict=True))
-        likeness, support = self._likeness(feature, profiles, kernel)
+        likeness, support = self._likeness(feature, profiles, kernel, *strongest(ties[own], LIKENESS_ANCHORS))
         shared = np.hstack([support, self._about_profiles(feature, profiles)])
         parts = [
             log_odds(likeness)[..., None],
@@ -73,11 +76,12 @@ class Signals:
         ]
         return np.concatenate(parts, axis=2, dtype=np.float32), Drivers(*drivers)
 
-    def _regressions(self, column: int, profiles: Indexes) -> tuple[Floats, Indexes, Floats, Floats]:
+    def _regressions(
+        self, column: int, profiles: Indexes, anchors: Indexes, ties: Floats
+    ) -> tuple[Floats, Indexes, Floats, Floats]:
         """Two logistic regressions on the column's anchors, without and with the first stage; then `Drivers`."""
         columns = self._columns
-        anchors = strongest(np.abs(columns.ties[column]), VALUES)
-        ties, sources = np.abs(columns.ties[column, anchors]), np.flatnonzero(columns.known[:, column])
+        sources = np.flatnonzero(columns.known[:, column])
         without, outcomes = self._positions(sources, profiles), columns.ones[sources, column]
         train, asked = (self._inputs(column, anchors, ties, rows) for rows in (sources, profiles))
         base = logit(columns.rate[column])
@@ -114,14 +118,14 @@ class Signals:
         ]
         return np.column_stack([KIN_SPREAD * kin, np.ones_like(kin), *forms])
 
-    def _likeness(self, feature: int, profiles: Indexes, kernel: Floats) -> tuple[Floats, Floats]:
+    def _likeness(
+        self, feature: int, profiles: Indexes, kernel: Floats, anchors: Indexes, ties: Floats
+    ) -> tuple[Floats, Floats]:
         """A Gaussian process in which a relative or neighbour counts for more the more it resembles the language.
 
         Also how well supported each estimate is: its variance, and the closeness of the languages that have a value.
         """
         own = self._columns.of(feature)
-        anchors = self._columns.anchors(feature, LIKENESS_ANCHORS)
-        ties = np.abs(self._columns.ties[own][:, anchors]).max(axis=0)
         points = self._filled[:, anchors] * (0.8 * ties / np.sqrt(ties @ ties + 1e-6))
         means, support = np.zeros((len(profiles), own.stop - own.start), np.float32), np.zeros((len(profiles), 3))
         for members, sources in self._kin.geometry.blocks(self._columns.known[:, own.start]):

@@ -21,10 +21,13 @@ PRIOR_SPREAD = 0.2
 class Stacker:
     """Takes rows of `Signals.of`. A small network lets the weights depend on how much is known about a language."""
 
-    def __init__(self, signals: Floats, outcomes: np.ndarray, seed: int) -> None:
+    def __init__(self, lessons: list[tuple[Floats, np.ndarray]], seed: int) -> None:
+        self._weights, self._network = PRIOR, None
+        if not lessons:
+            return
+        signals, outcomes = map(np.concatenate, zip(*lessons, strict=True))
         estimates = signals[:, : len(PRIOR)]
         self._weights = PRIOR + PRIOR_SPREAD * Logistic(PRIOR_SPREAD * estimates, outcomes, estimates @ PRIOR).weights
-        self._network = None
         if len(signals) >= NETWORK_ROWS and 0 < outcomes.mean() < 1:
             epochs = min(40, UPDATES * BATCH // len(signals) + 1)
             network = MLPClassifier(
