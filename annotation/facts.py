@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from annotation.maps import Map, map_of
 from annotation.models import Item
-from typology.record import Block, Evidence, Neighbour, NeighbourBlock, restrict, tally
+from typology.record import Block, Evidence, Neighbour, NeighbourBlock, neighbour_anchors, restrict, tally
 
 
 class NeighbourRow(NamedTuple):
@@ -87,7 +87,7 @@ class Facts:
         columns = dict(sorted(((key, titles.get(key, (key, key))) for key in shown), key=itemgetter(1)))
 
         def row(neighbour: Neighbour) -> NeighbourRow:
-            distance, anchors = neighbour.get("distance"), neighbour.get("anchors", {})
+            distance, anchors = neighbour.get("distance"), neighbour_anchors(self.evidence, neighbour)
             unit = "km" if block == "area" else "step" if distance == 1 else "steps"
             return NeighbourRow(
                 neighbour.get("rank"),

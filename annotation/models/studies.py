@@ -30,7 +30,7 @@ class Study(models.Model):
     )
     title = models.CharField(max_length=200, blank=True)
     created = models.DateTimeField(auto_now_add=True)
-    seed = models.PositiveIntegerField(default=0, help_text="Fixes each person's order and the report's resampling.")
+    seed = models.PositiveIntegerField(default=0, help_text="Fixes each person's order of items and reviews.")
 
     labels_per_item = _optional_count("Leave empty for everyone to label everything.")
     items_per_person = _optional_count("Leave empty for no limit.")
