@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from annotation.models import Study
+from annotation.models import Kind, Study
 from annotation.services.knowledge import kb_names
 from typology.record import FOLDS, SELECTIONS, SPLITS
 
@@ -60,7 +60,8 @@ class SampleForm(_DrawForm):
     evidence = forms.ChoiceField(
         choices=EVIDENCE, help_text="Anchors are the features most correlated with the target."
     )
-    field_order = ["kb", "per_stratum", "evidence", "selection", "seed"]
+    kind = forms.ChoiceField(label="Kind of item", choices=Kind.choices)
+    field_order = ["kb", "per_stratum", "kind", "evidence", "selection", "seed"]
 
 
 class BenchmarkForm(_DrawForm):

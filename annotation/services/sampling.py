@@ -12,7 +12,7 @@ import numpy as np
 
 from annolect.errors import UserError
 from annolect.paths import home
-from annotation.models import Item, Study
+from annotation.models import Item, Kind, Study
 from annotation.services.batches import batch_remove, batches_of
 from annotation.services.cells import cells_read
 from annotation.services.knowledge import kb_store
@@ -41,6 +41,7 @@ class Plan:
     source: dict[str, Any]
     notes: list[str]
     after: list[int]  # the study's batches that it keeps clear of
+    kind: str = Kind.REGULAR
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class SampleOptions:
     seed: int = 0
     evidence: str = "all"
     selection: str = SELECTIONS[0]
+    kind: str = Kind.REGULAR
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def sample_plan(
     source = {"kb": kb.label, **asdict(options)}
     if cells_file:
         source |= {"cells": cells_file.name, "per_stratum": None, "seed": None}
-    return Plan(f"Sample of {kb.label}", kb, len(cells), items, source, [*kb.notes, *notes], after)
+    return Plan(f"Sample of {kb.label}", kb, len(cells), items, source, [*kb.notes, *notes], after, options.kind)
 
 
 def benchmark_plan(benchmark: Benchmark, options: BenchmarkOptions, *, study: Study | None = None) -> Plan:
@@ -160,7 +162,9 @@ def plan_load(study: Study, plan: Plan, progress: Progress | None = None) -> dic
     """Loads the items as one batch, and keeps their knowledge base with the study. Returns `lines` and `notices`."""
     if not plan.size:
         return {"lines": ["Items: 0 new"], "notices": []}
-    loaded = items_load(study, plan.items, name=plan.name, source=plan.source, total=plan.size, progress=progress)
+    loaded = items_load(
+        study, plan.items, name=plan.name, kind=plan.kind, source=plan.source, total=plan.size, progress=progress
+    )
     for batch in loaded.batches:
         # Two batches planned at the same time may show each other's answers, so the later one gives way.
         if any(other < batch.pk and other not in plan.after for other in _batches(batch.study)):

@@ -15,7 +15,14 @@ from typology.benchmark import benchmark_from
 from typology.benchmark_files import locate, read_benchmark, write_benchmark
 from typology.kb import open_kb
 
-SAMPLE = {"kb": "URIEL+ 1.3.2", "per_stratum": 1, "evidence": "anchors", "selection": "nearest", "seed": 3}
+SAMPLE = {
+    "kb": "URIEL+ 1.3.2",
+    "per_stratum": 1,
+    "evidence": "anchors",
+    "selection": "nearest",
+    "seed": 3,
+    "kind": "regular",
+}
 BENCHMARK = {"kb": "", "selection": "coverage", "seed": 0}
 
 

@@ -124,6 +124,11 @@ def test_different_knowledge_bases_with_one_name_are_kept_apart(study, outsider,
             kb_named(owner, name)
 
 
+def test_practice_items_can_be_sampled_into_a_study(db):
+    sample("--per-stratum", 1, "--study", "new", "--kind", "practice")
+    assert [item.kind for item in Study.objects.get().items.all()] == ["practice"] * 12
+
+
 def test_a_failure_leaves_no_study(db):
     with pytest.raises(UserError):
         sample("--per-stratum", 0, "--study", "new")
