@@ -26,7 +26,7 @@ def world(size=150, seed=0, missing=0.1):
     matrix = np.column_stack(columns).astype(np.int8)
     matrix[rng.random(matrix.shape) < missing] = MISSING
     languages = tuple(
-        Language(f"l{n}", f"Lect{n}", lineage=(f"Stock{family[n]}", f"Branch{n % 2}"), lat=lat[n], lon=lon[n])
+        Language(f"l{n}", f"Lect{n}", lineage=(f"Stock{family[n]}", f"Branch{n % 2}"), lat=lat.item(n), lon=lon.item(n))
         for n in range(size)
     )
     return KnowledgeBase("World", "1", languages, FEATURES, matrix)

@@ -24,7 +24,7 @@ TEACHERS = 0.3  # the share of languages that it learns from
 @threadpool_limits.wrap(limits=1, user_api="blas")
 def stacked(task: Task) -> Estimate:
     kb, rng, columns = task.kb, np.random.default_rng(task.seed), Columns(task.kb)
-    done, steps = count(1), 3 * np.count_nonzero(columns.documented) + 1
+    done, steps = count(1), 3 * int(np.count_nonzero(columns.documented)) + 1
     kin = Kin(kb, columns, rng)
     thinned = _thin(kb, kin.types, rng)
     signals = Signals(columns, kin, kin.estimates(lambda: task.progress(next(done), steps)), thinned)

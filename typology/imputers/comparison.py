@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evaluation.calibration import Forecasts
+from evaluation.intervals import Ints
 from evaluation.model import Cell, Column, Table
 from evaluation.ratings import Choices
 from evaluation.scores import ACCURACY, Metric, Scored, metrics_for
@@ -31,7 +32,7 @@ def answer(
     """Each method's answers to the holdouts' cells, one holdout after another."""
     result = {}
     for done, method in enumerate(methods):
-        parts = []
+        parts: list[Answers] = []
         for holdout in holdouts:
             progress(done * len(holdouts) + len(parts), len(methods) * len(holdouts))
             if method in VOTES:
@@ -75,7 +76,7 @@ class Comparison:
         self.choices = Choices(list(sets), np.array([sets[values] for values in options]))
         self.metrics = list(metrics_for(self.choices).values())
 
-    def scored(self, name: str, rows: Indexes | None = None) -> Scored:
+    def scored(self, name: str, rows: Ints | None = None) -> Scored:
         return Scored.of(self.choices, self.truth, self.answers[name].value.astype(np.int64), rows)
 
     def tables(self, draw_names: Sequence[str] = ()) -> list[Table]:

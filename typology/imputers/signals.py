@@ -15,7 +15,7 @@ from typology.imputers.columns import Columns, strongest
 from typology.imputers.kin import Kin, submatrix
 from typology.imputers.solvers import GaussianProcess, Logistic
 
-# How many of a column's strongest anchors enter its regression in each form. All chosen on a validation draw.
+# How many of a column's strongest anchors enter its regression in each form.
 VALUES, SURPRISES, STATES, PAIRS = 80, 30, 20, 8
 LIKENESS_ANCHORS = 60
 LIKENESS_NOISE = 0.15
