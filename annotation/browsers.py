@@ -4,14 +4,13 @@ A guest belongs to one study, but one browser may take part in several. Its sess
 been, so that opening a second study's link does not cost the way back to the first.
 """
 
+from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.models import User
 from django.http import HttpRequest
 
 from annotation.models import Member
 from annotation.services.accounts import is_guest
-
-BACKEND = "django.contrib.auth.backends.ModelBackend"
 
 
 def user_of(request: HttpRequest) -> User:
@@ -33,5 +32,5 @@ def sign_in(request: HttpRequest, user: User) -> None:
         guests.append(request.user)
     # Someone new in the same study is a second person at this computer, who must not reach the first.
     rivals = set(User.objects.filter(pk__in=[g.pk for g in guests], members__study__members__user=user))
-    login(request, user, backend=BACKEND)
+    login(request, user, backend=settings.AUTHENTICATION_BACKENDS[-1])
     request.session["guests"] = {str(g.pk): g.get_session_auth_hash() for g in guests if g not in rivals}

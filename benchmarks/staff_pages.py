@@ -60,10 +60,8 @@ def fetch(client, title, path, *, poll=False):
         assert response.status_code == 200, address
         onward = re.search(r'<tr hx-get="([^"]+)"', response.text)
         address = onward and "/s/big/items/" + html.unescape(onward.group(1))
-    cpu = time.process_time() - start
-    print(
-        f"{title:<40}{times[0] * 1000:>9,.0f}{max(times) * 1000:>11,.0f}{sum(times) * 1000:>9,.0f}{cpu * 1000:>9,.0f}"
-    )
+    figures = (times[0], max(times), sum(times), time.process_time() - start)
+    print(f"{title:<40}" + "".join(f"{seconds * 1000:>9,.0f}" for seconds in figures), flush=True)
 
 
 def measure(count):
@@ -80,7 +78,7 @@ def measure(count):
     client.defaults["SERVER_NAME"] = "localhost"
     last = Study.objects.get().items.get(key=f"i{count - 100}")
     client.get("/")
-    print(f"{f'{count:,} items, milliseconds':<40}{'first':>9}{'longest':>11}{'in all':>9}{'CPU':>9}")
+    print(f"{f'{count:,} items, milliseconds':<40}{'first':>9}{'longest':>9}{'in all':>9}{'CPU':>9}")
     fetch(client, "dashboard page", "dashboard/")
     fetch(client, "dashboard figures, counted afresh", "dashboard/", poll=True)
     fetch(client, "dashboard figures, reused", "dashboard/", poll=True)

@@ -21,4 +21,4 @@ class FiltersForm(forms.Form):
         if names := meta_fields(study):
             choices = [("", "Any"), *zip(names, names, strict=True)]
             self.fields["field"] = forms.ChoiceField(label="Meta field", choices=choices, required=False)
-            self.fields["value"] = forms.CharField(label="is", max_length=255, required=False)
+            self.fields["value"] = forms.CharField(label="Its value", max_length=255, required=False)

@@ -21,5 +21,5 @@ class PersonalLinksForm(LinkForm):
 class SharedLinkForm(LinkForm):
     prefix = "shared"
     name = forms.CharField(label="Note", max_length=200, required=False, help_text="To tell your links apart.")
-    limit = forms.IntegerField(label="Most people", required=False, min_value=1, max_value=MAX_PEOPLE)
+    limit = forms.IntegerField(label="Limit on people", required=False, min_value=1, max_value=MAX_PEOPLE)
     prolific = forms.BooleanField(label="Add Prolific's URL parameters", required=False)

@@ -7,7 +7,7 @@ when its time is up, with a cursor to go on from. No request then waits on the s
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, TextField
@@ -69,7 +69,8 @@ class Row:
     text: str
     gold: str | None
     adjudicated: str | None
-    labels: Counter[str] = field(default_factory=Counter)
+    labels: Counter[str]
+    names: dict[str, str]  # of options that do not name themselves, such as 0 and 1
 
 
 class Page(NamedTuple):
@@ -171,10 +172,11 @@ def _rows(study: Study, found: list[Cursor]) -> list[Row]:
     for item, value in labels.values_list("item", "value"):
         tallies[item][str(value)] += 1
     items = Item.objects.filter(pk__in=ids).order_by("batch", "pk")
-    columns = ("pk", "key", "batch", Left("question", 200), Left("prompt", 200), "gold", "adjudication__value")
+    texts = (Left("question", 200), Left("prompt", 200))
+    rows = items.values_list("pk", "key", "batch", *texts, "gold", "adjudication__value", "evidence__feature__values")
     return [
-        Row(pk, key, batches[batch], question or prompt, gold, settled, tallies[pk])
-        for pk, key, batch, question, prompt, gold, settled in items.values_list(*columns)
+        Row(pk, key, batches[batch], question or prompt, gold, settled, tallies[pk], names or {})
+        for pk, key, batch, question, prompt, gold, settled, names in rows
     ]
 
 

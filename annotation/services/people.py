@@ -7,6 +7,7 @@ from django.db.models import Q
 from annolect.errors import UserError
 from annotation.models import Member, Role, Study
 from annotation.services.accounts import guest_create, is_guest
+from annotation.services.batches import sqlite_gap
 from annotation.services.places import CHUNK, places_recount
 
 
@@ -87,9 +88,19 @@ def member_erase(member: Member) -> None:
     for answers in (member.reviews, member.labels):
         while chunk := list(answers.values_list("pk", flat=True)[:CHUNK]):
             answers.filter(pk__in=chunk).delete()
+            sqlite_gap()
     with transaction.atomic():
         _step_down(member)
         member.delete()
+        _forget_name(member)
         if user and not user.is_superuser and not user.members.exists():
             forget_sign_ins(username=user.username)
             user.delete()
+
+
+def _forget_name(member: Member) -> None:
+    """A batch remembers the raters that its file named."""
+    for batch in member.study.batches.filter(source__has_key="raters"):
+        if member.pseudonym in batch.source["raters"]:
+            batch.source["raters"].remove(member.pseudonym)
+            batch.save(update_fields=["source"])

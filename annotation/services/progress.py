@@ -151,8 +151,8 @@ def _agreement(study: Study, every: int) -> dict[str, Estimate]:
 
     labels = Label.objects.counted().filter(member__study=study)
     if every > 1:
-        # The items' place in the seeded order is a hash, so its remainder draws them at random.
-        labels = labels.alias(lot=F("item__shuffle") % every).filter(lot=0)
+        # Knuth's hash of the item's number: a draw that reads no item and follows no pattern in the file.
+        labels = labels.alias(lot=F("item_id") * 2654435761 % 2**32).filter(lot__lt=2**32 // every)
     rows = list(labels.values_list("item__key", "member", "value", "item__options"))
     options = {key: choices for key, _, _, choices in rows}
     return agreement_so_far([(key, rater, str(value)) for key, rater, value, _ in rows], options) if rows else {}

@@ -22,6 +22,7 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
         "member": member,
         "progress": progress,
         "people": people[:PEOPLE_SHOWN],
+        "names": dict(member.study.members.exclude(name="").values_list("pk", "name")),
         "tests": {key: title for key, title in TESTS.items() if any(getattr(person, key).of for person in people)},
         "steps": _steps(member.study) if member.may(Role.ADMIN) and progress and not progress.labels else [],
         "wording": wording,

@@ -1,8 +1,10 @@
 import json
+from datetime import timedelta
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 from statsmodels.stats.inter_rater import fleiss_kappa
 
 from annotation.models import Kind, Label
@@ -108,7 +110,7 @@ def test_people_who_rush_or_fail_are_flagged(study, admin):
 def test_time_left_comes_from_speed_and_pace(study, annotator):
     add_items(study, 30)
     Annotator(annotator).label_all(limit=10)
-    ten_minutes_ago = progress.timezone.now() - progress.timedelta(minutes=10)
+    ten_minutes_ago = timezone.now() - timedelta(minutes=10)
     annotator.labels.filter(state="done").update(seconds=15, saved=ten_minutes_ago)
     found = progress_of(study)
     assert (found.work_seconds, found.clock_seconds) == (300, pytest.approx(1200, rel=0.2))
@@ -134,3 +136,15 @@ def test_a_large_studys_page_never_waits_for_the_count(study, annotator, admin, 
     assert "Counting" in client.get(page).text
     assert "counted less often" in client.get(page, headers=POLL).text
     assert "counted less often" in client.get(page).text
+
+
+def test_a_large_studys_agreement_comes_from_whole_items_spread_over_it(study, monkeypatch):
+    monkeypatch.setattr(progress, "SAMPLE", 200)
+    a, b = (study.members.create(pseudonym=name) for name in "ab")
+    Label.objects.bulk_create(
+        Label(member=rater, item=item, state="done", value=item.gold if rater == a else "yes")
+        for item in add_items(study, 400)
+        for rater in (a, b)
+    )
+    raw = progress_of(study).agreement["raw_agreement"]
+    assert (raw.n, raw.value) == (pytest.approx(100, abs=5), pytest.approx(0.5, abs=0.1))

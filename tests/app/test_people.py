@@ -115,13 +115,14 @@ def test_an_admin_reaches_nobody_in_another_study(admin, outsider):
 def test_the_command_lists_links_and_asks_before_erasing(study):
     annotator = seat(joined(invites.shared_link(study)))
     study.members.create(pseudonym="from-file")
+    study.batches.create(name="ratings", state="open", source={"raters": ["from-file", "other"]})
     assert [line.split("\t")[2] for line in run("people", "pilot").splitlines()[1:]] == ["open", "from a file"]
     assert seat(joined(path_of(run("people", "pilot", annotator, "--link")))) == annotator
     for args in ([annotator, "--erase"], ["--revoke"], ["nobody", "--revoke"], ["from-file", "--link"]):
         with pytest.raises(UserError):
             run("people", "pilot", *args)
     run("people", "pilot", "from-file", "--erase", "--yes")
-    assert study.members.get() == annotator
+    assert (study.members.get(), study.batches.get().source) == (annotator, {"raters": ["other"]})
 
 
 def test_people_are_found_by_prolific_id(study, admin):
