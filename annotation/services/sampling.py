@@ -202,4 +202,6 @@ def questions_read(path: Path) -> dict[str, str]:
         feature, question = (text(row.values[columns[field]]).strip() for field in names)
         if question and questions.setdefault(feature, question) != question:
             raise TableError(f"is a second question for {feature!r}.", row.number, file=path.name)
+    if not questions:
+        raise UserError(f"{path.name} holds no question.")
     return questions

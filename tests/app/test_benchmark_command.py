@@ -38,6 +38,12 @@ def test_a_built_benchmark_is_in_the_released_format(folder):
     }
 
 
+def test_a_table_without_questions_is_refused(folder, tmp_path):
+    (tmp_path / "questions.csv").write_text("feature,question\np1,")
+    with pytest.raises(UserError, match="holds no question"):
+        benchmark("--kb", tmp_path / "field", "--questions", tmp_path / "questions.csv", "--write", tmp_path / "other")
+
+
 def test_zero_shot_items_load_once(db, folder):
     assert "Items: 160 new" in benchmark("s", "--from", folder, "--domain", "area 1")
     assert "Items: 160 new" in benchmark("s", "--from", folder)
