@@ -35,6 +35,17 @@ def run(argv: list[str]) -> None:
     execute_from_command_line(["annolect", *argv])
 
 
+def plain_line(error: Exception) -> str | None:
+    """What went wrong, unless it is a fault of the program, whose traceback should show."""
+    from annolect.faults import fault_line
+
+    if line := fault_line(error):
+        return line
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    return None
+
+
 def main() -> None:
     argv = sys.argv[1:]
     try:
@@ -50,7 +61,9 @@ def main() -> None:
         # The reader, such as `head`, has had enough. Point stdout elsewhere so that the final flush stays quiet.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
-    except OSError as error:
-        sys.exit(f"annolect: {error.filename}: {error.strerror}" if error.filename else f"annolect: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+    except Exception as error:
+        if line := plain_line(error):
+            sys.exit(f"annolect: {line}")
+        raise

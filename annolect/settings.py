@@ -3,12 +3,8 @@
 import os
 from datetime import timedelta
 from typing import Any
-from urllib.parse import urlsplit
 
-import dj_database_url
-
-from annolect import __version__, paths
-from annolect.errors import UserError
+from annolect import __version__, environment, paths
 from annolect.secret import secret_key
 
 HOME = paths.home()
@@ -17,14 +13,22 @@ SECRET_KEY = os.environ.get("ANNOLECT_SECRET_KEY") or secret_key(HOME)
 DEBUG = False
 
 # The address that people use, where that is not the one `serve` listens on.
-PUBLIC_URL = os.environ.get("ANNOLECT_URL", "").rstrip("/")
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+PUBLIC_URL, _public_host = environment.public_url()
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *environment.listed("ANNOLECT_HOSTS")]
 if PUBLIC_URL:
-    _public = urlsplit(PUBLIC_URL)
-    if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
-        raise UserError("ANNOLECT_URL must be an address with no path, such as https://annolect.example.org")
-    ALLOWED_HOSTS.append(_public.hostname)
+    ALLOWED_HOSTS.append(_public_host)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+
+# Browsers drop secure cookies that come over plain HTTP, which is what a lab network has.
+_https = PUBLIC_URL.startswith("https:")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _https
+SECURE_SSL_REDIRECT = _https
+SECURE_SSL_HOST = PUBLIC_URL.partition("://")[2] or None
+SECURE_REDIRECT_EXEMPT = [r"^health/$"]
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
+# HSTS for subdomains, and the browsers' preload list, bind other sites: that is for the domain's owner to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+TRUSTED_PROXIES = environment.proxies(default=["127.0.0.1", "::1"] if PUBLIC_URL else [])
 
 INSTALLED_APPS = [
     "annotation",
@@ -41,11 +45,13 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    *(["annotation.middleware.behind_proxy"] if TRUSTED_PROXIES else []),
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "annotation.middleware.BodyLimitMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -70,31 +76,36 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [paths.STATIC]
 WHITENOISE_USE_FINDERS = True
 
-DATABASES: dict[str, Any] = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "annolect.sqlite3"}}
-if os.environ.get("DATABASE_URL"):
-    try:
-        DATABASES["default"] = dj_database_url.config()
-    except ValueError:
-        raise UserError("DATABASE_URL must look like postgres://user:password@host/name") from None
-DATABASES["default"].update(CONN_MAX_AGE=None, CONN_HEALTH_CHECKS=True)
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    DATABASES["default"]["OPTIONS"] = {
-        # Without IMMEDIATE, a transaction that reads and then writes fails at once beside another writer.
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 20,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-    }
+DATABASES = {"default": environment.database("DATABASE_URL", HOME / "annolect.sqlite3")}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
+TASKS: dict[str, Any] = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
+# In files, so that the web processes share throttles and a report's figures.
+CACHES: dict[str, Any] = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": HOME / "cache",
+        "TIMEOUT": 60,  # counting a try sets this afresh
+        "OPTIONS": {"MAX_ENTRIES": 2000},
+    }
+}
+if REDIS_URL := environment.redis_url():
+    INSTALLED_APPS.append("django_rq")
+    MIGRATION_MODULES = {"django_rq": None}  # it has no tables, and the database should not depend on the queue
+    TASKS = {"default": {"BACKEND": "django_tasks_rq.RQBackend"}}
+    # No time limit: an import or an imputer can take long, and heartbeats tell when a worker has died.
+    RQ_QUEUES = {"default": {"URL": REDIS_URL, "DEFAULT_TIMEOUT": -1}}
+    RQ = {"COMMIT_MODE": "on_db_commit"}
+    CACHES["default"] = {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}
 
-AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "annotation.sessions.AccountBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 LOGIN_URL = "/sign-in/"
 LOGIN_REDIRECT_URL = "/"
+SESSION_ENGINE = "annotation.sessions"
 SESSION_COOKIE_AGE = 60 * 24 * 3600
 MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 CSRF_FAILURE_VIEW = "annotation.views.errors.csrf_failure"
@@ -133,6 +144,6 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
-        "waitress.queue": {"level": "ERROR"},
+        "django.security.DisallowedHost": {"level": "CRITICAL"},  # the visitor is told; scanners would fill the log
     },
 }

@@ -1,8 +1,18 @@
 """The WSGI application, for `serve` and for other servers."""
 
+import gc
 import os
+import sys
+from importlib import import_module
 
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annolect.settings")
 application = get_wsgi_application()
+import_module(settings.ROOT_URLCONF)  # so that the first visitor does not wait for it
+
+# A request gives the GIL up at every query. Beside a thread that is computing a report, it would wait the default
+# 5 ms to get it back each time.
+sys.setswitchinterval(0.0002)
+gc.freeze()  # full collections then skip all that the imports made

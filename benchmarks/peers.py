@@ -3,9 +3,9 @@
     PEERS=FOLDER python -m benchmarks.peers [--tool T ...] [--measure M ...] [--items N ...] [--json PATH]
 
 FOLDER holds two virtual environments: `potato-venv` with potato-annotation, and `ls-venv` with label-studio.
-`annolect` gets the same text as the peers; `annolect-evidence` gets the structured evidence that the text was made from.
+`annolect` gets the same text as the peers, and `annolect-evidence` the structured evidence behind that text.
 
-memory  resident memory with the items loaded and one page served: the largest web process, and all processes
+memory  resident memory with the items loaded and a page served: of the largest process, and of all together
 import  the items with a model's answers
 answer  one annotator: a blind label, its review, and the next item. Median of 200, after one round to warm up
 crowd   eight annotators at once, 100 answers each, with no pause
@@ -29,7 +29,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness.label_studio import LabelStudio
-from benchmarks.harness.measuring import cpu_seconds, machine, percentile, timed
+from benchmarks.harness.measuring import cpu_seconds, machine, megabytes, percentile, timed
 from benchmarks.harness.ours import Annolect, AnnolectEvidence
 from benchmarks.harness.potato import Potato
 from benchmarks.harness.web import Refused
@@ -99,7 +99,7 @@ def live_figures(tool, items, measures):
     (first,) = tool.annotators(1)
     first.open()
     if "memory" in measures:
-        yield dict(zip(("idle web process, MB", "idle, all processes, MB"), tool.memory(), strict=True))
+        yield dict(zip(("idle, largest process, MB", "idle, all processes, MB"), megabytes(tool.pid), strict=True))
     if "answer" in measures:
         yield answer(tool, first)
     if "crowd" in measures:

@@ -1,53 +1,88 @@
-"""A real `annolect serve`, with its worker, in a scratch data folder."""
+"""A real `annolect serve`, with its worker, in a scratch data folder.
+
+Where the tests run on PostgreSQL, each data folder gets a database of its own there.
+"""
 
 import os
 import re
 import subprocess
 import sys
+from hashlib import sha256
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
+
+from tests.servers import database_on, listening, wait_for
 
 MANAGE = [sys.executable, str(Path(__file__).parents[1] / "manage.py")]
 
 
 class Server:
     def __init__(self, home, *options, env=None):
-        self.home, self.options, self.port = Path(home), options, 0
+        self.home, self.options, self.port, self.process = Path(home), options, 0, None
         self.env = {
             **os.environ,
             "ANNOLECT_HOME": str(home),
             "DJANGO_SETTINGS_MODULE": "annolect.settings",
+            "WEB_CONCURRENCY": "1",
             **(env or {}),
         }
+        if (postgres := os.environ.get("ANNOLECT_TEST_DATABASE_URL")) and "DATABASE_URL" not in self.env:
+            self.env["DATABASE_URL"] = database_on(postgres, "live_" + sha256(bytes(self.home)).hexdigest()[:16])
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *error):
+        self.stop()
 
     def start(self):
         """Starts it, on the same port as before if it has run, and waits for its greeting."""
-        command = [*MANAGE, "serve", "--port", str(self.port), *self.options]
-        self.process = subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, text=True)
+        self.process = self.spawn("serve", "--port", self.port, *self.options, stdout=subprocess.PIPE)
         self.greeting = ""
         with self.process.stdout:
             while "Ctrl+C" not in self.greeting:
                 line = self.process.stdout.readline()
                 assert line, f"the server did not start: {self.greeting}"
                 self.greeting += line
-        self.url, self.port = re.search(r"http://[^/]+:(\d+)", self.greeting).group(0, 1)
+        self.url = (self.home / "address").read_text()
+        self.port = urlsplit(self.url).port
         self.admin_link = next(iter(re.findall(r"admin.*?(http\S+)", self.greeting)), None)
         return self
 
     def stop(self):
-        self.process.kill()
-        self.process.wait()
+        """By SIGKILL, to the command alone: its processes follow by themselves."""
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+            wait_for(lambda: not listening(self.port, urlsplit(self.url).hostname), "the web processes to end")
+
+    def spawn(self, *args, **options):
+        return subprocess.Popen([*MANAGE, *map(str, args)], env=self.env, text=True, **options)
+
+    def attempt(self, *args):
+        return subprocess.run([*MANAGE, *map(str, args)], env=self.env, capture_output=True, text=True, check=False)
 
     def run(self, *args):
         """Runs a command on the server's data and returns what it printed."""
-        done = subprocess.run([*MANAGE, *map(str, args)], env=self.env, capture_output=True, text=True, check=False)
+        done = self.attempt(*args)
         assert done.returncode == 0, done.stderr
         return done.stdout
+
+    def refusal(self, *args):
+        """Runs a command that must fail, and returns the one line that it printed."""
+        done = self.attempt(*args)
+        before, _, line = done.stderr.partition("annolect: ")  # a progress bar may come first
+        assert done.returncode == 1 and "Traceback" not in before and len(line.splitlines()) == 1, done.stderr
+        return line
+
+    def python(self, code):
+        """Runs code on the server's data, with the models imported, and returns what it printed."""
+        return self.run("shell", "--verbosity=0", "--command", code)
 
 
 @pytest.fixture
 def server(tmp_path):
-    running = Server(tmp_path / "home").start()
-    yield running
-    running.stop()
+    with Server(tmp_path / "home") as running:
+        yield running

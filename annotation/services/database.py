@@ -1,11 +1,57 @@
-"""Setting the database up."""
+"""Setting the database up, and bringing it up to date after an upgrade."""
 
-from django.core.management import call_command
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+import sys
+from pathlib import Path
+
+from django.db import connection, transaction
+
+from annolect import __version__
+from annolect.errors import UserError
+from annotation.services import schema
+
+NETWORK_FILESYSTEMS = ("nfs", "cifs", "smb", "afs", "lustre", "gpfs", "beegfs", "ceph", "fuse.sshfs", "fuse.glusterfs")
 
 
 def database_prepare() -> None:
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    """Safe to run in many processes at once. A migration is all or nothing, and a backup goes before it."""
+    if warning := storage_warning():
+        print(f"annolect: {warning}", file=sys.stderr)
+    if schema.migrations_applied() == schema.migrations_shipped():
+        return
+    from annotation.services.backups import backup_keep, holds_data
+
+    with schema.schema_lock():
+        applied = schema.migrations_applied()  # another process may have done it while this one waited
+        if unknown := schema.migrations_unknown(applied):
+            raise UserError(
+                f"The database is from a newer annolect than this one, {__version__} (it has {unknown[-1]}). "
+                "Upgrade, or go back with `annolect restore --replace` and a backup from before that upgrade."
+            )
+        if schema.migrations_shipped() <= applied:
+            return
+        if holds_data():
+            print("annolect: Backing the database up before upgrading it.", file=sys.stderr)
+            print(f"annolect: The backup is {backup_keep('upgrade')}", file=sys.stderr)
+        with transaction.atomic():
+            schema.migrate()
+
+
+def storage_warning() -> str | None:
+    if connection.vendor != "sqlite":
+        return None
+    path = Path(connection.settings_dict["NAME"])
+    if not (kind := _filesystem(path)).startswith(NETWORK_FILESYSTEMS):
+        return None
+    return (
+        f"Warning: {path} is on a network filesystem ({kind}), where SQLite can be corrupted, above all if two "
+        "machines use it. Put ANNOLECT_HOME on a local disk, or use PostgreSQL."
+    )
+
+
+def _filesystem(path: Path) -> str:
+    import psutil
+
+    if path.drive.startswith("\\\\"):
+        return "smb"
+    kinds = {Path(part.mountpoint): part.fstype for part in psutil.disk_partitions(all=True)}
+    return next((kinds[folder] for folder in path.parents if folder in kinds), "")

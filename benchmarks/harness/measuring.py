@@ -33,8 +33,9 @@ def cpu_seconds(pid):
 
 
 def megabytes(pid):
-    """The resident memory of a process and of each that it has started, by command line."""
-    return [(process.cmdline(), process.memory_info().rss / 1e6) for process in family(pid)]
+    """The resident memory of the largest process in a family, and of all of them."""
+    sizes = [process.memory_info().rss / 1e6 for process in family(pid)]
+    return max(sizes), sum(sizes)
 
 
 def machine():

@@ -5,7 +5,7 @@ import re
 from urllib.parse import urlsplit
 
 from annolect import __version__
-from benchmarks.harness.measuring import megabytes, timed
+from benchmarks.harness.measuring import timed
 from benchmarks.harness.web import Browser
 from benchmarks.harness.workload import LABELS_PER_ITEM, simulated_answer, write_csv, write_lines
 from tests.live import Server
@@ -62,7 +62,7 @@ class Annolect:
     name, version, fields = "annolect", __version__, ("id", "options", "gold")
 
     def __init__(self, folder, *options, env=None):
-        self.folder, self.server = folder, Server(folder / "home", *options, env=env)
+        self.folder, self.server = folder, Server(folder / "home", *options, env={"WEB_CONCURRENCY": "", **(env or {})})
 
     @property
     def pid(self):
@@ -72,18 +72,10 @@ class Annolect:
         self.server.start()
         self.admin = join(self.server.url, self.server.admin_link)
         settings = f"name='{STUDY}', labels_per_item={LABELS_PER_ITEM}, round_size={ROUND}"
-        self.python(f"from annotation.models import Study; Study.objects.get_or_create({settings})")
+        self.server.python(f"Study.objects.get_or_create({settings})")
 
     def stop(self):
         self.server.stop()
-
-    def python(self, code):
-        return self.server.run("shell", "--verbosity=0", "--command", code)
-
-    def memory(self):
-        """Of the largest web process, and of all processes with the worker."""
-        processes = megabytes(self.pid)
-        return max(size for line, size in processes if "worker" not in line), sum(size for _, size in processes)
 
     def line(self, item):
         return {name: item[name] for name in self.fields} | {"prompt": item["text"]}
@@ -97,7 +89,7 @@ class Annolect:
         files = self.items_file(items), write_lines(self.folder / "predictions.jsonl", said)
         seconds = timed(self.server.run, "load", STUDY, files[0])[0]
         seconds += timed(self.server.run, "load", STUDY, files[1], "--as", "predictions", "--run", "vote")[0]
-        self.python("from annotation.models import Run; Run.objects.update(for_review=True)")
+        self.server.python("Run.objects.update(for_review=True)")
         return seconds
 
     def load_labelled(self, items, labels):

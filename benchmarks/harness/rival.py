@@ -6,7 +6,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.harness.measuring import megabytes
 from benchmarks.harness.web import Browser, Refused
 from tests.servers import free_port
 
@@ -53,10 +52,6 @@ class Rival:
         if self.process:
             self.process.kill()
             self.process.wait()
-
-    def memory(self):
-        sizes = [size for _, size in megabytes(self.pid)]
-        return max(sizes), sum(sizes)
 
 
 def record_of(item):

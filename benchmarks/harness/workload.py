@@ -26,7 +26,7 @@ def _distinct(per_stratum):
 
 
 def make_items(count, prefix="i"):
-    """Items with both their `evidence` and its `text`, and a prediction. Past about 1,200 they repeat, under new ids."""
+    """Items with both their `evidence` and its `text`, and a prediction. Past 1,200 they repeat under new ids."""
     source = cycle(_distinct(min(100, count // 12 + 1)))
     return [{**item, "id": f"{prefix}{number:07}"} for number, item in enumerate(islice(source, count))]
 

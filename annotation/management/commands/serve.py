@@ -1,68 +1,145 @@
 """Start the web server and its worker."""
 
+import multiprocessing
+import os
 import socket
-import subprocess
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandParser
+from django.db import connections
 
+from annolect import processes
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand
 from annotation.services.address import address, address_remember
 
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
-MAX_BODY_BYTES = 4 << 30
+EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # and how to reach it from here
+LOOPBACK = ("127.0.0.1", "::1")
+PROCESSES = 1 if sys.platform == "win32" else min(os.cpu_count() or 1, 2)
+THREADS = 8
+QUEUED_REQUESTS = 1024
+STOP_SECONDS = 2  # for requests in hand; browsers' idle connections would hold the server up for ever
 
 
-def keep_worker_running() -> None:
-    while True:
-        command = [sys.executable, "-m", "annolect", "worker", "--child"]
-        # Its own session keeps Ctrl+C for us; it ends when our end of its stdin closes.
-        with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as worker:
-            worker.wait()
-        time.sleep(1)
-
-
-def listen(host: str, port: int) -> socket.socket:
+def free_address(host: str, port: int) -> tuple[str, int]:
+    """The IP address and port to listen on. The server itself would silently share a port that another annolect has."""
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, OverflowError) as error:
-        raise UserError(f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host.") from None
+        with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
+            return probe.getsockname()[:2]
+    except (OSError, OverflowError, TypeError) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+        cause = cause.partition(" (while")[0].rstrip(".")
+        raise UserError(f"Cannot listen on {host}, port {port}: {cause}. Try another --port or --host.") from None
+
+
+def network_address() -> str:
+    """This machine as others on its network reach it. Its name often resolves only on the machine itself."""
+    import psutil
+
+    running = {name for name, state in psutil.net_if_stats().items() if state.isup}
+    found = (
+        entry.address
+        for name, entries in psutil.net_if_addrs().items()
+        for entry in entries
+        if name in running and entry.family == socket.AF_INET and not entry.address.startswith(("127.", "169.254."))
+    )
+    return next(found, socket.gethostname())
+
+
+@contextmanager
+def worker_running() -> Iterator[None]:
+    """A worker process, started again whenever it ends."""
+    stopping, lock = threading.Event(), threading.Lock()
+    current: list[multiprocessing.process.BaseProcess] = []
+
+    def keep() -> None:
+        while True:
+            with lock:
+                if stopping.is_set():
+                    return
+                current[:] = [multiprocessing.get_context("spawn").Process(target=processes.worker)]
+                current[0].start()
+            current[0].join()
+            stopping.wait(1)
+
+    threading.Thread(target=keep, daemon=True).start()
+    try:
+        yield
+    finally:
+        with lock:
+            stopping.set()
+            for process in current:
+                process.kill()  # its work is safe at any moment, and goes on at the next start
+
+
+def print_once_listening(text: str, host: str, port: int) -> None:
+    while True:
+        with suppress(OSError), socket.create_connection((EVERYWHERE.get(host, host), port), timeout=1):
+            print(text, flush=True)
+            return
+        time.sleep(0.02)
+
+
+def run_server(host: str, port: int, count: int) -> None:
+    from granian import Granian
+    from granian.constants import HTTPModes, Interfaces
+    from granian.log import LogLevels
+
+    Granian(
+        "annolect",
+        address=host,
+        port=port,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        websockets=False,
+        workers=count,
+        blocking_threads=THREADS,
+        blocking_threads_idle_timeout=600,
+        backpressure=QUEUED_REQUESTS,
+        respawn_failed_workers=True,
+        respawn_interval=0,
+        workers_kill_timeout=STOP_SECONDS,
+        log_level=LogLevels.error,
+        log_dictconfig={"handlers": {}, "loggers": {}},
+    ).serve(target_loader=processes.web, wrap_loader=False)
 
 
 class Command(AnnolectCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument(
-            "--host", default="127.0.0.1", help="0.0.0.0 shares it on your network (default: 127.0.0.1)"
+        add = parser.add_argument
+        add("--host", default="127.0.0.1", help="0.0.0.0 shares it on your network (default: 127.0.0.1)")
+        add("--port", type=int, default=8000, help="0 picks a free one (default: 8000)")
+        add("--demo", action="store_true", help="add the study `demo`: 180 items from URIEL+")
+        add(
+            "--processes",
+            type=int,
+            default=os.environ.get("WEB_CONCURRENCY") or PROCESSES,
+            metavar="N",
+            help="web processes (default: %(default)s)",
         )
-        parser.add_argument("--port", type=int, default=8000, help="0 picks a free one (default: 8000)")
-        parser.add_argument("--demo", action="store_true", help="add the study `demo`: 180 items from URIEL+")
-        parser.add_argument("--no-worker", action="store_true", help="leave background work to `annolect worker`")
+        add("--no-worker", action="store_true", help="leave background work to `annolect worker`")
 
     def handle(self, *args: Any, host: str, port: int, demo: bool, no_worker: bool, **options: Any) -> None:
-        from waitress import create_server
-
-        from annolect.wsgi import application
-
-        listener = listen(host, port)
-        if host not in LOOPBACK:
+        if not 1 <= options["processes"] <= 64:
+            raise UserError("--processes must be from 1 to 64.")
+        ip, port = free_address(host, port)
+        if ip not in LOOPBACK and not settings.PUBLIC_URL:
             # People on a network reach a machine by names that it cannot know.
-            settings.ALLOWED_HOSTS = ["*"]
-        name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        address_remember(f"http://{name}:{listener.getsockname()[1]}")
-        server = create_server(
-            application, sockets=[listener], threads=8, connection_limit=900, max_request_body_size=MAX_BODY_BYTES
-        )
-        self.greet(demo)
-        if not no_worker:
-            threading.Thread(target=keep_worker_running, daemon=True).start()
-        server.run()
+            os.environ.setdefault("ANNOLECT_HOSTS", "*")
+        name = network_address() if ip in EVERYWHERE else f"[{host}]" if ":" in host else host
+        address_remember(f"http://{name}:{port}")
+        threading.Thread(target=print_once_listening, args=(self.greeting(demo), ip, port), daemon=True).start()
+        connections.close_all()
+        with nullcontext() if no_worker else worker_running():
+            run_server(ip, port, options["processes"])
 
-    def greet(self, demo: bool) -> None:
+    def greeting(self, demo: bool) -> str:
         from annotation.services.invites import first_admin_link
 
         lines = [f"annolect is at {address()}/ with its data in {settings.HOME}"]
@@ -72,5 +149,4 @@ class Command(AnnolectCommand):
             lines.append(f"Label the demo (one link for all annotators): {address()}{demo_link()}")
         if link := first_admin_link():
             lines.append(f"Sign in as admin (works once): {address()}{link}")
-        self.stdout.write("\n".join([*lines, "Ctrl+C stops it."]))
-        self.stdout.flush()
+        return "\n".join([*lines, "Ctrl+C stops it."])

@@ -1,0 +1,51 @@
+"""What the processes that `serve` starts run. Each is a fresh interpreter, in which Django is not yet set up."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+WORKER_NICENESS = 10
+
+
+def _end_with_parent() -> None:
+    """However the parent ends, even by SIGKILL."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def lower_priority() -> None:
+    """Let people's requests go before background work."""
+    if sys.platform == "win32":
+        import psutil
+
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(WORKER_NICENESS)
+
+
+def web() -> Callable[..., Any]:
+    _end_with_parent()
+    from annolect.wsgi import application
+
+    return application
+
+
+def worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which then ends this process
+    _end_with_parent()
+    lower_priority()
+    import django
+
+    django.setup()
+    from annotation.services.worker import work_forever
+
+    work_forever(graceful=False)

@@ -1,0 +1,70 @@
+"""Django's SQLite engine, with a file private to its owner and writers that take turns."""
+
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+from django.db.backends.sqlite3 import base
+
+from annolect.sqlite.line import WAIT_SECONDS, Line, insist, line_for
+
+WRITES = ("INSERT", "UPDATE", "DELETE")
+
+
+class Cursor(base.SQLiteCursorWrapper):
+    line: Line
+
+    def execute(self, query: str, params: Any = None) -> Any:
+        if self.connection.in_transaction or not query.startswith(WRITES):
+            return super().execute(query, params)
+        with self.line.turn(), self.line.front():
+            return super().execute(query, params)
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    has_turn = False
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> sqlite3.Connection:
+        path = Path(conn_params["database"])
+        if not path.exists():
+            path.touch(mode=0o600)  # SQLite gives its side files the same mode
+        self.line = line_for(path)
+        connection = super().get_new_connection({**conn_params, "timeout": WAIT_SECONDS})
+        # Two processes that open a new file together can refuse each other here, without waiting.
+        insist(connection, "PRAGMA journal_mode=WAL")
+        connection.executescript(f"PRAGMA synchronous=FULL; PRAGMA journal_size_limit={64 << 20}")
+        return connection
+
+    def create_cursor(self, name: Any = None) -> Cursor:
+        cursor = self.connection.cursor(factory=Cursor)
+        cursor.line = self.line
+        return cursor
+
+    def _start_transaction_under_autocommit(self) -> None:
+        """IMMEDIATE, since a transaction that reads and then writes would fail at once beside another writer."""
+        with self.wrap_database_errors:
+            self.line.begin(self.connection)
+        self.has_turn = True
+
+    def _end_turn(self) -> None:
+        if self.has_turn:
+            self.has_turn = False
+            self.line.leave()
+
+    def _commit(self) -> None:
+        try:
+            super()._commit()  # type: ignore[misc]
+        finally:
+            self._end_turn()
+
+    def _rollback(self) -> None:
+        try:
+            super()._rollback()  # type: ignore[misc]
+        finally:
+            self._end_turn()
+
+    def _close(self) -> None:
+        try:
+            super()._close()  # type: ignore[misc]
+        finally:
+            self._end_turn()

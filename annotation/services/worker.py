@@ -1,0 +1,91 @@
+"""The worker: it runs queued tasks, queues again the work of workers that died, and outlasts faults of the machine."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import close_old_connections, connections
+from django.db.models.functions import Now
+from django.utils.crypto import get_random_string
+from django_tasks.signals import task_started
+from django_tasks_db.management.commands.db_worker import Worker
+from django_tasks_db.models import DBTaskResult
+
+from annolect.faults import fault_line
+from annotation.tasks import jobs, runs
+
+POLL_SECONDS, RETRY_SECONDS, REVIVE_SECONDS = 0.25, 2, 5
+TASK_RECORD_LIFE = timedelta(days=7)
+logger = logging.getLogger(__name__)
+
+
+def work_forever(*, graceful: bool) -> None:
+    """With `graceful`, a first Ctrl+C or SIGTERM lets the task in hand finish."""
+    threading.Thread(target=_revive_forever, daemon=True).start()
+    take_tasks = _take_from_redis if settings.REDIS_URL else _take_from_database
+    while not _succeeds(lambda: take_tasks(graceful)):
+        time.sleep(RETRY_SECONDS)
+
+
+def _succeeds(action: Callable[[], object]) -> bool:
+    try:
+        close_old_connections()
+        action()
+    except Exception as error:
+        line = fault_line(error)
+        logger.error("The worker will try again. %s", line or "", exc_info=not line)
+        connections.close_all()
+        return False
+    return True
+
+
+def _revive_forever() -> None:
+    while True:
+        for chore in (jobs.revive, runs.revive, _forget_old_tasks):
+            if not _succeeds(chore):
+                time.sleep(REVIVE_SECONDS)
+        time.sleep(REVIVE_SECONDS)
+
+
+def _forget_old_tasks() -> None:
+    old = DBTaskResult.objects.exclude(status="READY").filter(enqueued_at__lt=Now() - TASK_RECORD_LIFE)
+    if old.exists():
+        old.delete()
+
+
+def _take_from_database(graceful: bool) -> None:
+    worker = Worker(
+        queue_names=["*"],
+        excluded_queue_names=[],
+        interval=POLL_SECONDS,
+        batch=False,
+        backend_name="default",
+        startup_delay=False,
+        max_tasks=None,
+        worker_id=get_random_string(32),
+    )
+    if graceful:
+        worker.configure_signals()
+    worker.run()
+
+
+def _take_from_redis(graceful: bool) -> None:
+    from django_rq import get_queue
+    from django_tasks_rq import Job
+    from redis import ConnectionError as RedisConnectionError
+    from rq import SimpleWorker
+
+    # RQ's default worker forks, which Windows cannot do, and which would share our database connection.
+    queue = get_queue(job_class=Job)
+    worker = SimpleWorker([queue], connection=queue.connection, job_class=Job)
+    task_started.connect(_check_connection)
+    worker.work(logging_level="WARNING")
+    if worker._shutdown_requested_date is None:
+        raise RedisConnectionError("the worker lost its place")
+
+
+def _check_connection(**signal: object) -> None:
+    close_old_connections()
