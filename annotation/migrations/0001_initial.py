@@ -79,6 +79,7 @@ class Migration(migrations.Migration):
                 ('name', models.SlugField(help_text='Letters, digits, - and _. Used in links and commands.', max_length=64, unique=True)),
                 ('title', models.CharField(blank=True, max_length=200)),
                 ('created', models.DateTimeField(auto_now_add=True)),
+                ('joined', models.PositiveIntegerField(default=0, editable=False)),
                 ('seed', models.PositiveIntegerField(default=0, help_text="Fixes each person's order of items and reviews.")),
                 ('labels_per_item', models.PositiveIntegerField(blank=True, help_text='Leave empty for everyone to label everything.', null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(1000000)])),
                 ('items_per_person', models.PositiveIntegerField(blank=True, help_text='Leave empty for no limit.', null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(1000000)])),
