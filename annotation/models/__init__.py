@@ -1,4 +1,4 @@
-from annotation.models import analyses, jobs, knowledge, people
+from annotation.models import analyses, jobs, knowledge, people, tokens
 from annotation.models.answers import Confidence, Label, Review, Revision, State
 from annotation.models.items import Batch, Item, Kind
 from annotation.models.runs import Prediction, Run
@@ -22,4 +22,5 @@ __all__ = [
     "jobs",
     "knowledge",
     "people",
+    "tokens",
 ]

@@ -30,6 +30,7 @@ class Study(models.Model):
     )
     title = models.CharField(max_length=200, blank=True)
     created = models.DateTimeField(auto_now_add=True)
+    joined = models.PositiveIntegerField(default=0, editable=False)  # so that no pseudonym is ever given twice
     seed = models.PositiveIntegerField(default=0, help_text="Fixes each person's order of items and reviews.")
 
     labels_per_item = _optional_count("Leave empty for everyone to label everything.")

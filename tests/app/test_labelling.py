@@ -4,7 +4,7 @@ import pytest
 
 from annotation.models import Label, Revision
 from tests.app.annotating import Annotator
-from tests.cast import add_items
+from tests.cast import add_items, add_member
 
 
 @pytest.fixture
@@ -125,3 +125,8 @@ def test_consent_comes_before_any_item(study, ann):
     assert ann.get().url == f"{study.url}consent/"
     assert ann.label(1)["HX-Redirect"] == f"{study.url}consent/"
     assert not Label.objects.counted().exists()
+
+
+def test_an_erased_person_s_pseudonym_is_never_given_again(study):
+    add_member(study, "first").delete()
+    assert add_member(study, "second").pseudonym == "rater-2"
