@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import median
@@ -154,7 +155,7 @@ def _agreement(study: Study, every: int) -> dict[str, Estimate]:
         # Knuth's hash of the item's number: a draw that reads no item and follows no pattern in the file.
         labels = labels.alias(lot=F("item_id") * 2654435761 % 2**32).filter(lot__lt=2**32 // every)
     rows = list(labels.values_list("item__key", "member", "value", "item__options"))
-    options = {key: choices for key, _, _, choices in rows}
+    options: dict[Hashable, list[str]] = {key: choices for key, _, _, choices in rows}
     return agreement_so_far([(key, rater, str(value)) for key, rater, value, _ in rows], options) if rows else {}
 
 

@@ -1,5 +1,6 @@
 """Making, changing and deleting a study."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -76,7 +77,7 @@ def study_update(study: Study, *, background: bool = False, **settings: Any) -> 
     return study
 
 
-def items_realign(study: Study, progress: Progress | None = None, *, changed: list[str]) -> None:
+def items_realign(study: Study, progress: Progress | None = None, *, changed: Sequence[str]) -> None:
     if "seed" in changed:
         _reshuffle(study)
     if "labels_per_item" in changed:

@@ -13,7 +13,7 @@ from annotation.services.consent import consent_latest, consent_record
 
 # An uploaded page or SVG gets an origin of its own, no script and no requests.
 INERT = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
-# Browsers' PDF viewers refuse to run in a sandbox, and keep a PDF's script away from the page anyway.
+# Some browsers' PDF viewers do not run in a sandbox, and a PDF's script cannot reach the site anyway.
 INERT_PDF = "script-src 'none'; frame-ancestors 'none'"
 
 

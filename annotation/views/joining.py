@@ -61,7 +61,7 @@ def _already_in(request: HttpRequest, invite: Invite, study: Study, external: di
 
 def _offer(request: HttpRequest, invite: Invite, external: dict[str, str]) -> HttpResponse:
     invite_check(invite, returning=bool(invite.study and participant(invite.study, external)))
-    context = {"invite": invite, "study": invite.study, "account": None, "current": None}
+    context: dict[str, object] = {"invite": invite, "study": invite.study, "account": None, "current": None}
     if request.user.is_authenticated and invite.study:
         context["current"] = request.user.members.filter(study=invite.study).first()
         context["account"] = None if is_guest(request.user) else request.user

@@ -16,8 +16,13 @@ from annotation.forms.people import PersonalLinksForm, SharedLinkForm
 from annotation.models import Member, Role, State
 from annotation.services import invites, people
 from annotation.services.accounts import is_guest
+from annotation.services.address import address
 
 PAGE = 100
+
+
+def _is_local(origin: str) -> bool:
+    return origin.partition("//")[2].startswith(("127.", "localhost", "[::1]"))
 
 
 def show_links(
@@ -31,9 +36,10 @@ def show_links(
 ) -> HttpResponse:
     """New links, in the answer to the POST that made them: they are stored nowhere, so no redirect could show them."""
     origin = settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}"
+    if _is_local(origin) and not _is_local(address()):
+        origin = address()  # the admin sits at the server, which also listens on the network
     links = [(name, origin + path) for name, path in named]
-    local = origin.partition("//")[2].startswith(("127.", "localhost", "[::1]"))
-    context = {"member": member, "title": title, "note": note, "links": links, "back": back, "local": local}
+    context = {"member": member, "title": title, "note": note, "links": links, "back": back, "local": _is_local(origin)}
     return render(request, "people/links.html", context)
 
 

@@ -54,3 +54,11 @@ def test_the_page_makes_and_revokes_a_shared_link(study, admin, outsider):
 def test_researchers_invite_nobody(study, researcher):
     response = client_for(researcher.user).post(study.url + "people/", {"make": "shared", "shared-days": 1})
     assert (response.status_code, study.invites.count()) == (403, 0)
+
+
+def test_links_made_at_the_server_use_its_network_address(study, admin, monkeypatch):
+    monkeypatch.setattr("annotation.views.people.address", lambda: "http://lab.example:8000")
+    made = client_for(admin.user).post(
+        study.url + "people/", {"make": "shared", "shared-days": 1}, SERVER_NAME="localhost"
+    )
+    assert 'value="http://lab.example:8000/join/' in made.text

@@ -51,7 +51,7 @@ class Command(AnnolectCommand):
                 shape: dict[str, Any] = {"metavar": "FILE" if name in FROM_FILE else "VALUE"}
                 if isinstance(field, forms.BooleanField):
                     shape = {"action": BooleanOptionalAction}
-                group.add_argument(_flag(name), default=SUPPRESS, help=field.help_text, **shape)
+                group.add_argument(_flag(name), default=SUPPRESS, help=str(field.help_text), **shape)
 
     def handle(self, *args: Any, **options: Any) -> None:
         settings = {name: _value(name, options[name]) for name in protocol.SETTINGS if name in options}
