@@ -2,27 +2,16 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable
 from contextlib import closing
-from typing import TYPE_CHECKING
 
 from inference.backends import open_backend
+from inference.backends.baselines import Knowledge
 from inference.loop import Store, drive
-from inference.prompts import Item
 from inference.settings import Limits, Settings
-
-if TYPE_CHECKING:
-    from typology.kb import KnowledgeBase
 
 
 def advance(
-    store: Store,
-    settings: Settings,
-    limits: Limits,
-    *,
-    seconds: float = math.inf,
-    all_items: Iterable[Item] = (),
-    open_kb: Callable[[str], "KnowledgeBase"] | None = None,
+    store: Store, settings: Settings, limits: Limits, *, seconds: float = math.inf, knowledge: Knowledge | None = None
 ) -> float | None:
     """Work for about `seconds`. Gives None when nothing is left, or else how long to wait before going on.
 
@@ -30,7 +19,7 @@ def advance(
     """
     if settings.batch_api:
         return _advance_batches(store, settings, limits, time.monotonic() + seconds)
-    with closing(open_backend(settings, limits, all_items=all_items, open_kb=open_kb)) as backend:
+    with closing(open_backend(settings, limits, knowledge or Knowledge())) as backend:
         # These two cost so much to open that they are never opened twice.
         whole = settings.is_imputer or settings.backend == "vllm"
         finished = drive(backend, store, settings, limits, seconds=math.inf if whole else seconds)

@@ -22,6 +22,7 @@ from annotation.models import Item
 from annotation.models.runs import Execution, Lane
 from annotation.services.knowledge import kb_named
 from annotation.services.run_jobs import Claimed, job_of
+from inference.backends.baselines import Knowledge
 from inference.calls import OK, Result
 from inference.runner import advance
 from inference.settings import Limits, Settings
@@ -141,7 +142,8 @@ def _advance(store: LaneStore, seconds: float) -> float | None:
         settings, limits = Settings(**execution.settings), Limits(**execution.limits)
         with _heartbeat(store):
             cells = Item.objects.visible().filter(study=study).values("meta").iterator()
-            return advance(store, settings, limits, seconds=seconds, all_items=cells, open_kb=partial(kb_named, study))
+            knowledge = Knowledge(cells, partial(kb_named, study), store.progress)
+            return advance(store, settings, limits, seconds=seconds, knowledge=knowledge)
     except Error:
         raise  # the database may come back; the lease then runs out and the lane is queued again
     except BaseException as error:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from annolect.errors import UserError
@@ -44,22 +45,29 @@ def _open_kb(name: str) -> "KnowledgeBase":
         raise Stopped(f"{error} Say where the items' knowledge base is, with --kb PATH.") from None
 
 
-class ImputerBackend(Backend):
-    """Imputes all the items' cells in one go, answered or not, so that no answer can depend on another item's gold."""
+@dataclass(frozen=True)
+class Knowledge:
+    """What an imputer needs beside its calls."""
 
-    def __init__(
-        self, settings: Settings, items: Iterable[Item], open_kb: Callable[[str], "KnowledgeBase"] | None
-    ) -> None:
+    items: Iterable[Item] = ()  # all of the study's or the file's, answered or not
+    open_kb: Callable[[str], "KnowledgeBase"] = _open_kb
+    progress: Callable[[int, int], None] | None = None
+
+
+class ImputerBackend(Backend):
+    """Imputes all the items' cells in one go, so that no answer can depend on another item's gold."""
+
+    def __init__(self, settings: Settings, knowledge: Knowledge) -> None:
         super().__init__()
-        self.settings = settings
+        self.settings, self.progress = settings, knowledge.progress
         wanted: defaultdict[str, set[Cell]] = defaultdict(set)
-        for name, cell in filter(None, map(self._cell, items)):
+        for name, cell in filter(None, map(self._cell, knowledge.items)):
             wanted[name].add(cell)
         if not wanted:
             raise Stopped(
                 f"`{settings.model}` needs items whose meta has `language`, `feature` and `kb` (or give --kb)."
             )
-        self._imputed = {name: self._impute((open_kb or _open_kb)(name), cells) for name, cells in wanted.items()}
+        self._imputed = {name: self._impute(knowledge.open_kb(name), cells) for name, cells in wanted.items()}
 
     def _cell(self, item: Item) -> tuple[str, Cell] | None:
         meta = item.get("meta") or {}
@@ -70,7 +78,9 @@ class ImputerBackend(Backend):
         known = sorted(cell for cell in cells if cell[0] in kb.language_index and cell[1] in kb.feature_index)
         if not known:
             raise Stopped(f"None of the items' languages and features is in {kb.name}.")
-        imputation = impute(kb, kb.cells(known), method=self.settings.model, seed=self.settings.seed or 0)
+        imputation = impute(
+            kb, kb.cells(known), method=self.settings.model, seed=self.settings.seed or 0, progress=self.progress
+        )
         return {cell: index for index, cell in enumerate(known)}, imputation
 
     def answer(self, calls: list[Call]) -> list[Result]:

@@ -48,7 +48,7 @@ class BatchRun:
             if any(batch.status not in _ENDED for batch in wave):
                 return False
             self._collect(wave)
-            return not self.store.halted and not self._submit()
+            return not self._submit() and not self.store.halted
 
     def cancel(self) -> None:
         """Rows that were finished by then are still collected on resuming."""
@@ -125,7 +125,7 @@ class BatchRun:
         """Send the next wave, split at the API's limits. Gives the number of batches."""
         lines, sent = map(self._line, self._affordable()), 0
         line = next(lines, None)
-        while line:
+        while line and not self.store.halted:
             with TemporaryFile() as file:
                 for _ in range(self.limits.batch_size):
                     file.write(line)

@@ -1,11 +1,15 @@
 """How hard to press one server: halve the calls in flight when it pushes back, and add them again one by one."""
 
+import logging
 import random
 import time
 
 FIRST_BACKOFF = 0.5
 _LONGEST_BACKOFF = 60
 _WIDEST_GAP = 0.0025
+_WORTH_A_WORD = 10  # seconds of silence
+
+logger = logging.getLogger(__name__)
 
 
 def backoff(strikes: int) -> float:
@@ -38,6 +42,8 @@ class Pace:
             self.window = max(self.window / 2, 1)
             self.strikes += 1
             self._rested_at = now
+            if seconds >= _WORTH_A_WORD:
+                logger.warning("A model server is busy or down. Waiting %.0f s before calling it again.", seconds)
         self._resume_at = max(self._resume_at, now + (seconds or 0))
 
 

@@ -45,7 +45,7 @@ def predict(path, items, *, seconds=float("inf"), retry_failed=False, shard=(0, 
     store = FileStore(lambda: items, path, "r", settings, shard=shard, retry_failed=retry_failed)
     store.estimate(limits)
     store.open()
-    advance(store, settings, limits, seconds=seconds, all_items=items)
+    advance(store, settings, limits, seconds=seconds)
     return rows_of(path)
 
 

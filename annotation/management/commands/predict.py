@@ -18,6 +18,7 @@ from annotation.services.knowledge import kb_names, kb_store
 from annotation.services.runs import run_variants, runs_draft, runs_preview, runs_save
 from annotation.services.studies import study_named
 from annotation.tables.items import read_items
+from inference.backends.baselines import Knowledge
 from inference.calls import OK, make_call
 from inference.files import FileStore, parse_shard
 from inference.runner import advance
@@ -92,7 +93,7 @@ class Command(AnnolectCommand):
             with progress_bar(name) as progress:
                 store.progress = progress
                 if estimate.items:
-                    advance(store, variant, limits, all_items=items())
+                    advance(store, variant, limits, knowledge=Knowledge(items(), progress=progress))
             done, failed = store.statuses.total(), store.statuses.total() - store.statuses[OK]
             self.stdout.write(summary(str(path), done, failed, store.input_tokens, store.output_tokens))
 
