@@ -1,6 +1,7 @@
 """Limits on how often one address may do something, counted in Django's cache."""
 
 from dataclasses import dataclass
+from time import time
 
 from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
@@ -16,7 +17,8 @@ class Throttle:
     per_minute: int
 
     def _key(self, request: HttpRequest) -> str:
-        return f"throttle:{self.name}:{request.META.get('REMOTE_ADDR', '')}"
+        # A key per minute: some caches renew a key's life at each count, so a slow trickle would add up.
+        return f"throttle:{self.name}:{request.META.get('REMOTE_ADDR', '')}:{time() // WINDOW}"
 
     def reached(self, request: HttpRequest) -> bool:
         return cache.get(self._key(request), 0) >= self.per_minute

@@ -9,6 +9,7 @@ from annotation.models import Member, Role, Study
 from annotation.services.accounts import guest_create, is_guest
 from annotation.services.batches import sqlite_gap
 from annotation.services.places import CHUNK, places_recount
+from annotation.services.progress import progress_forget
 
 
 def member_named(study: Study, pseudonym: str) -> Member:
@@ -76,6 +77,7 @@ def _set_excluded(member: Member, reason: str) -> None:
     member.excluded, member.exclusion_reason = bool(reason), reason
     member.save(update_fields=["excluded", "exclusion_reason"])
     places_recount(member.study, member.labels.values_list("item", flat=True))
+    progress_forget(member.study)
 
 
 def member_erase(member: Member) -> None:
@@ -96,6 +98,7 @@ def member_erase(member: Member) -> None:
         if user and not user.is_superuser and not user.members.exists():
             forget_sign_ins(username=user.username)
             user.delete()
+    progress_forget(member.study)
 
 
 def _forget_name(member: Member) -> None:

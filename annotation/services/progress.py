@@ -79,16 +79,26 @@ def progress_of(study: Study) -> Progress:
 
 def progress_recent(study: Study, *, wait: bool) -> Progress | None:
     """Progress for a page that asks often. Without `wait`, a large study's figures are the last known, or None."""
-    key = f"progress:{study.pk}:{study.created.timestamp()}"
-    known, cost = cache.get(key, (None, 0))
+    known, cost = cache.get(_cache_key(study), (None, 0))
     if known and (not wait or timezone.now() - known.taken < timedelta(seconds=REST * cost)):
         return known
     if not wait and Label.objects.filter(member__study=study)[SAMPLE:].exists():
         return None
     start = time.monotonic()
     fresh = progress_of(study)
-    cache.set(key, (fresh, time.monotonic() - start) if fresh.sampled else (None, 0), 3600)
+    if fresh.sampled:
+        cache.set(_cache_key(study), (fresh, time.monotonic() - start), 3600)
+    elif known:
+        progress_forget(study)
     return fresh
+
+
+def progress_forget(study: Study) -> None:
+    cache.delete(_cache_key(study))
+
+
+def _cache_key(study: Study) -> str:
+    return f"progress:{study.pk}:{study.created.timestamp()}"
 
 
 def _tally(study: Study, people: dict[int, Person]) -> tuple[Counter[int], Counter[int], Counter[int]]:

@@ -136,6 +136,8 @@ def test_a_large_studys_page_never_waits_for_the_count(study, annotator, admin, 
     assert "Counting" in client.get(page).text
     assert "counted less often" in client.get(page, headers=POLL).text
     assert "counted less often" in client.get(page).text
+    member_exclude(annotator, "Test")
+    assert "excluded" in client.get(page, headers=POLL).text
 
 
 def test_a_large_studys_agreement_comes_from_whole_items_spread_over_it(study, monkeypatch):

@@ -59,11 +59,14 @@ def test_a_token_is_not_stored_logged_or_passed_on(study):
     assert line.endswith("Forbidden: /join/[hidden]")
 
 
-def test_unknown_links_are_throttled_by_address(study):
+def test_unknown_links_are_throttled_by_address_for_a_minute(study, monkeypatch):
+    monkeypatch.setattr("annotation.throttle.time", lambda: 0)
     link = invites.shared_link(study)
     statuses = [Client().get(f"/join/mistyped{n}/").status_code for n in range(31)]
     assert statuses == [404] * 30 + [429]
     assert Client(REMOTE_ADDR="127.0.0.2").get(link).status_code == 200
+    monkeypatch.setattr("annotation.throttle.time", lambda: 60)
+    assert Client().get(link).status_code == 200
 
 
 def test_expired_revoked_and_full_links_say_so(study):

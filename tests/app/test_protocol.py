@@ -25,7 +25,13 @@ def save(admin, **changes):
 
 
 def test_every_field_of_the_protocol_can_be_set():
-    fields = {field.name for field in Study._meta.concrete_fields} - {"id", "name", "created", "consent_version"}
+    fields = {field.name for field in Study._meta.concrete_fields} - {
+        "id",
+        "name",
+        "created",
+        "joined",
+        "consent_version",
+    }
     assert fields == set(SETTINGS) == {name for names in GROUPS.values() for name in names}
 
 
