@@ -9,8 +9,10 @@ from django.http import Http404
 from annolect.errors import UserError
 from annotation.facts import facts_of
 from annotation.models import Kind, Member, Prediction, Review, State
+from annotation.models.runs import Execution
 from annotation.prepared import Param, Prepared
 from annotation.services.turns import check_may_answer, clean_comment, is_repeat, store, turn
+from inference.prompts import prompt_text
 
 MAX_SPANS = 100
 
@@ -31,6 +33,15 @@ def review_current(member: Member) -> Review | None:
 
 def rationale_shown(review: Review) -> str:
     return review.planted or review.prediction.rationale
+
+
+def prompt_sent(prediction: Prediction) -> str:
+    """The prompt as the prediction's run worded it; the default one where the run was loaded from a file."""
+    run, item = prediction.run, prediction.item
+    settings = run.executions.filter(job=Execution.Job.PREDICT).values_list("settings", flat=True).first() or {}
+    wording = {name: settings[name] for name in ("template", "answer_only", "shuffle_seed") if name in settings}
+    # The id only seeds the order of the options.
+    return prompt_text(facts_of(item).as_line() | {"id": item.key}, configuration=run.configuration, **wording)
 
 
 def reviews_hand_out(member: Member) -> None:

@@ -16,9 +16,10 @@ from annotation.keys import option_keys
 from annotation.models import Kind, Label, Member, Review, Role, State
 from annotation.services.labelling import label_save
 from annotation.services.pool import label_at
-from annotation.services.reviewing import rationale_shown, review_at, review_current, review_save
+from annotation.services.reviewing import prompt_sent, rationale_shown, review_at, review_current, review_save
 from annotation.services.rounds import Pause, label_progress, round_lock, step_current
 from annotation.services.turns import Conflict
+from inference.prompts import prompt_text
 
 OVERVIEW_PAGE = 200
 
@@ -89,13 +90,10 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
 @study_view(Role.ANNOTATOR)
 @require_GET
 def prompt(request: HttpRequest, member: Member, stage: str, position: int) -> HttpResponse:
-    from inference.prompts import prompt_text
-
     if stage == "label":
         text = prompt_text(facts_of(label_at(member, position).item).as_line())
     elif stage == "review":
-        prediction = review_at(member, position).prediction
-        text = prompt_text(facts_of(prediction.item).as_line(), configuration=prediction.run.configuration)
+        text = prompt_sent(review_at(member, position).prediction)
     else:
         raise Http404
     return render(request, "work/prompt.html", {"text": text})

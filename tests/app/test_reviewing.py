@@ -133,3 +133,9 @@ def test_catch_trials_show_a_changed_rationale(study, annotator):
     assert 4 <= trials.count() <= 16
     assert trials[0].planted != trials[0].prediction.rationale
     assert trials[0].planted in ann.get(f"review/{trials[0].position}/").text
+
+
+def test_the_prompt_shown_is_the_one_that_the_run_was_sent(study, reviewer):
+    wording = {"template": "Pick one: {{ options }}"}
+    study.runs.get().executions.create(settings=wording, limits={}, provenance={})
+    assert "Pick one: no; yes" in reviewer.get("review/1/prompt/").text
