@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("annotation.urls.report")),
     path("", include("annotation.urls.analyses")),
     path("", include("annotation.urls.health")),
+    path("", include("annotation.urls.tokens")),
     path("api/", include("annotation.urls.api")),
 ]
 
