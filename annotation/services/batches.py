@@ -20,7 +20,8 @@ from annotation.templating import plural
 # SQLite has one writer, and those who wait for it look again every 25 ms or less at first. So a long write holds the
 # lock for a moment, then leaves a gap that none of them can miss.
 HOLD_SECONDS, GAP_SECONDS = 0.04, 0.025
-DELETE_CHUNK = 200
+LONG_HOLD_SECONDS = 0.3  # while nobody has an item or a rationale open
+DELETE_CHUNK, QUICK_ROWS = 200, 2000
 ABANDONED = timedelta(seconds=60)
 
 
@@ -96,7 +97,7 @@ def batch_hide(batch: Batch) -> None:
 def batch_remove(batch: Batch, progress: Progress | None = None) -> None:
     batch_hide(batch)
     try:
-        in_short_transactions([batch.pk], Batch.State.REMOVING, _delete_steps(batch, progress))
+        in_short_transactions(_delete_steps(batch, progress), [batch.pk], Batch.State.REMOVING)
     except TakenOver:
         return  # another process has just finished the same removal
     queues_reset(batch.study)
@@ -106,7 +107,7 @@ def batch_start_removal(batch: Batch) -> Job:
     """Hide the batch now, and have its rows deleted: at once if they are few, else by a worker."""
     holdings = batch_holdings(batch)
     batch_hide(batch)
-    quick = sum(asdict(holdings).values()) <= 10 * DELETE_CHUNK
+    quick = sum(asdict(holdings).values()) <= QUICK_ROWS
     return job_start(batch.study, f"Remove {batch}", remove_batch, now=quick, batch=batch.pk, holdings=str(holdings))
 
 
@@ -134,18 +135,22 @@ def batch_recover(batch: Batch, silence: timedelta = ABANDONED) -> None:
 def batch_settle(batch: Batch) -> None:
     """Count a published batch's labels against the places of the items that were there before it."""
     labels = Label.objects.filter(batch=batch, item__batch_id__lt=batch.pk)
-    places_recount(batch.study, labels.values_list("item_id", flat=True).distinct())
+    if Study.objects.filter(pk=batch.study_id, labels_per_item__isnull=False).exists():
+        places_recount(batch.study, labels.values_list("item_id", flat=True).distinct())
     Batch.objects.filter(pk=batch.pk).exclude(state__in=Batch.HIDDEN).update(heartbeat=None)
 
 
-def in_short_transactions(batch_ids: Sequence[int], state: str, steps: Iterator[None]) -> None:
+def in_short_transactions(steps: Iterator[object], batch_ids: Sequence[int] = (), state: str = "") -> None:
     """Run a generator that writes a little between its yields, while the batches stay in that state."""
     finished = False
     while not finished:
+        at_work = (
+            Label.objects.filter(held_until__isnull=False).exists() or Review.objects.filter(state=State.OPEN).exists()
+        )
         with transaction.atomic():
             if Batch.objects.filter(pk__in=batch_ids, state=state).update(heartbeat=Now()) < len(batch_ids):
                 raise TakenOver("Nothing was loaded: the load stalled and was cleared away. Load the file again.")
-            deadline = time.monotonic() + HOLD_SECONDS
+            deadline = time.monotonic() + (HOLD_SECONDS if at_work else LONG_HOLD_SECONDS)
             finished = not any(time.monotonic() > deadline for _ in steps)
         if not finished:
             sqlite_gap()

@@ -12,6 +12,7 @@ from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 
 from annolect.errors import UserError
+from annolect.faults import fault_in
 from annotation.models import Study
 from annotation.models.jobs import Job
 from annotation.tables.rows import Progress
@@ -21,7 +22,7 @@ MOST_ATTEMPTS = 5
 logger = logging.getLogger(__name__)
 
 
-def job_start(study: Study, title: str, function: Callable[..., Any], *, now: bool = False, **arguments: Any) -> Job:
+def job_start(study: Study, title: str, function: Callable[..., Any], /, *, now: bool = False, **arguments: Any) -> Job:
     """Have a worker call `function(study, progress, **arguments)`; or call it here and `now`, if it is quick.
 
     The function is at the top level of its module, and its arguments are JSON. It returns a dict, whose `lines` and
@@ -54,12 +55,11 @@ def job_run(pk: int, attempt: int) -> None:
             result = import_string(job.function)(job.study, progress, **job.arguments)
     except UserError as error:
         held.update(state=Job.State.FAILED, error=str(error))
-    except (OSError, DatabaseError) as error:
-        # If the database is out of reach this fails too, and the job is started again once it is back.
-        held.update(state=Job.State.FAILED, error=f"The server could not read or write its data: {error}")
-    except Exception:
+    except Exception as error:
         logger.exception("Job %s failed", pk)
-        held.update(state=Job.State.FAILED, error="Something went wrong. The server's log has the details.")
+        line, _ = fault_in(error) or ("Something went wrong. The server's log has the details.", error)
+        # If the database is out of reach this fails too, and the job is started again once it is back.
+        held.update(state=Job.State.FAILED, error=line)
     else:
         held.update(state=Job.State.DONE, result=result or {})
 

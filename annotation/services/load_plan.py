@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from django.db.models import Model, QuerySet
@@ -15,7 +16,8 @@ from annotation.tables.items import Bundle, Contents
 from annotation.tables.records import Record
 from annotation.tables.rows import Progress, TableError, TableErrors, quoted
 
-CHUNK_RECORDS = 250
+CHUNK_RECORDS = 400
+SMALL_BYTES = 100_000_000  # a smaller plan stays in memory; a record takes about 1,000 bytes beside its text
 MOST_REPLACED, MOST_RATERS, MOST_RUNS, MOST_BATCHES = 5_000, 100_000, 1_000, 1_000
 SHOWN = {"system", "prompt", "question", "evidence", "options", "item_kind"}  # what an answer was an answer to
 ITEM_COLUMNS = {name: name for name in ("system", "prompt", "question", "evidence", "options", "gold", "meta", "extra")}
@@ -51,6 +53,7 @@ class Plan:
         self.runs: dict[str, dict[str, Any]] = {}
         self.notes: Counter[str] = Counter()
         self.length = 0
+        self._kept: list[Chunk] = []
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
         self._items = Item.objects.visible().filter(study_id=study.pk or 0)
         latest = self._items.order_by("-batch_id").values("options", "prompt", "question").first()
@@ -63,18 +66,20 @@ class Plan:
         self._spool.close()
 
     def make(self, progress: Progress) -> None:
-        done = 0
+        done, stage = 0, self.contents.stage
+        is_small = stage.size + 1000 * stage.records < SMALL_BYTES
+        keep = self._kept.append if is_small else partial(pickle.dump, file=self._spool)
         for bundles in _chunked(self.contents.bundles()):
-            pickle.dump(self._compare(bundles), self._spool, pickle.HIGHEST_PROTOCOL)
+            keep(self._compare(bundles))
             self.length += 1
             done += len(bundles)
-            progress(done, self.contents.stage.items)
+            progress(done, stage.items)
             self._check_limits()
         self.contents.faults.check()
 
     def chunks(self) -> Iterator[Chunk]:
         self._spool.seek(0)
-        return (pickle.load(self._spool) for _ in range(self.length))
+        return iter(self._kept) if self._kept else (pickle.load(self._spool) for _ in range(self.length))
 
     def batch_of(self, item: dict[str, Any]) -> tuple[str, str]:
         """Its batch's name and kind, where the file gives others than the load's own."""

@@ -54,18 +54,19 @@ class Writer:
         self._open_batches()
         ids = [batch.pk for batch in self.batches.values()]
         try:
-            in_short_transactions(ids, Batch.State.LOADING, self._steps(progress))
+            in_short_transactions(self._steps(progress), ids, Batch.State.LOADING)
         except BaseException:
             # If the database cannot be reached now, the worker or the next load clears the hidden rows away.
             with suppress(DatabaseError):
                 for batch in Batch.objects.filter(pk__in=ids, state=Batch.State.LOADING).order_by("pk"):
                     batch_remove(batch)
             raise
-        if main := self.batches.get(("", "")):
-            batch_settle(main)
-        if Study.objects.get(pk=self.study.pk).places != self.study.places:
-            places_recount(Study.objects.get(pk=self.study.pk))
-        return list(Batch.objects.filter(pk__in=ids).order_by("pk"))
+        study = Study.objects.get(pk=self.study.pk)
+        if study.places != self.study.places:  # its settings changed meanwhile
+            places_recount(study)
+        for batch in study.batches.filter(pk__in=ids, heartbeat__isnull=False):
+            batch_settle(batch)
+        return list(study.batches.filter(pk__in=ids).order_by("pk"))
 
     @transaction.atomic
     def _open_batches(self) -> None:
@@ -121,8 +122,8 @@ class Writer:
         yield
         for part in ("prediction", "label", "review"):
             answers = chunk.answers.get(part, [])
-            for start in range(0, len(answers), 2 * CHUNK_RECORDS):  # one item may have thousands
-                self._write_answers(part, answers[start : start + 2 * CHUNK_RECORDS], chunk.ids)
+            for start in range(0, len(answers), CHUNK_RECORDS):  # one item may have thousands
+                self._write_answers(part, answers[start : start + CHUNK_RECORDS], chunk.ids)
                 yield
 
     def _item_row(self, key: str, item: dict[str, Any], loose: dict[str, Any], taken: int) -> tuple[Any, ...]:
@@ -142,7 +143,7 @@ class Writer:
             to_json(item["options"]),
             evidence and to_json(votes(evidence, item["options"])),
             to_json(meta),
-            to_json(item.get("extra", {})),
+            to_json(item["extra"]) if "extra" in item else "{}",
             item.get("question", ""),
             item.get("system", ""),
             item.get("prompt", ""),

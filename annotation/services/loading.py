@@ -182,6 +182,7 @@ def _notices(plan: Plan) -> list[str]:
          "but nobody is asked to label them."),
     ):  # fmt: skip
         notices += [message] * bool(count)
+    notices += [f"{name} has no rows." for name in contents.recorder.empty_files]
     if counts["inferred options"]:
         notices.append(f"The options follow from the answers: {listed(contents.default_options, 30)}.")
     if dropped := contents.unkept(plan.counts["item"]["new"] > 0):

@@ -13,7 +13,7 @@ from django.core.files import File
 from annolect.errors import UserError
 from annotation.models import Study
 from annotation.models.jobs import Job, Upload, UploadPart
-from annotation.services.batches import sqlite_gap
+from annotation.services.batches import in_short_transactions
 from annotation.services.jobs import job_start
 from annotation.services.loading import files_load
 from annotation.tables import Row, TableError, read_rows
@@ -33,9 +33,8 @@ def upload_store(study: Study, file: "File[Any]", sheet: str = "") -> Upload:
     with _copy(name, file.chunks(PART_BYTES)) as path:
         upload = study.uploads.create(name=name, size=file.size, sheet=sheet, sample=_sample(path, sheet))
         with path.open("rb") as copy:
-            while content := copy.read(PART_BYTES):
-                UploadPart.objects.create(upload=upload, content=content)
-                sqlite_gap()
+            parts = iter(lambda: copy.read(PART_BYTES), b"")
+            in_short_transactions(UploadPart.objects.create(upload=upload, content=content) for content in parts)
     return upload
 
 
@@ -76,9 +75,8 @@ def upload_copy(upload: Upload) -> AbstractContextManager[Path]:
 
 def upload_delete(upload: Upload) -> None:
     Upload.objects.filter(pk=upload.pk).update(sample="")
-    for pk in list(upload.parts.order_by("-pk").values_list("pk", flat=True)):
-        UploadPart.objects.filter(pk=pk).delete()
-        sqlite_gap()
+    parts = list(upload.parts.values_list("pk", flat=True))
+    in_short_transactions(UploadPart.objects.filter(pk=pk).delete() for pk in parts)
     Upload.objects.filter(pk=upload.pk).delete()
 
 

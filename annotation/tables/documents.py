@@ -10,7 +10,7 @@ from annotation.tables import limits
 from annotation.tables.columns import fold, recognise
 from annotation.tables.rows import Row, TableError, check_value, quoted
 
-CHUNK = 2**20
+CHUNK = 2**15
 SPACE = re.compile(r"[\s\ufeff]*")
 WRAPPERS = ("items", "labels", "ratings", "annotations", "predictions", "reviews", "cells")
 WRAPPERS += ("data", "rows", "records", "tasks", "examples", "results")

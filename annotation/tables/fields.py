@@ -40,7 +40,7 @@ def one_of(*choices: str, **synonyms: str) -> Parser:
     known = dict(zip(choices, choices, strict=True)) | synonyms
 
     def parse(value: Any) -> str:
-        word = text(value).lower()
+        word = scalar(value).lower()
         if word and word not in known:
             raise ValueError(f"{quoted(text(value))} is not one of {listed(choices)}.")
         return known.get(word, "")
@@ -53,7 +53,7 @@ confidence = one_of("low", "medium", "high", med="medium")
 
 def truth(value: Any) -> bool:
     try:
-        return TRUTH[plain_number(text(value)).lower()]
+        return TRUTH[plain_number(scalar(value)).lower()]
     except KeyError:
         raise ValueError(f"{quoted(text(value))} is neither yes nor no.") from None
 

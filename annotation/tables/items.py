@@ -82,12 +82,14 @@ class Contents:
         return record
 
     def _check_table(self) -> None:
+        if not self.stage.items:
+            raise TableErrors(
+                [TableError("There are no rows below the header.", file=", ".join(self.recorder.empty_files))]
+            )
         part = self.reading.table.removesuffix("s")
         if part in IDENTITY and not self.parts[part]:
             name = {"label": "label", "prediction": "value", "review": "contradicts"}[part]
             raise TableErrors([TableError(f"No {part}s were found. Name their column with --map {name}=COLUMN.")])
-        if not self.stage.items:
-            raise TableErrors([TableError("No items were found.")])
 
     def bundles(self) -> Iterator[Bundle]:
         self.repeats.clear()

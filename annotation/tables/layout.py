@@ -114,6 +114,7 @@ class Layout:
         self.parts = self._choose_parts(reading, columns, mapping)
         self.feedback = None if "prediction" in self.parts else self.fields.get("rationale")
         used = {"item"}.union(*(PARTS[part] for part in self.parts))
+        used |= {"run" for table, _ in self.spread if table == "reviews"}
         self.fields = {name: column for name, column in self.fields.items() if name in used}
         self.parsers = {
             part: [(name, self.fields[name], parse) for name, parse in PARTS[part].items() if name in self.fields]

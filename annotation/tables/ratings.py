@@ -33,8 +33,6 @@ def read_ratings(
     """
     rows = read_rows(path, sheet=sheet)
     sample = list(islice(rows, SAMPLE))
-    if not sample:
-        raise TableError("The file has no rows below its header.")
     columns = columns_of(sample)
     mapping, raters = split_raters(columns, mapping or {})
     fields = recognise(columns, user_as_rater(sample, columns, mapping))
@@ -46,7 +44,9 @@ def read_ratings(
 
 
 def columns_of(rows: Sequence[Row]) -> list[str]:
-    return list(dict.fromkeys(chain.from_iterable(row.values for row in rows)))
+    if columns := list(dict.fromkeys(chain.from_iterable(row.values for row in rows))):
+        return columns
+    raise TableError("The file has no rows below its header.")
 
 
 def split_raters(columns: Sequence[str], mapping: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:

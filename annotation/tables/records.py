@@ -32,6 +32,7 @@ class Recorder:
         self.layouts: list[Layout] = []
         self.counts: Counter[str] = Counter()
         self.shared_options: Sequence[str] = reading.options
+        self.empty_files: list[str] = []
         self.file, self.raters = "", list[str]()
         self._indexes: dict[tuple[Any, ...], int] = {}
 
@@ -39,7 +40,9 @@ class Recorder:
         """Rows with a fault are left out, and added to `faults`."""
         self.file, self._indexes, rows = file, {}, iter(rows)
         try:
-            sample = list(islice(rows, ratings.SAMPLE))
+            if not (sample := list(islice(rows, ratings.SAMPLE))):
+                self.empty_files.append(file)  # such as the export of a study with no reviews
+                return
             self._survey(sample)
             for row in chain(sample, rows):
                 try:
@@ -61,12 +64,10 @@ class Recorder:
 
     def _survey(self, sample: list[Row]) -> None:
         """Settle what only the values can tell: whether the table is wide, and who `user` is."""
-        if not sample:
-            raise TableError("The file has no rows below its header.")
+        columns = ratings.columns_of(sample)
         self.reading, self.raters = self.given, []
         if label_studio.is_task(sample[0].values):
             return
-        columns = ratings.columns_of(sample)
         mapping, self.raters = ratings.split_raters(columns, self.given.mapping)
         inner = [key for row in sample[:20] for entries in _nested(row.values).values() for e in entries for key in e]
         for column in filter(None, mapping.values()):
@@ -100,7 +101,10 @@ class Recorder:
         if (index := self._indexes.get(signature)) is None:
             if len(self._indexes) >= MOST_LAYOUTS:
                 raise TableError(f"Rows have over {MOST_LAYOUTS:,} different sets of fields. Move free ones to meta.")
-            reading = replace(self.reading, table=table) if table else self.reading
+            reading = self.reading
+            if table:  # a wide table has no rater column, but each of its entries has
+                mapping = {name: column for name, column in reading.mapping.items() if column or name != "rater"}
+                reading = replace(reading, table=table, mapping=mapping)
             raters = [] if table else [column for column in self.raters if column in values]
             self.layouts.append(Layout(list(values), reading, self.file, raters))
             index = self._indexes[signature] = len(self.layouts) - 1
@@ -270,7 +274,7 @@ def _unspread(layout: Layout, values: Mapping[str, Any]) -> Iterator[tuple[str, 
     for (table, who), columns in layout.spread.items():
         entry = {name: values[column] for name, column in columns.items()}
         if any(text(value) for value in entry.values()):
-            shared = {"run": values[run]} if table == "reviews" and (run := find_column(list(values), "run")) else {}
+            shared = {"run": values[layout.fields["run"]]} if table == "reviews" and "run" in layout.fields else {}
             yield table, entry | shared | {"run" if table == "predictions" else "rater": who}
 
 

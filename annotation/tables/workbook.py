@@ -68,12 +68,12 @@ def _choose(book: CalamineWorkbook, name: str | None) -> CalamineSheet | None:
     if name:
         if name not in book.sheet_names:
             raise TableError(f"There is no sheet {quoted(name)}. The sheets are {listed(book.sheet_names)}.")
-        return book.get_sheet_by_name(name)
+        return book.get_sheet_by_name(name, load_merged_cells=False)
     best: list[CalamineSheet] = []
     best_rank = 0
     for about in book.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-            sheet = book.get_sheet_by_name(about.name)
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
             if (rank := _rank(sheet)) > best_rank:
                 best, best_rank = [sheet], rank
             elif rank == best_rank > 0:

@@ -23,7 +23,7 @@ FORMATS = {
 Columns = Sequence[str] | Mapping[str, type]
 Rows = Iterable[Sequence[Any]]
 Chunks = Iterable[list[Sequence[Any]]]
-CHUNK_CELLS = 50_000
+CHUNK_CELLS, PARQUET_CHUNK_CELLS = 5_000, 50_000  # a Parquet chunk is a row group, which should not be tiny
 XLSX_ROWS, XLSX_COLUMNS, XLSX_CHARS = 1_048_576, 16_384, 32_767
 
 
@@ -31,7 +31,8 @@ def encode_rows(columns: Columns, rows: Rows, format: str) -> Iterator[bytes]:
     """Each row has a value, or None, per column."""
     types = dict(columns) if isinstance(columns, Mapping) else dict.fromkeys(columns, str)
     remaining = iter(rows)
-    chunks = iter(lambda: list(islice(remaining, CHUNK_CELLS // len(types) + 1)), [])
+    size = (PARQUET_CHUNK_CELLS if format == "parquet" else CHUNK_CELLS) // len(types) + 1
+    chunks = iter(lambda: list(islice(remaining, size)), [])
     if format == "parquet":
         from annotation.tables.parquet import encode_parquet
 

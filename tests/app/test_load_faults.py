@@ -1,0 +1,97 @@
+"""A load or a removal that is under way, interrupted or raced shows no half batch."""
+
+import sqlite3
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from annolect.errors import UserError
+from annotation.models import Batch, Item, Label
+from annotation.services import batches, load_write
+from annotation.services.exports import export_counts
+from annotation.tasks.jobs import clear_up
+from tests.app.loads import load, many_items
+from tests.live import MANAGE, Server
+
+
+@pytest.fixture(autouse=True)
+def a_commit_per_step(monkeypatch):
+    for name in ("HOLD_SECONDS", "LONG_HOLD_SECONDS", "GAP_SECONDS"):
+        monkeypatch.setattr(batches, name, 0)
+
+
+def stop_midway(done, total):
+    if done > 85:
+        raise KeyboardInterrupt
+
+
+def test_nothing_is_seen_before_the_last_commit(study):
+    seen = []
+    load(study, many_items(900), progress=lambda *_: seen.append((Item.objects.count(), export_counts(study))))
+    assert any(0 < written < 900 for written, _ in seen)
+    assert not any(count for _, counts in seen for count in counts.values())
+    assert export_counts(study)["labels"] == 900
+
+
+def test_an_interrupted_load_leaves_nothing(study):
+    with pytest.raises(KeyboardInterrupt):
+        load(study, many_items(900), progress=stop_midway)
+    assert (Batch.objects.count(), Item.objects.count(), study.members.count()) == (0, 0, 0)
+
+
+@pytest.fixture
+def dead_load(study, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(load_write, "batch_remove", lambda batch: None)
+        load(study, many_items(900), progress=stop_midway)
+    assert Item.objects.exists()
+
+
+def test_the_worker_clears_a_dead_load_but_not_a_live_one(study, dead_load):
+    clear_up.call()
+    assert Item.objects.exists()
+    Batch.objects.update(heartbeat=timezone.now() - timedelta(minutes=2))
+    clear_up.call()
+    assert (Batch.objects.count(), Item.objects.count(), Label.objects.count(), study.members.count()) == (0, 0, 0, 0)
+
+
+def test_a_load_that_was_taken_for_dead_does_not_publish(study):
+    def take_over(done, total):
+        Batch.objects.update(state=Batch.State.REMOVING)
+
+    with pytest.raises(UserError, match="stalled"):
+        load(study, many_items(900), progress=take_over)
+    assert not Item.objects.visible().exists()
+
+
+def test_two_loads_of_one_file_at_once_store_it_once(transactional_db, study):
+    def load_it(_):
+        with closing(connection):
+            return load(study, many_items(900)).counts["labels"]["new"]
+
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(load_it, range(2))) == [0, 900]
+    assert (Batch.objects.count(), Item.objects.count(), Label.objects.count()) == (1, 900, 900)
+
+
+def test_after_a_kill_the_same_command_loads_the_file_whole(tmp_path):
+    home = Server(tmp_path / "home")
+    (path := tmp_path / "items.csv").write_text(many_items(25_000))
+
+    def ask(sql):
+        with suppress(sqlite3.OperationalError), closing(sqlite3.connect(home.home / "annolect.sqlite3")) as database:
+            return database.execute(sql).fetchall()
+
+    with subprocess.Popen([*MANAGE, "load", "big", path], env=home.env) as process:
+        while process.poll() is None and not ask("SELECT 1 FROM annotation_item LIMIT 1"):
+            time.sleep(0.01)
+        process.kill()
+    assert ask("SELECT state FROM annotation_batch") == [("loading",)]
+    assert "Items: 25,000 new" in home.run("load", "big", path)
+    assert ask("SELECT count(*), count(DISTINCT batch_id) FROM annotation_label") == [(25_000, 1)]

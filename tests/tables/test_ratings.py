@@ -1,0 +1,51 @@
+import pytest
+
+from annotation.tables import TableError
+from annotation.tables.ratings import read_ratings
+
+EXPECTED = [("a", "ana", "1"), ("a", "ben", "0"), ("b", "ana", "0"), ("c", "ana", "1"), ("c", "ben", "1")]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_text(content, **mapping):
+        (tmp_path / "f.csv").write_text(content)
+        return [rating[:3] for rating in read_ratings(tmp_path / "f.csv", mapping)]
+
+    return read_text
+
+
+@pytest.mark.parametrize("header", ["item,rater,label", "Task ID,Worker,Rating", "id,user,answer", "UNIT,coder,value"])
+def test_long(read, header):
+    assert read("\n".join([header, *map(",".join, EXPECTED)])) == EXPECTED
+
+
+@pytest.mark.parametrize("header", ["item,ana,ben", ",ana,ben", "Patient,ana,ben", "id,label:ana,label:ben"])
+def test_wide(read, header):
+    assert read(f"{header}\na,1,0.0\nb,0,\nc,1,1.0") == EXPECTED
+
+
+def test_wide_with_no_item_column_loses_no_rater(read):
+    assert {rater for _, rater, _ in read("ana,ben,cy\n1,2,1\n3,3,2\n2,1,1\n1,1,1")} == {"ana", "ben", "cy"}
+
+
+def test_measurements_in_the_first_column_are_no_ids(read):
+    assert {rater for _, rater, _ in read("ana,ben\n1.5,1.7\n3.2,3.3\n2.1,2.0")} == {"ana", "ben"}
+
+
+def test_a_blank_is_passed_on_as_missing_and_na_as_typed(read):
+    assert read("item,rater,label\na,ana,\na,ben,NA") == [("a", "ana", None), ("a", "ben", "NA")]
+
+
+def test_a_column_that_is_no_raters_is_not_counted_as_one(read):
+    content = "item,topic,ana,ben\na,news,1,0\nb,sport,0,\nc,news,1,1"
+    with pytest.raises(TableError, match=r'"topic" shares no label.*--map rater=ana,ben'):
+        read(content)
+    assert read(content, rater="ana,ben") == EXPECTED
+
+
+def test_missing_parts_are_named(read):
+    with pytest.raises(TableError, match="--map label=COLUMN"):
+        read("item,rater,sentiment\na,ana,good")
+    with pytest.raises(TableError, match='Row 2, column "rater": is blank'):
+        read("item,rater,label\na,,good")
