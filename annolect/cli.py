@@ -1,6 +1,7 @@
 """The entry point of `annolect` and `manage.py`."""
 
 import ast
+import gc
 import os
 import sys
 from difflib import get_close_matches
@@ -24,10 +25,13 @@ def overview() -> str:
 
 def run(argv: list[str]) -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annolect.settings")
+    gc.disable()  # imports make no garbage, and looking for it would take a sixth of the start
     import django
     from django.core.management import execute_from_command_line, get_commands
 
     django.setup()
+    gc.freeze()
+    gc.enable()
     if argv[0] != "help" and argv[0] not in get_commands():
         hints = get_close_matches(argv[0], [path.stem for path in COMMANDS.glob("[a-z]*.py")], n=1)
         hint = f"Did you mean `{hints[0]}`?" if hints else "`annolect --help` lists them."

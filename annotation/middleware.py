@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from ipaddress import ip_address
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any
 
 from django.conf import settings
@@ -35,11 +35,14 @@ def behind_proxy(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         meta = request.META
-        if _is_proxy(meta.get("REMOTE_ADDR", "")):
+        # A Unix socket has no address, and only this machine can reach it.
+        if not meta.get("REMOTE_ADDR") or _is_proxy(meta["REMOTE_ADDR"]):
             # Each proxy adds its own client at the end. Whatever comes before the last stranger is their own claim.
-            hops = meta.get("HTTP_X_FORWARDED_FOR", "").replace(",", " ").split()
-            while hops and _is_proxy(meta.get("REMOTE_ADDR", "")):
-                meta["REMOTE_ADDR"] = hops.pop()
+            for hop in reversed(meta.get("HTTP_X_FORWARDED_FOR", "").replace(",", " ").split()):
+                if _parsed(hop):
+                    meta["REMOTE_ADDR"] = hop
+                if not _is_proxy(hop):
+                    break
             if meta.get("HTTP_X_FORWARDED_PROTO") == "https":
                 meta["wsgi.url_scheme"] = "https"
         return get_response(request)
@@ -47,14 +50,16 @@ def behind_proxy(get_response: Handler) -> Handler:
     return middleware
 
 
-def _is_proxy(address: str) -> bool:
+def _parsed(address: str) -> IPv4Address | IPv6Address | None:
     try:
-        # A Unix socket has no address, and only this machine can reach it.
-        return not address or any(
-            ip_address(address.removeprefix("::ffff:")) in net for net in settings.TRUSTED_PROXIES
-        )
+        return ip_address(address.removeprefix("::ffff:"))
     except ValueError:
-        return False
+        return None
+
+
+def _is_proxy(address: str) -> bool:
+    parsed = _parsed(address)
+    return bool(parsed and any(parsed in network for network in settings.TRUSTED_PROXIES))
 
 
 class BodyLimitMiddleware(MiddlewareMixin):

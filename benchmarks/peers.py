@@ -6,12 +6,12 @@ FOLDER holds two virtual environments: `potato-venv` with potato-annotation, and
 `annolect` gets the same text as the peers, and `annolect-evidence` the structured evidence behind that text.
 
 memory  resident memory with the items loaded and a page served: of the largest process, and of all together
-import  the items with a model's answers
+import  the items with a model's answers, uploaded to the running server; Potato reads them at every start
 answer  one annotator: a blind label, its review, and the next item. Median of 200, after one round to warm up
 crowd   eight annotators at once, 100 answers each, with no pause
 page    bytes sent to Chromium for the first annotation page, with an empty cache
 export  three labels on each item as CSV, so 60,000 at 20,000 items
-report  agreement on those labels
+report  on those labels, first time: our whole report page, before its figures load, and Potato's agreement report
 
 Only ratios within one run mean anything.
 """

@@ -28,12 +28,12 @@ def listening(port, host="127.0.0.1"):
     return False
 
 
-def wait_for(condition, what="it", seconds=WAIT_SECONDS):
+def wait_for(condition, what="it", seconds=WAIT_SECONDS, interval=0.05):
     """Gives the first true result."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
+        time.sleep(interval)
     return result
 
 

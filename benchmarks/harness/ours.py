@@ -2,6 +2,7 @@
 
 import random
 import re
+import time
 from urllib.parse import urlsplit
 
 from annolect import __version__
@@ -56,57 +57,100 @@ class Annotator:
         return [label + review + lock[0] / len(labels) for label, review in zip(labels, reviews, strict=True)]
 
 
+class Admin:
+    """The server's admin, at its pages."""
+
+    def __init__(self, browser):
+        self.browser = browser
+
+    def upload(self, path, study=STUDY):
+        """Gives the page that previews the file."""
+        self.browser.close()
+        return self.browser.upload(f"/s/{study}/batches/", "file", path).headers["Location"]
+
+    def confirm(self, preview, **choices):
+        """Gives the page of the job that loads it."""
+        return self.browser.post(preview, choices).headers["Location"]
+
+    def await_job(self, page, interval=0.05):
+        while "hx-trigger" in (text := self.browser.get(page).text):
+            time.sleep(interval)
+        assert "<strong>Done." in text, text
+
+    def load(self, path, study=STUDY, interval=0.05, **choices):
+        self.await_job(self.confirm(self.upload(path, study), **choices), interval)
+
+    def start_run(self, name, study=STUDY, **limits):
+        """On the endpoint that `endpoint_env` names."""
+        self.browser.close()
+        fields = {"source": "endpoint:mock", "model": "mock", "name": name, "shown": "all", "start": 1, **limits}
+        reply = self.browser.post(f"/s/{study}/runs/new/", fields)
+        assert reply.status == 302, reply.text
+
+
+def endpoint_env(mock):
+    return {"ANNOLECT_ENDPOINT_MOCK": mock.url}
+
+
 class Annolect:
     """With the text that the peers get."""
 
-    name, version, fields = "annolect", __version__, ("id", "options", "gold")
+    name, version = "annolect", __version__
 
     def __init__(self, folder, *options, env=None):
-        self.folder, self.server = folder, Server(folder / "home", *options, env={"WEB_CONCURRENCY": "", **(env or {})})
+        self.folder = folder
+        self.server = Server(folder / "home", *options, env={"WEB_CONCURRENCY": "", **(env or {})})
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *error):
+        self.stop()
 
     @property
     def pid(self):
         return self.server.process.pid
 
     def start(self):
+        self.server.run("study", STUDY, "--create", "--labels-per-item", LABELS_PER_ITEM, "--round-size", ROUND)
         self.server.start()
-        self.admin = join(self.server.url, self.server.admin_link)
-        settings = f"name='{STUDY}', labels_per_item={LABELS_PER_ITEM}, round_size={ROUND}"
-        self.server.python(f"Study.objects.get_or_create({settings})")
+        self.admin = Admin(join(self.server.url, self.server.admin_link))
 
     def stop(self):
         self.server.stop()
 
-    def line(self, item):
-        return {name: item[name] for name in self.fields} | {"prompt": item["text"]}
+    def facts(self, item):
+        return {"prompt": item["text"]}
 
     def items_file(self, items, name="items.jsonl"):
-        return write_lines(self.folder / name, map(self.line, items))
+        """Each line is an item with its prediction."""
+
+        def line(item):
+            kept = {name: item[name] for name in ("id", "options", "gold", "value", "rationale")}
+            return {**kept, **self.facts(item), "run": "vote", "model_confidence": item["confidence"]}
+
+        return write_lines(self.folder / name, map(line, items))
 
     def load(self, items):
-        """The items and, from a second file, their predictions."""
-        said = ({"item": item["id"], **{k: item[k] for k in ("value", "confidence", "rationale")}} for item in items)
-        files = self.items_file(items), write_lines(self.folder / "predictions.jsonl", said)
-        seconds = timed(self.server.run, "load", STUDY, files[0])[0]
-        seconds += timed(self.server.run, "load", STUDY, files[1], "--as", "predictions", "--run", "vote")[0]
-        self.server.python("Run.objects.update(for_review=True)")
-        return seconds
+        """From the start of the upload until the job's page says that it is done."""
+        return timed(self.admin.load, self.items_file(items))[0]
 
     def load_labelled(self, items, labels):
-        self.load(items)
         rows = [(item["id"], rater, *answer[:2]) for item, rater, answer in labels]
         path = write_csv(self.folder / "labels.csv", ("item", "rater", "label", "confidence"), rows)
-        self.server.run("load", STUDY, path, "--as", "labels")
+        self.server.run("load", STUDY, self.items_file(items), path)
+        self.admin.browser.close()
 
     def annotators(self, count):
         links = self.server.run("invite", STUDY, "--count", count).split()
         return [Annotator(self.server.url, link, seed) for seed, link in enumerate(links)]
 
     def export(self):
-        return self.server.run("export", STUDY, "--table", "labels").encode()
+        return self.admin.browser.get(BASE + "export/download/?table=labels&format=csv").body
 
     def report(self):
-        return self.server.run("report", STUDY, "--format", "json")
+        return self.admin.browser.get(BASE + "report/").text
 
 
 class AnnolectEvidence(Annolect):
@@ -114,5 +158,5 @@ class AnnolectEvidence(Annolect):
 
     name = "annolect-evidence"
 
-    def line(self, item):
-        return {name: item[name] for name in (*self.fields, "question", "evidence", "meta")}
+    def facts(self, item):
+        return {name: item[name] for name in ("question", "evidence", "meta")}

@@ -1,0 +1,65 @@
+import sqlite3
+import threading
+from contextlib import closing
+
+import pytest
+
+from annolect.faults import BUSY, fault_in
+from annolect.sqlite.line import Line
+from tests.servers import wait_for
+
+
+@pytest.fixture
+def path(tmp_path):
+    with closing(connect(path := tmp_path / "db")) as connection:
+        connection.executescript("PRAGMA journal_mode=WAL; CREATE TABLE turns (who)")
+    return path
+
+
+def connect(path):
+    return sqlite3.connect(path, isolation_level=None, check_same_thread=False, timeout=0)
+
+
+def finish(line, connection, who):
+    connection.execute("INSERT INTO turns VALUES (?)", [who])
+    connection.commit()
+    line.leave()
+
+
+def someone_at_front(path):
+    with closing(connect(f"{path}-line")) as front:
+        try:
+            front.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError:
+            return True
+    return False
+
+
+def test_a_busy_process_cannot_write_twice_while_another_waits(path):
+    """Each process has a `Line` of its own."""
+    (busy, ours), (patient, theirs) = ((Line(path), connect(path)) for _ in range(2))
+    for _ in range(20):
+        busy.begin(ours)
+        waiter = threading.Thread(target=lambda: (patient.begin(theirs), finish(patient, theirs, "patient")))
+        waiter.start()
+        wait_for(lambda: someone_at_front(path), interval=0.001)
+        finish(busy, ours, "busy")
+        busy.begin(ours)
+        finish(busy, ours, "again")
+        waiter.join()
+    assert [who for (who,) in ours.execute("SELECT who FROM turns")] == ["busy", "patient", "again"] * 20
+
+
+@pytest.mark.parametrize("same_process", [True, False])
+def test_a_writer_that_waits_too_long_is_told_so_and_blocks_nobody(path, monkeypatch, same_process):
+    monkeypatch.setattr("annolect.sqlite.line.WAIT_SECONDS", 0.05)
+    first, ours, theirs = Line(path), connect(path), connect(path)
+    second = first if same_process else Line(path)
+    first.begin(ours)
+    with pytest.raises(sqlite3.OperationalError) as caught:
+        second.begin(theirs)
+    assert fault_in(caught.value)[0] == BUSY
+    finish(first, ours, "first")
+    second.begin(theirs)
+    finish(second, theirs, "second")
+    assert ours.execute("SELECT count(*) FROM turns").fetchone() == (2,)
