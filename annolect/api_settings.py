@@ -3,13 +3,8 @@
 from annolect import __version__
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["annotation.api.plumbing.BearerToken"],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_RENDERER_CLASSES": ["annotation.api.plumbing.JsonRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "annotation.api.plumbing.AnyAccept",
     "DEFAULT_SCHEMA_CLASS": "annotation.api.schema.OperationSchema",
     "DEFAULT_THROTTLE_RATES": {"user": "1200/minute", "heavy": "60/minute"},
-    "DEFAULT_METADATA_CLASS": None,
     "EXCEPTION_HANDLER": "annotation.api.plumbing.explain",
     "NON_FIELD_ERRORS_KEY": "__all__",  # as in Django's forms
 }

@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from annotation.api import pages
+from annotation.api.routes import ROUTES, lazy_view
+
+urlpatterns = [
+    path("", pages.reference, name="api"),
+    path("schema/", pages.schema, name="api-schema"),
+    *(path(route, lazy_view(route)) for route in ROUTES),
+]

@@ -12,12 +12,12 @@ from django_htmx.http import HttpResponseClientRedirect
 from annolect.errors import UserError
 from annotation.access import study_view
 from annotation.facts import facts_of
-from annotation.keys import option_keys
 from annotation.models import Kind, Label, Member, Review, Role, State
+from annotation.screens import barred, label_context, review_context
 from annotation.services.labelling import label_save
 from annotation.services.pool import label_at
-from annotation.services.reviewing import prompt_sent, rationale_shown, review_at, review_current, review_save
-from annotation.services.rounds import Pause, label_progress, round_lock, step_current
+from annotation.services.reviewing import prompt_sent, review_at, review_current, review_save
+from annotation.services.rounds import Pause, round_lock, step_current
 from annotation.services.turns import Conflict
 from inference.prompts import prompt_text
 
@@ -112,7 +112,7 @@ def _revisit(member: Member, position: int, *, back: bool = False) -> Label | Re
     """The open round's label at that position, or the next beyond it if a batch was removed; else the current step."""
     labels = member.labels.filter(position__gt=member.locked).select_related("item").order_by("position")
     found = labels.filter(position__lte=position).last() if back else labels.filter(position__gte=position).first()
-    if found is None or _barred(member) or (found.position == member.position and not found.version):
+    if found is None or barred(member) or (found.position == member.position and not found.version):
         return step_current(member)
     return found
 
@@ -120,18 +120,14 @@ def _revisit(member: Member, position: int, *, back: bool = False) -> Label | Re
 def _review_near(member: Member, position: int, *, back: bool = False) -> Label | Review | Pause:
     reviews = member.reviews.filter(prediction__run__for_review=True).order_by("position")
     found = reviews.filter(position__lte=position).last() if back else reviews.filter(position__gte=position).first()
-    return step_current(member) if found is None or _barred(member) else found
-
-
-def _barred(member: Member) -> bool:
-    return member.excluded or member.needs_consent
+    return step_current(member) if found is None or barred(member) else found
 
 
 def _show(request: HttpRequest, member: Member, step: Label | Review | Pause, **notes: Any) -> HttpResponse:
     if isinstance(step, Label):
-        return _screen(request, member, "label", _label_context(member, step) | notes)
+        return _screen(request, member, "label", label_context(member, step) | notes)
     if isinstance(step, Review):
-        return _screen(request, member, "review", _review_context(member, step) | notes)
+        return _screen(request, member, "review", review_context(member, step) | notes)
     if step == Pause.CONSENT:
         url = f"{member.study.url}consent/"
         return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else redirect(url)
@@ -141,49 +137,6 @@ def _show(request: HttpRequest, member: Member, step: Label | Review | Pause, **
         notes["skipped"] = labels.filter(state=State.SKIPPED).count()
         notes["reviews_follow"] = member.study.runs.filter(for_review=True).exists()
     return _screen(request, member, "pause", {"pause": step, **notes})
-
-
-def _label_context(member: Member, label: Label) -> dict[str, Any]:
-    """Templates get the facts and the person's own answer, never the item: gold cannot reach a page by a slip."""
-    assert label.position is not None
-    item = label.item
-    facts = facts_of(item)
-    names = tuple(map(facts.name, facts.options))
-    number, total = label_progress(member, label.position)
-    practice = item.kind == Kind.PRACTICE
-    feedback = {"gold": item.gold, "explanation": item.extra.get("explanation")} if practice and label.version else None
-    return {
-        "answer": _own(label, "value", "confidence"),
-        "facts": facts,
-        "options": list(zip(facts.options, names, option_keys(names), strict=True)),
-        "number": number,
-        "total": total,
-        "practice": practice,
-        "feedback": feedback,
-    }
-
-
-def _review_context(member: Member, review: Review) -> dict[str, Any]:
-    prediction = review.prediction
-    facts = facts_of(prediction.item, prediction.run.configuration)
-    rationale, verdict = rationale_shown(review), None
-    if member.study.show_verdicts and facts.evidence:
-        from typology.claims import check
-
-        # Checked as shown, so that a catch trial looks like any other rationale.
-        verdict = check(rationale, facts.evidence, prediction.value, facts.options)
-    return {
-        "answer": _own(review, "contradicts", "kinds", "spans"),
-        "facts": facts,
-        "said": {"value": prediction.value, "confidence": prediction.confidence, "rationale": rationale},
-        "verdict": verdict,
-        "number": review.position,
-        "total": member.reviews_given,
-    }
-
-
-def _own(answer: Label | Review, *fields: str) -> dict[str, Any]:
-    return {name: getattr(answer, name) for name in ("position", "state", "version", "comment", *fields)}
 
 
 def _screen(request: HttpRequest, member: Member, name: str, context: dict[str, Any]) -> HttpResponse:

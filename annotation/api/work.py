@@ -1,0 +1,187 @@
+"""Annotating. What is sent comes from the contexts of the annotator's screens, which never hold the item."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+
+from annotation.api.inputs import AnyField, inputs, text
+from annotation.api.operations import Call, operation
+from annotation.api.paging import PAGE, page, page_of
+from annotation.api.shapes import shape, via
+from annotation.facts import Facts
+from annotation.models import Confidence, Label, Member, Review, Role, State
+from annotation.screens import label_context, review_context
+from annotation.services.consent import consent_record
+from annotation.services.labelling import label_save
+from annotation.services.reviewing import review_current, review_save
+from annotation.services.rounds import Pause, round_lock, step_current
+from annotation.services.turns import check_may_answer
+
+_OWN = {"position": int, "state": State, "version": int, "comment": str}
+
+OwnLabel = shape("OwnLabel", **_OWN, value=str | None, confidence=str)
+OwnReview = shape("OwnReview", **_OWN, contradicts=bool | None, kinds=list[str], spans=list[list[int]])
+Feedback = shape("Feedback", gold=str | None, explanation=str | None)
+Claim = shape("Claim", start=int, end=int, status=str, fact=str | None, block=str | None, rows=list[int])
+# `Facts` names the declared parts of an evidence record. A file may have put others there, which no screen shows.
+ToLabel = shape(
+    "ToLabel", answer=OwnLabel, facts=Facts, number=int, total=int | None, practice=bool, feedback=Feedback | None
+)
+ToReview = shape(
+    "ToReview",
+    answer=OwnReview,
+    facts=Facts,
+    prediction=via("said", shape("Said", value=str, confidence=str, rationale=str)),
+    verdict=shape("Verdict", verdict=str, claims=Claim(many=True)) | None,
+    fault_kinds=list[str],
+    number=int,
+    total=int,
+)
+Step = shape(
+    "Step",
+    stage=serializers.ChoiceField(["label", "review", *(pause.value for pause in Pause)]),
+    round=int,
+    label=ToLabel | None,
+    review=ToReview | None,
+    completion_code=str | None,
+)
+Consent = shape(
+    "Consent",
+    text=via("study.consent", str),
+    version=via("study.consent_version", int),
+    needed=via("needs_consent", bool),
+)
+
+
+def _common() -> dict[str, AnyField]:
+    return {
+        "comment": text(help_text="Or the reason for a skip."),
+        "skip": serializers.BooleanField(default=False),
+        "seconds": serializers.FloatField(required=False, min_value=0, help_text="The time spent on it."),
+        "version": serializers.IntegerField(
+            required=False, min_value=0, max_value=2**30, help_text="As last read. If it has changed since: 409."
+        ),
+    }
+
+
+LabelAnswer = inputs(
+    "LabelAnswer",
+    value=text(help_text="One of the options."),
+    confidence=serializers.ChoiceField(Confidence.values, required=False),
+    **_common(),
+)
+ReviewAnswer = inputs(
+    "ReviewAnswer",
+    contradicts=serializers.BooleanField(default=None, allow_null=True),
+    kinds=serializers.ListField(child=text(), required=False, help_text="From `fault_kinds`."),
+    spans=serializers.ListField(
+        child=serializers.ListField(child=serializers.IntegerField(), min_length=2, max_length=2),
+        required=False,
+        help_text="[start, end] of the offending words, in code points.",
+    ),
+    **_common(),
+)
+
+
+def _to_review(member: Member, review: Review) -> dict[str, Any]:
+    return review_context(member, review) | {"fault_kinds": member.study.fault_kinds}
+
+
+def _step(member: Member, step: Label | Review | Pause) -> dict[str, Any]:
+    if isinstance(step, Label):
+        return {"stage": "label", "round": member.round, "label": label_context(member, step)}
+    if isinstance(step, Review):
+        return {"stage": "review", "round": member.round, "review": _to_review(member, step)}
+    code = member.study.completion_code if step == Pause.DONE else ""
+    return {"stage": step.value, "round": member.round, "completion_code": code or None}
+
+
+def _open_labels(member: Member) -> QuerySet[Label]:
+    return member.labels.filter(position__gt=member.locked)
+
+
+def _reviews(member: Member) -> QuerySet[Review]:
+    return member.reviews.filter(prediction__run__for_review=True, position__gt=0)
+
+
+@operation(Role.ANNOTATOR, Consent)
+def show_consent(call: Call) -> Member:
+    """Read the consent text"""
+    return call.member
+
+
+@operation(
+    Role.ANNOTATOR,
+    Consent,
+    takes=inputs("Consent", version=serializers.IntegerField(), agreed=serializers.BooleanField()),
+)
+def answer_consent(call: Call) -> Member:
+    """Agree to the version that you read, or decline or withdraw"""
+    consent_record(call.member, **call.given)
+    return call.member
+
+
+@operation(Role.ANNOTATOR, Step)
+def next_step(call: Call) -> dict[str, Any]:
+    """Get your next step
+
+    `stage` is `label` or `review`, with the work under that name; `consent` or `lock`, which need that call; `empty`,
+    while there is nothing for you yet; `done`; or `ended`. The same step comes back until it is answered.
+    """
+    return _step(call.member, step_current(call.member))
+
+
+@operation(Role.ANNOTATOR, page_of(OwnLabel), takes=PAGE)
+def list_labels(call: Call) -> dict[str, Any]:
+    """List your labels in the open round"""
+    return page(call, _open_labels(call.member), "position")
+
+
+@operation(Role.ANNOTATOR, ToLabel)
+def show_label(call: Call, position: int) -> dict[str, Any]:
+    """Go back to a label of the open round"""
+    check_may_answer(call.member)
+    return label_context(call.member, get_object_or_404(_open_labels(call.member), position=position))
+
+
+@operation(Role.ANNOTATOR, shape("LabelSaved", answer=OwnLabel, feedback=Feedback | None, next=Step), takes=LabelAnswer)
+def save_label(call: Call, position: int) -> dict[str, Any]:
+    """Label, revise or skip
+
+    Give `value` and `confidence`, or `skip` and a `comment`. Repeating the request changes nothing. Only a practice
+    item has `feedback`.
+    """
+    saved, following = label_save(call.member, position, **call.given)
+    return label_context(call.member, saved) | {"next": _step(call.member, following or step_current(call.member))}
+
+
+@operation(Role.ANNOTATOR, Step, takes=inputs("Lock", round=serializers.IntegerField(min_value=1)))
+def lock_round(call: Call) -> dict[str, Any]:
+    """Lock a round's labels for good, which opens its reviews"""
+    round_lock(call.member, call.given["round"])
+    return _step(call.member, step_current(call.member))
+
+
+@operation(Role.ANNOTATOR, page_of(OwnReview), takes=PAGE)
+def list_reviews(call: Call) -> dict[str, Any]:
+    """List your reviews"""
+    return page(call, _reviews(call.member), "position")
+
+
+@operation(Role.ANNOTATOR, ToReview)
+def show_review(call: Call, position: int) -> dict[str, Any]:
+    """Go back to a review"""
+    check_may_answer(call.member)
+    return _to_review(call.member, get_object_or_404(_reviews(call.member), position=position))
+
+
+@operation(Role.ANNOTATOR, shape("ReviewSaved", answer=OwnReview, next=Step), takes=ReviewAnswer)
+def save_review(call: Call, position: int) -> dict[str, Any]:
+    """Review, revise or skip
+
+    Say whether the rationale `contradicts` the evidence, or give `skip` and a `comment`.
+    """
+    saved = review_save(call.member, position, **call.given)
+    return {"answer": saved, "next": _step(call.member, review_current(call.member) or step_current(call.member))}

@@ -1,0 +1,58 @@
+"""A study with one of everything, so that every route has something to show."""
+
+from dataclasses import asdict
+
+from annotation.models import Item, Label, Prediction, Review
+from annotation.models.people import Adjudication
+from annotation.services import adjudication, aid_sheets, invites, uploads
+from inference.settings import Limits, Settings, provenance
+from tests.api.support import file
+from tests.app.annotating import Annotator
+from tests.cast import add_items, add_member, add_run
+
+SECRET = "hush"  # in every text that an annotator must not see
+EVIDENCE = {"family": [{"name": "Finnish", "value": "yes"}], "area": [{"name": "Saami", "value": "no"}]}
+
+
+def build(study):
+    """Gives the id of one thing of each kind, by the part of a path that comes before it."""
+    hidden = {"meta": {"note": SECRET}, "extra": {"explanation": SECRET}, "evidence": EVIDENCE | {"answer": SECRET}}
+    items = add_items(study, 4, prefix=SECRET, **hidden)
+    study.batches.update(name="first")
+    run = add_run(study, rationale=f"Finnish has it, {SECRET}.")
+    settings = Settings("vote", "baseline")
+    made = {"settings": asdict(settings), "limits": asdict(Limits()), "provenance": provenance(settings)}
+    run.executions.create(state="stopped", total=4, done=4, **made)
+    other = Annotator(add_member(study, "other"))
+    other.label_all()
+    other.lock()
+    other.review_all()
+    Label.objects.update(comment=SECRET)
+    Review.objects.update(comment=SECRET)
+    adjudication.item_adjudicate(items[0], "yes", comment=SECRET)
+    invites.shared_link(study)
+    upload = uploads.upload_store(
+        study, file("more.csv", f"id,prompt,gold\n{SECRET}0,Is 0 odd?,yes\n{SECRET}9,9?,no\n")
+    )
+    sheet = aid_sheets.aid_sheet_attach(study, "aid.txt", file("aid.txt", "Take care."))
+    return {
+        "items": items[0].pk,
+        "batches": items[0].batch_id,
+        "runs": run.pk,
+        "people": other.member.pk,
+        "uploads": upload.pk,
+        "jobs": uploads.upload_load(upload).pk,  # it fails, and quotes the study's gold
+        **dict.fromkeys(("links", "invites"), study.invites.get().pk),
+        **dict.fromkeys(("guidelines", "aid-sheets"), sheet.pk),
+    }
+
+
+def swap_secrets():
+    """Turns over gold, predictions and the other person's answers. Agreement and progress stay as they were."""
+    for item in Item.objects.all():
+        item.gold = {"no": "yes", "yes": "no"}[item.gold]
+        item.save()
+    Prediction.objects.update(value="yes", confidence="low")
+    Label.objects.filter(member__name="other").update(value="no", confidence="low")
+    Review.objects.filter(member__name="other").update(contradicts=True)
+    Adjudication.objects.update(value="no")
