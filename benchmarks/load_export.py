@@ -40,6 +40,7 @@ def labels(count: int) -> Iterator[tuple[Any, ...]]:
 def measure(title: str, home: Path, *arguments: object) -> None:
     start = time.perf_counter()
     environment = {**os.environ, "ANNOLECT_HOME": str(home)}
+    environment["TQDM_DISABLE"] = "1"
     process = subprocess.Popen([*MANAGE, *map(str, arguments)], env=environment, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:

@@ -43,6 +43,7 @@ CONTROLS = {
     r"with --map label=NAME": "as the Label under Columns",
     r"with --as items.* labels": "under What the file holds",
     r"with --options yes,no": "under Options",
+    r"with --missing \S+": "under Word for no answer.",
     r"with --run NAME": "under Run",
     r"Load the rest with --conflicts.*": "Choose what to do under If a row differs from the study.",
     r"--invalid-as-failed records": "The last box under Settings records",
@@ -80,6 +81,9 @@ class ReadingForm(forms.Form):
         help_text="Practice items and attention checks need gold, and stay out of the statistics.",
     )
     options = forms.CharField(required=False, help_text="For items with none of their own, such as: yes, no")
+    missing = forms.CharField(
+        label="Word for no answer", required=False, help_text="Such as NA. A blank always is one."
+    )
     run = forms.CharField(required=False, max_length=100, help_text="A name for the predictions in the file.")
     conflicts = forms.ChoiceField(
         label="If a row differs from the study",
@@ -107,6 +111,9 @@ class ReadingForm(forms.Form):
             return fields.options(self.cleaned_data["options"])
         except ValueError as error:
             raise forms.ValidationError(str(error)[0].upper() + str(error)[1:]) from None
+
+    def clean_missing(self) -> list[str]:
+        return [word.strip() for word in self.cleaned_data["missing"].split(",") if word.strip()]
 
     def clean(self) -> None:
         given = self.cleaned_data

@@ -17,6 +17,7 @@ from annotation.services.load_plan import Plan
 from annotation.services.load_write import Writer
 from annotation.services.studies import study_ensure
 from annotation.tables import Row, read_rows
+from annotation.tables.cells import GAPS, lookalikes
 from annotation.tables.items import Contents, Source
 from annotation.tables.layout import Reading
 from annotation.tables.rows import Progress, listed, quoted
@@ -185,6 +186,13 @@ def _notices(plan: Plan) -> list[str]:
     notices += [f"{name} has no rows." for name in contents.recorder.empty_files]
     if counts["inferred options"]:
         notices.append(f"The options follow from the answers: {listed(contents.default_options, 30)}.")
+        notices += [
+            f"{quoted(option)} counts as an answer. If it means that there is none, say so with --missing {option}"
+            for option in contents.default_options
+            if option.lower() in GAPS
+        ]
+    if alike := lookalikes(plan.raters):
+        notices.append(f"These count as different raters, although their names are alike: {listed(alike)}.")
     if dropped := contents.unkept(plan.counts["item"]["new"] > 0):
         notices.append(f"Not kept, as they belong to no field of a label or review: the columns {listed(dropped)}.")
     return notices

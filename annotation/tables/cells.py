@@ -1,11 +1,16 @@
 """Single values: as text, and kept from running as a spreadsheet formula."""
 
 import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import orjson
 
 WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
+NUMERAL = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,15}|,[0-9]{1,2})?(?:e[-+]?[0-9]{1,2})?")
+GAPS = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-"})  # how programs and people write a missing value
 HARMLESS = re.compile(r"[-+]|[-+][0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
 RISKY = re.compile(r"(?:' ?)*[-=+@]")
 RISKY_STARTS = frozenset("-=+@' \t\r\n")
@@ -31,6 +36,20 @@ def plain_number(label: str) -> str:
     """`1` for `1.0`, which is how pandas saves whole numbers in a column that has gaps."""
     match = WHOLE.fullmatch(label) if label[-1:] == "0" else None
     return match[1] if match else label
+
+
+def loosely(value: str) -> str:
+    """One spelling for values that differ only in letter case, Unicode form or how a number is written."""
+    value = unicodedata.normalize("NFKC", value).casefold()
+    return repr(float(value.replace(",", "."))) if NUMERAL.fullmatch(value) else value
+
+
+def lookalikes(values: Iterable[str]) -> list[str]:
+    """Those of the distinct values that may be one value, typed in several ways."""
+    groups = defaultdict(list)
+    for value in sorted(values):
+        groups[loosely(value)].append(value)
+    return [value for group in groups.values() if len(group) > 1 for value in group]
 
 
 def guard(value: str) -> str:

@@ -29,7 +29,7 @@ _NAMES = {
     "model_confidence": "model_confidence llm_confidence prediction_confidence",
     "rationale": "rationale llm_rationale model_rationale explanation llm_explanation reasoning justification",
     "contradicts": "contradicts contradiction contradicts_evidence",
-    "comment": "comment comments note notes",
+    "comment": "comment comments note notes remark remarks",
     "probability": "probability prob",
     "seconds": "seconds lead_time",
 }

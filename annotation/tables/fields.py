@@ -2,13 +2,12 @@
 
 import ast
 import math
-import unicodedata
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
-from annotation.tables.cells import plain_number, text
+from annotation.tables.cells import GAPS, loosely, plain_number, text
 from annotation.tables.documents import parse_json
 from annotation.tables.rows import check_value, listed, quoted
 
@@ -174,14 +173,11 @@ def option(value: str, choices: Sequence[str]) -> str:
     """The option that a value means: itself, or else the only one that differs just in case or as 1.0 from 1."""
     if value in choices:
         return value
-    matches = [choice for choice in choices if _loosely(choice) == _loosely(value)]
+    matches = [choice for choice in choices if loosely(choice) == loosely(value)]
     if len(matches) != 1:
-        raise ValueError(f"{quoted(value)} is not one of the item's options: {listed(choices)}.")
+        hint = f" If it means no answer, say so with --missing {value}" * (value.lower() in GAPS)
+        raise ValueError(f"{quoted(value)} is not one of the item's options: {listed(choices)}.{hint}")
     return matches[0]
-
-
-def _loosely(value: str) -> str:
-    return plain_number(unicodedata.normalize("NFKC", value).replace(",0", ".0")).casefold()
 
 
 def spans(value: Any) -> list[list[int]]:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from annotation.tables import fields
-from annotation.tables.cells import plain_number, text
-from annotation.tables.evidence import UNKNOWN, match_evidence, neighbours
+from annotation.tables.cells import lookalikes, plain_number, text
+from annotation.tables.evidence import match_evidence, neighbours
 from annotation.tables.layout import TEXTS, Reading
 from annotation.tables.ratings import NUMBER
 from annotation.tables.readers import read_rows
@@ -145,7 +145,7 @@ class Contents:
         """For items with none of their own: those given once for the batch, or else the values that occur."""
         if shared := self.recorder.shared_options:
             return list(shared)
-        found = {plain_number(value) for value in self.values} - set(UNKNOWN[1:])
+        found = {plain_number(value) for value in self.values} - {""}
         for known in (next(iter(self.option_sets)) if len(self.option_sets) == 1 else (), self.earlier_options):
             if known and (self.option_sets == {tuple(known)} or found <= set(map(plain_number, known))):
                 return list(known)
@@ -242,8 +242,8 @@ def _infer_options(found: set[str]) -> list[str]:
         cause += ". For ratings on a fine scale, `annolect agreement FILE` needs no study."
     elif len(found) < fields.FEWEST_OPTIONS:
         cause = f"The items have no options, and the answers show too few ({listed(found) or 'none'}). {fix}"
-    elif alike := sorted(value for value in found if sum(value.casefold() == other.casefold() for other in found) > 1):
-        cause = f"The answers {listed(alike)} differ only in letter case, so they may or may not be the same. {fix}"
+    elif alike := lookalikes(found):
+        cause = f"The answers {listed(alike)} differ only in letter case or form, and may be the same. {fix}"
     elif all(map(NUMBER.fullmatch, found)):
         return sorted(found, key=lambda value: (float(value.replace(",", ".")), value))
     else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from annotation.tables import fields
-from annotation.tables.cells import text
+from annotation.tables.cells import GAPS, text
 from annotation.tables.columns import NAMES, find_column, fold, recognise
 from annotation.tables.evidence import parse_evidence
 from annotation.tables.ratings import SPREAD
@@ -95,13 +95,14 @@ class Reading:
     options: Sequence[str] = ()  # for items that have none of their own
     sheet: str = ""
     invalid_as_failed: bool = False  # record a prediction outside the options as a failure, rather than stop
+    missing: Sequence[str] = ()  # words such as NA that stand for no label, gold or prediction
 
 
 class Layout:
     """The fields of rows that have these columns."""
 
     def __init__(self, columns: Sequence[str], reading: Reading, file: str, raters: Sequence[str] = ()) -> None:
-        self.file = file
+        self.file, self.missing = file, reading.missing
         # A wide table's columns: (table, rater or run) -> field -> column.
         self.spread: dict[tuple[str, str], dict[str, str]] = {("labels", name): {"label": name} for name in raters}
         self.meta_columns = {column: column[5:] for column in columns if column.startswith(("meta:", "meta."))}
@@ -184,7 +185,11 @@ class Layout:
                 try:
                     value = parser(value)
                 except (ValueError, TableError) as error:
+                    if text(value).lower() in GAPS:  # no number, time or level could be meant by it
+                        continue
                     raise TableError(_explain(error, name), column=column) from None
+                if value in self.missing and name in ("label", "gold", "value"):
+                    continue
                 if value not in ("", [], {}) or (value == [] and name == "claims"):
                     result[name] = value
         return result

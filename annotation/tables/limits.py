@@ -2,6 +2,7 @@
 
 FILE_BYTES = 4 * 2**30
 ROWS = 10_000_000
+ROWS_PER_ITEM = 100_000
 COLUMNS = 5_000
 FIELD_CHARS = 1_000_000
 RECORD_CHARS = 50_000_000  # one line of a CSV file, or one JSON object

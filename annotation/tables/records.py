@@ -121,6 +121,8 @@ class Recorder:
         if len(values) == 1 and "options" in layout.fields:
             self.shared_options = self.shared_options or record["item"].get("options", ())
             return
+        if (self.raters or "rater" in layout.fields) and not nested and _is_note(values, record):
+            return
         record["key"] = self._key(layout, values, record)
         yield record
         if nested or layout.spread:
@@ -226,6 +228,11 @@ def _item(layout: Layout, values: Mapping[str, Any]) -> dict[str, Any]:
     if layout.feedback and (feedback := text(values[layout.feedback])):
         _keep(item, {"explanation": feedback}, "extra")
     return item
+
+
+def _is_note(values: Mapping[str, Any], record: Record) -> bool:
+    """A lone cell among ratings is a remark below the table, or an item that nobody rated: there is nothing to load."""
+    return len(record) == 2 and not record["item"] and sum(bool(text(value)) for value in values.values()) < 2
 
 
 def _keep(part: dict[str, Any], values: dict[str, Any], name: str) -> None:

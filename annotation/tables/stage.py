@@ -2,13 +2,15 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any
 
 import orjson
 
 from annolect.errors import UserError
+from annotation.tables import limits
+from annotation.tables.rows import quoted
 
 
 class Stage:
@@ -42,7 +44,11 @@ class Stage:
             "SELECT first, body FROM item CROSS JOIN record ON record.key = item.key ORDER BY first, record.rowid"
         )
         for _, group in groupby(rows, itemgetter(0)):
-            yield [orjson.loads(body) for _, body in group]
+            records = [orjson.loads(body) for _, body in islice(group, limits.ROWS_PER_ITEM + 1)]
+            if len(records) > limits.ROWS_PER_ITEM:
+                cause = f"more rows than the limit of {limits.ROWS_PER_ITEM:,} have the id {quoted(records[0]['key'])}"
+                raise UserError(f"Nothing was loaded: {cause}. Is that the right column for the id?")
+            yield records
 
     def close(self) -> None:
         self.db.close()

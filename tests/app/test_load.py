@@ -160,6 +160,16 @@ def test_a_fault_anywhere_loads_nothing(study, annotator, content, message):
     assert (Item.objects.count(), Label.objects.count(), study.members.count(), study.batches.count()) == (2, 0, 1, 1)
 
 
+def test_na_is_an_answer_until_the_user_says_otherwise(study):
+    content = "item,rater,label,confidence\na,ana,x,NA\na,ben,NA,NA\nb,Ben,y,low\nSource: our pilot\n"
+    notices = "\n".join(load(study, content, dry_run=True).notices)
+    assert '"NA" counts as an answer' in notices
+    assert 'names are alike: "Ben", "ben"' in notices
+    load(study, content, missing=["NA"])
+    assert labels() == [("a", "ana", "x"), ("b", "Ben", "y")]
+    assert list(Item.objects.values_list("options", flat=True)) == [["x", "y"]] * 2
+
+
 def test_loaded_labels_take_up_places(study):
     study.labels_per_item = 3
     study.save()

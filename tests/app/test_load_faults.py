@@ -81,7 +81,7 @@ def test_two_loads_of_one_file_at_once_store_it_once(transactional_db, study):
 
 
 def test_after_a_kill_the_same_command_loads_the_file_whole(tmp_path):
-    home = Server(tmp_path / "home")
+    home = Server(tmp_path / "home", env={"DATABASE_URL": ""})
     (path := tmp_path / "items.csv").write_text(many_items(25_000))
 
     def ask(sql):

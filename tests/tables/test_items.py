@@ -3,6 +3,7 @@ import json
 import pytest
 
 from annolect.errors import UserError
+from annotation.tables import limits
 from annotation.tables.items import read_items
 from annotation.tables.layout import Reading
 
@@ -41,6 +42,11 @@ def test_options_follow_from_gold_and_whole_numbers_are_one(read):
     items = read("id,prompt,gold\na,A,1.0\nb,B,10\nc,C,2\nd,D,1\ne,E,")
     assert items[0]["options"] == ["1", "2", "10"]
     assert [item["gold"] for item in items] == ["1", "10", "2", "1", None]
+
+
+def test_numbers_match_their_option_however_written_but_leading_zeros_stay(read):
+    assert [item["gold"] for item in read("id;prompt;gold\na;A;1,0\nb;B;2E+00", options=["1", "2"])] == ["1", "2"]
+    assert read("id,prompt,gold\na,A,007\nb,B,7")[0]["options"] == ["007", "7"]
 
 
 def test_options_on_the_first_row_serve_the_rest(read):
@@ -114,6 +120,12 @@ def test_faults_name_row_column_and_cause(read, content, message):
     with pytest.raises(UserError) as caught:
         read(content)
     assert message in str(caught.value)
+
+
+def test_one_id_on_too_many_rows_is_refused(read, monkeypatch):
+    monkeypatch.setattr(limits, "ROWS_PER_ITEM", 2)
+    with pytest.raises(UserError, match="right column for the id"):
+        read("id,prompt,options\n" + "a,A,x|y\n" * 3)
 
 
 def test_a_file_full_of_faults_is_refused_after_the_first_twenty(read):

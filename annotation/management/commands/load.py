@@ -30,6 +30,7 @@ class Command(AnnolectCommand):
         )
         add("--map", action="append", default=[], metavar="FIELD=COLUMN", help="repeatable; FIELD= leaves a field out")
         add("--options", default="", metavar="A,B", help="for items that have none of their own")
+        add("--missing", action="append", default=[], metavar="WORD", help="stands for no answer, such as NA")
         add("--kind", choices=Kind.values, default=Kind.REGULAR, help="regular items, practice or attention checks")
         add("--name", default="", help="of the batch; by default the files' names")
         add("--sheet", default="", help="of a workbook that has several")
@@ -42,8 +43,8 @@ class Command(AnnolectCommand):
             options = fields.options(given["options"])
         except ValueError as error:
             raise UserError(f"--options: {error}") from None
-        mapping = parse_mapping(given["map"])
-        reading = Reading(given["table"], given["run"], mapping, options, given["sheet"], given["invalid_as_failed"])
+        as_given = {name: given[name] for name in ("table", "run", "sheet", "invalid_as_failed", "missing")}
+        reading = Reading(mapping=parse_mapping(given["map"]), options=options, **as_given)
         choices = {name: given[name] for name in ("name", "kind", "conflicts", "dry_run")}
         with progress_bar("Loading", "%") as progress:
             named = [(path.name, path) for path in files]
