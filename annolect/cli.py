@@ -2,6 +2,7 @@
 
 import ast
 import gc
+import io
 import os
 import sys
 from difflib import get_close_matches
@@ -52,6 +53,8 @@ def plain_line(error: Exception) -> str | None:
 
 def main() -> None:
     argv = sys.argv[1:]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # users' text, where the terminal or pipe is not UTF-8
     try:
         if argv in ([], ["help"], ["-h"], ["--help"]):
             print(overview())

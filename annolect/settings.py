@@ -4,7 +4,8 @@ import os
 from datetime import timedelta
 from typing import Any
 
-from annolect import __version__, environment, paths
+from annolect import environment, paths
+from annolect.api_settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 from annolect.secret import secret_key
 
 HOME = paths.home()
@@ -128,8 +129,6 @@ CONTENT_SECURITY_POLICY = {
         "frame-ancestors": ["'none'"],
     }
 }
-
-SPECTACULAR_SETTINGS = {"TITLE": "annolect", "VERSION": __version__}
 
 USE_I18N = False
 TIME_ZONE = "UTC"

@@ -3,8 +3,8 @@
     python -m benchmarks.busy [sqlite] [postgres] [--annotators 200] [--seconds 45] [--processes N]
 
 Each gives an answer every 3 s. An answer is a label and a review, so that is a request every 1.5 s. The study starts
-with 20,000 evidence items and 30,000 labels. Meanwhile, and over and over: 5,000 more items are uploaded and loaded, and
-the report page is read with all its figures. A run asks a mock model about every item, 16 at a time at 200 ms each.
+with 20,000 evidence items and 30,000 labels. Meanwhile, and over and over: 5,000 more items are uploaded and loaded,
+and the report page is read with its figures. A run asks a mock model about every item, 16 at a time at 200 ms each.
 There is a second worker, so that the import and the run overlap. Everything, the clients too, shares this machine.
 """
 
