@@ -119,7 +119,7 @@ class ReadingForm(forms.Form):
         given = self.cleaned_data
         chosen = {column: field for name, column in self.columns.items() if (field := given.pop(name, ""))}
         defaults = {"kind": given.get("kind") or Kind.REGULAR.value, "conflicts": given.get("conflicts") or "stop"}
-        self.choices = given | defaults | {"mapping": self._mapping(chosen)}
+        self.choices: dict[str, Any] = given | defaults | {"mapping": self._mapping(chosen)}
 
     def _mapping(self, chosen: dict[str, str]) -> dict[str, str]:
         usual = recognise(list(self.columns.values()))

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from datetime import timedelta
+from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
@@ -162,7 +163,7 @@ def sqlite_gap() -> None:
 
 
 def _delete_steps(batch: Batch, progress: Progress | None) -> Iterator[None]:
-    own = [model.objects.filter(batch=batch) for model in (Review, Label, Prediction, Item)]
+    own: list[QuerySet[Any]] = [model.objects.filter(batch=batch) for model in (Review, Label, Prediction, Item)]
     done, total = 0, batch.source.get("rows", batch.size)
     for rows in own:
         while ids := list(rows.values_list("pk", flat=True)[:DELETE_CHUNK]):

@@ -89,7 +89,7 @@ class Writer:
     def _steps(self, progress: Progress) -> Iterator[None]:
         yield from self._add_raters()
         for name, first in self.plan.runs.items():
-            about = {key: first[key] for key in ("backend", "model", "configuration") if key in first}
+            about: dict[str, Any] = {key: first[key] for key in ("backend", "model", "configuration") if key in first}
             self.runs[name] = Run.objects.get_or_create(study=self.study, name=name, defaults=about)[0].pk
         for done, chunk in enumerate(self.plan.chunks(), 1):
             yield from self._write_chunk(chunk)
@@ -152,6 +152,7 @@ class Writer:
 
     def _write_answers(self, part: str, answers: list[tuple[str, dict[str, Any]]], ids: dict[str, int]) -> None:
         batch = self.batches["", ""].pk
+        heads: list[tuple[Any, ...]]
         if part == "prediction":
             columns, heads = ["batch", "item", "run"], [(batch, ids[key], self.runs[a["run"]]) for key, a in answers]
             model: Any = Prediction
@@ -230,7 +231,8 @@ def _refit(item: Item) -> None:
     try:
         if item.gold is not None and item.gold not in item.options:
             raise ValueError(f"its gold, {quoted(item.gold)}, is not among them.")
-        match_evidence(item.evidence or {}, item.options)
+        if item.evidence:
+            match_evidence(item.evidence, item.options)
     except ValueError as error:
         raise UserError(f"Nothing was loaded: the new options of {quoted(item)} do not fit: {error}") from None
     item.votes = item.evidence and votes(item.evidence, item.options)

@@ -12,8 +12,8 @@ from annotation.tables.rows import Row, TableError, check_value, quoted
 
 CHUNK = 2**15
 SPACE = re.compile(r"[\s\ufeff]*")
-WRAPPERS = ("items", "labels", "ratings", "annotations", "predictions", "reviews", "cells")
-WRAPPERS += ("data", "rows", "records", "tasks", "examples", "results")
+WRAPPERS = {"items", "labels", "ratings", "annotations", "predictions", "reviews", "cells"}
+WRAPPERS |= {"data", "rows", "records", "tasks", "examples", "results"}
 # NaN is how Python writes a gap. An integer too long for a database is an identifier, so it stays text.
 DECODER = json.JSONDecoder(
     parse_constant=lambda _: None, parse_int=lambda digits: int(digits) if len(digits) < 19 else digits

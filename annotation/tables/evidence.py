@@ -77,7 +77,7 @@ def _record(kind: Any) -> fields.Parser:
     def parse(value: Any) -> dict[str, Any]:
         if isinstance(value, str) and "name" in hints and "value" not in hints:
             value = {"name": value}
-        result = {}
+        result: dict[str, Any] = {}
         for key, inner in _object(value).items():
             if inner is None or inner == "":
                 if key in nullable:

@@ -66,7 +66,8 @@ def format_of(path: str | Path) -> str:
 
 
 def _csv(columns: Mapping[str, type], chunks: Chunks) -> Iterator[bytes]:
-    for chunk in chain([[list(columns)]], chunks):
+    header: list[Sequence[Any]] = [list(columns)]
+    for chunk in chain([header], chunks):
         buffer = io.StringIO()
         csv.writer(buffer).writerows(zip(*map(_csv_column, zip(*chunk, strict=True)), strict=True))
         yield buffer.getvalue().encode()

@@ -1,12 +1,15 @@
 """The batches page: uploading, previewing, loading, pausing and removing."""
 
+from typing import cast
+
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from annolect.errors import UserError
-from annotation.access import study_view
+from annotation.access import member_for, study_view
 from annotation.forms.batches import FIELDS, ReadingForm, UploadForm, for_page
 from annotation.models import Member, Role
 from annotation.models.jobs import Job
@@ -56,6 +59,9 @@ def upload(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @require_GET
 def job(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     found = get_object_or_404(Job, study=member.study, pk=pk)
+    if found.error or any(counts["conflicting"] for counts in found.result.get("counts", {}).values()):
+        # Faults and conflicts quote gold and answers. Otherwise an admin who only samples stays blind.
+        member = member_for(cast(User, request.user), member.study.name, Role.ADMIN, reveals=True)
     kept = found.error and member.study.uploads.filter(pk=found.arguments.get("upload", 0)).only("pk").first()
     return render(request, "batches/job.html", {"member": member, "job": found, "upload": kept, "for_page": for_page})
 

@@ -41,11 +41,13 @@ def test_a_job_waits_for_a_worker_and_shows_its_result(study, admin):
     page = client.get(job.url).text
     assert "Named A" in page
     assert "hx-trigger" not in page
+    assert study.members.get().blind
 
 
-def test_a_failure_is_shown_as_text(study, admin):
+def test_a_failure_is_shown_as_text_and_ends_blindness(study, admin):
     job = job_start(study, "Rename", rename, now=True, title="")
     assert "Give a &lt;title&gt;." in client_for(admin.user).get(job.url).text
+    assert not study.members.get().blind
 
 
 def test_a_fault_of_ours_ends_the_job_without_showing_its_insides(study):
