@@ -9,12 +9,15 @@ import os
 import subprocess
 import sys
 import time
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
+from evaluation.model import Estimate
 from evaluation.wording import phrase
 from tests.wals.simulated import analyse, answer, items_frame, shuffled
 from typology.benchmark import benchmark_items, choose_cells
@@ -29,40 +32,46 @@ def released_items(data: Path) -> pd.DataFrame:
 
 
 def planted(items: pd.DataFrame, seed: int = 0) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
-    """A run that gains 0.05 per Joshi class and 0.1 per tenfold rise in its domain's made-up hits; and those hits."""
+    """A run that knows some answers and guesses the rest; and a table of made-up hits.
+
+    Its chance of knowing rises by 0.07 per Joshi class, and by 0.15 per tenfold rise in the domain's hits.
+    """
     domains = items["meta.domain"].unique()
     decades = items["meta.domain"].map(dict(zip(domains, np.linspace(0, 2, len(domains)), strict=True)))
-    run = answer(items, "planted", 0.22 + 0.05 * items["meta.joshi_class"].fillna(0) + 0.1 * decades, seed)
+    knows = 0.07 * items["meta.joshi_class"].fillna(0) + 0.15 * decades
+    run = answer(items, "planted", knows + (1 - knows) / items["options"].map(len), seed)
     hits = pd.DataFrame({"feature": items["meta.feature"], "hits": (10 ** (5 + decades)).round()})
     return run, {"visibility": hits.drop_duplicates("feature")}
+
+
+def _estimates(found: dict) -> Iterator[tuple[str, Estimate]]:
+    for key, column in EFFECTS.items():
+        for row in found[key].records():
+            yield f"{column}, {row.get('languages', 'domains')}", row[column]
+            if "adjusted" in row:
+                yield f"adjusted {column}, {row.get('languages', 'domains')}", row["adjusted"]
 
 
 def _effects(items: pd.DataFrame, shuffles: int) -> None:
     run, tables = planted(items)
     found, _ = analyse(items, run, tables=tables, thorough=True)
-    for key, column in EFFECTS.items():
-        for row in found[key].records():
-            print(f"planted, {column}, {row.get('languages', 'domains')}: {phrase(row[column])}")
-    print(f"planted, most important: {found['wals_importances'].rows[0][1]}")
-    alarms: dict[str, list[bool]] = {}
+    alarms: Counter[str] = Counter()
     for seed in range(shuffles):
-        found, _ = analyse(items, shuffled(items, run, "shuffled", seed), tables=tables, thorough=True)
-        for key, column in EFFECTS.items():
-            for row in found[key].records():
-                name = f"{column}, {row.get('languages', 'domains')}"
-                alarms.setdefault(name, []).append(row[column].low > 0)
-    for name, raised in alarms.items():
-        print(f"shuffled, {name}: interval above 0 in {sum(raised)} of {shuffles}")
+        null, _ = analyse(items, shuffled(items, run, "shuffled", seed), tables=tables, thorough=True)
+        alarms.update(name for name, estimate in _estimates(null) if (estimate.low or 0) > 0)
+    for name, estimate in _estimates(found):
+        print(f"{name}: planted {phrase(estimate)}; shuffled, above 0 in {alarms[name]} of {shuffles}")
+    print(f"most important predictor of the planted run: {found['wals_importances'].rows[0][1]}")
 
 
 def _timing(items: pd.DataFrame, data: Path) -> None:
     with TemporaryDirectory() as home:
 
-        def annolect(*arguments: object) -> float:
-            started = time.perf_counter()
+        def annolect(*arguments: object) -> str:
+            started, cpu = time.perf_counter(), sum(os.times()[2:4])
             command = [sys.executable, "manage.py", *map(str, arguments)]
             subprocess.run(command, env=os.environ | {"ANNOLECT_HOME": home}, check=True, capture_output=True)
-            return time.perf_counter() - started
+            return f"{time.perf_counter() - started:.1f} s ({sum(os.times()[2:4]) - cpu:.1f} CPU s)"
 
         annolect("benchmark", "wals", "--from", data / "wals-benchmark")
         for runs in (1, 2, 3):
@@ -74,7 +83,7 @@ def _timing(items: pd.DataFrame, data: Path) -> None:
             if runs != 2:
                 full = annolect("report", "wals", "--out", Path(home, "report.html"))
                 quick = annolect("report", "wals", "--quick")
-                print(f"{runs} x {len(items):,} predictions: full HTML report {full:.1f} s, quick text {quick:.1f} s")
+                print(f"{runs} x {len(items):,} predictions: full HTML report {full}, quick text {quick}")
 
 
 def main() -> None:

@@ -34,10 +34,13 @@ class Answers:
         """Right and asked, per group."""
         return np.bincount(group, self.right).astype(float), np.bincount(group, self.asked).astype(float)
 
+    def mean(self, values: Floats | Bools, group: Ints) -> Floats:
+        """Per group, over the items asked; NaN for a group with none."""
+        asked = np.bincount(group, self.asked)
+        return np.bincount(group, np.where(self.asked, values, 0)) / np.where(asked > 0, asked, np.nan)
+
     def accuracy(self, group: Ints) -> Floats:
-        """NaN for a group with no answers."""
-        right, asked = self.counts(group)
-        return right / np.where(asked > 0, asked, np.nan)
+        return self.mean(self.right, group)
 
 
 class Benchmark:
@@ -92,6 +95,16 @@ class Benchmark:
         width = int(self.n_options.max())
         counts = np.bincount(self.feature * width + self.gold, minlength=len(self.features) * width)
         return self.answers("Majority", counts.reshape(-1, width).argmax(axis=1)[self.feature])
+
+    def skill(self, answers: Answers) -> Floats:
+        """Per item, being right less the chance of that if the feature's answers were shuffled among its languages.
+
+        Accuracy alone also rewards features with few options, and languages that happen to have the usual values.
+        """
+        width, given = int(self.n_options.max()), answers.answer >= 0
+        said = np.bincount((self.feature * width + answers.answer)[given], minlength=len(self.features) * width)
+        asked = np.maximum(answers.counts(self.feature)[1], 1)
+        return answers.right - said[self.feature * width + self.gold] / asked[self.feature]
 
     def scored(self, answers: Answers, items: Ints | None = None) -> Scored:
         """On the items of one feature; or on all, where a score is the unweighted mean over features."""

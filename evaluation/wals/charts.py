@@ -109,15 +109,14 @@ class WorldMap:
     points: Sequence[tuple[float, float, float]]
     faint: Sequence[tuple[float, float, float]]
     scale: str
+    limits: tuple[float, float]
     size: tuple[float, float] = (WIDTH, 3.3)
 
     def draw(self, axes: Axes) -> None:
         from matplotlib.collections import PolyCollection
 
         axes.add_collection(PolyCollection(_land(), facecolors=MUTED, alpha=0.25, linewidths=0))
-        # The colours span the reliable values, which would otherwise share a narrow band of the scale.
-        low, high = np.percentile([value for *_, value in self.points or self.faint], [2, 98])
-        low, high = (np.floor(low * 10) / 10, np.ceil(high * 10) / 10) if high > low else (0, 1)
+        low, high = self.limits
         for points, size in ((self.faint, 2.5), (self.points, 9)):
             x, y, values = np.array(points).reshape(-1, 3).T
             dots = axes.scatter(x, y, size, values, cmap="viridis", vmin=low, vmax=high, linewidths=0)

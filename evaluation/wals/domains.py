@@ -19,7 +19,8 @@ METHODS = (
 )
 VISIBILITY_METHODS = (
     "Online visibility is the base-10 logarithm of the mean hit count of a domain's features; its Pearson correlation "
-    f"with accuracy has Fisher's interval, and leaves out domains of fewer than {FEWEST_FEATURES} features."
+    f"with accuracy has Fisher's interval, and leaves out domains of fewer than {FEWEST_FEATURES} features; the "
+    "adjusted correlation first subtracts the accuracy expected if each feature's answers were shuffled."
 )
 NO_VISIBILITY = (
     "To correlate accuracy with online visibility, give the study a table of search hits per feature "
@@ -118,9 +119,14 @@ def _visibility_blocks(domains: _Domains, table: pd.DataFrame) -> tuple[list[Tab
     visibility, note = _visibility(domains, table)
     values = {name: np.array([one.value for one in found], dtype=float) for name, found in domains.accuracy.items()}
     found = {name: pearson(visibility, accuracy) for name, accuracy in values.items()}
-    rows: list[list[Cell]] = [[name, r.n, r, p] for name, (r, p) in found.items()]
+    benchmark = domains.benchmark
+    adjusted = [pearson(visibility, one.mean(benchmark.skill(one), benchmark.domain)) for one in benchmark.answerers]
+    rows: list[list[Cell]] = [
+        [name, r.n, r, p, other.estimate] for (name, (r, p)), other in zip(found.items(), adjusted, strict=True)
+    ]
+    note += " The adjusted r is of accuracy above that of shuffled answers, as some domains are easier to guess."
     columns = [Column("who", "Who", "text"), Column("n", "Domains", "count")]
-    columns += [Column("r", "Pearson's r"), Column("p", "p", "p")]
+    columns += [Column("r", "Pearson's r"), Column("p", "p", "p"), Column("adjusted", "Adjusted r")]
     defined = [name for name in found if found[name].p is not None][:MOST_DRAWN]
     figures = [_visibility_figure(domains, visibility, name, index) for index, name in enumerate(defined, 1)]
     findings = [

@@ -13,7 +13,7 @@ RANKED = 10
 METHODS = (
     "A language's accuracy is the share of its features answered rightly. Its Spearman correlation with the digital "
     "status class of Joshi et al. (2020) has Bonett and Wright's interval; the adjusted correlation first subtracts, "
-    "from each answer, the same answerer's accuracy on that feature."
+    "from each answer, its chance of being right under shuffling and then the feature's mean of what remains."
 )
 WHO = Column("who", "Who", "text")
 SCOPE = Column("languages", "Of", "text")
@@ -28,10 +28,9 @@ def _scopes(benchmark: Benchmark) -> list[tuple[str, str, Bools]]:
 
 
 def _adjusted(benchmark: Benchmark, answers: Answers) -> Floats:
-    """Accuracy above what the language's features lead one to expect: sparse languages have only certain ones."""
-    expected = np.nan_to_num(answers.accuracy(benchmark.feature))[benchmark.feature] * answers.asked
-    asked = answers.counts(benchmark.language)[1]
-    return answers.accuracy(benchmark.language) - np.bincount(benchmark.language, expected) / np.maximum(asked, 1)
+    """Skill above what the language's features lead one to expect: sparse languages have only certain ones."""
+    skill = benchmark.skill(answers)
+    return answers.mean(skill - answers.mean(skill, benchmark.feature)[benchmark.feature], benchmark.language)
 
 
 def _correlations(benchmark: Benchmark) -> tuple[Table, list[str]]:
@@ -50,7 +49,7 @@ def _correlations(benchmark: Benchmark) -> tuple[Table, list[str]]:
     columns.append(Column("adjusted", "Adjusted rho"))
     unknown = int(benchmark.languages["joshi_class"].isna().sum())
     note = (
-        "The adjusted rho allows for which features each language is documented for. "
+        "The adjusted rho allows for which features each language is documented for, and how usual its values are. "
         f"{unknown:,} of {len(benchmark.languages):,} languages have no Joshi class and are left out."
     )
     return Table("wals_status", "Accuracy per language against digital status", columns, rows, note), findings
@@ -98,16 +97,25 @@ def _ranking(benchmark: Benchmark, answers: Answers, index: int) -> list[Table]:
     return [Table(f"wals_ranking_{index}", title, columns, rows, note, folded=index > 1)] if rows else []
 
 
-def _map(benchmark: Benchmark, answers: Answers, index: int) -> list[Figure]:
-    asked = answers.counts(benchmark.language)[1]
-    points = np.column_stack([benchmark.languages[["lon", "lat"]], answers.accuracy(benchmark.language)])
-    placed = ~np.isnan(points).any(axis=1)
-    firm, faint = (
-        points[placed & part].round(3).tolist() for part in (asked >= FEWEST_ANSWERS, asked < FEWEST_ANSWERS)
-    )
-    note = f"Large dots: {len(firm):,} languages with {FEWEST_ANSWERS} or more answers. Small: {len(faint):,} others."
-    chart = WorldMap(firm, faint, "Accuracy")
-    return [Figure(f"wals_map_{index}", f"Accuracy per language: {answers.name}", chart, note)] if placed.any() else []
+def _maps(benchmark: Benchmark) -> list[Figure]:
+    dots = {}
+    for answers in benchmark.answerers[:MOST_DRAWN]:
+        points = np.column_stack([benchmark.languages[["lon", "lat"]], answers.accuracy(benchmark.language)]).round(3)
+        placed, dense = ~np.isnan(points).any(axis=1), answers.counts(benchmark.language)[1] >= FEWEST_ANSWERS
+        if placed.any():
+            dots[answers.name] = points[placed & dense].tolist(), points[placed & ~dense].tolist()
+    # One scale for all the maps, over the reliable values, which would otherwise share a narrow band of colour.
+    low, high = np.percentile([point[2] for firm, _ in dots.values() for point in firm] or [0, 1], [2, 98])
+    limits = (np.floor(low * 10) / 10, np.ceil(high * 10) / 10) if high > low else (0, 1)
+    return [
+        Figure(
+            f"wals_map_{index}",
+            f"Accuracy per language: {name}",
+            WorldMap(firm, faint, "Accuracy", limits),
+            f"Large dots: {len(firm):,} languages with {FEWEST_ANSWERS} or more answers. Small: {len(faint):,} others.",
+        )
+        for index, (name, (firm, faint)) in enumerate(dots.items(), 1)
+    ]
 
 
 def _everyone(benchmark: Benchmark) -> Table:
@@ -131,8 +139,7 @@ def section(benchmark: Benchmark) -> Section:
         blocks += [table, *_distributions(benchmark)]
     for index, answers in enumerate(benchmark.answerers, 1):
         blocks += _ranking(benchmark, answers, index)
-    for index, answers in enumerate(benchmark.answerers[:MOST_DRAWN], 1):
-        blocks += _map(benchmark, answers, index)
+    blocks += _maps(benchmark)
     if benchmark.options.thorough:
         blocks.append(_everyone(benchmark))
     return Section("wals_languages", "Benchmark: by language", blocks, text, findings, [METHODS])

@@ -22,7 +22,7 @@ NO_TABLE = (
     "Further predictors, such as Ethnologue's scales or the size of a treebank, can come from a table of your own "
     "(annolect tables STUDY --predictors FILE)."
 )
-NO_FOREST = "The random forest takes a few seconds, so only the full report has it: the downloads, and annolect report."
+NO_FOREST = "The random forest takes a few seconds, so only a thorough report has it."
 
 
 def _predictors(benchmark: Benchmark) -> tuple[pd.DataFrame, list[str], str]:

@@ -5,6 +5,9 @@ from annolect.errors import UserError
 from annotation.services.verify import run_verify
 from tests.cast import add_items, add_run
 from tests.claims.example import EVIDENCE, OPTIONS
+from tests.inference.mock_server import answer
+
+pytest_plugins = ["tests.inference.support"]
 
 
 @pytest.fixture
@@ -51,6 +54,14 @@ def test_text_items_are_unchecked_and_the_judge_is_suggested(study, capsys):
     call_command("verify", study.name, "--run", "model")
     assert set(run.predictions.values_list("verdict", flat=True)) == {"unchecked"}
     assert "--judge" in capsys.readouterr().err
+
+
+def test_a_judge_is_asked_about_text_items_too(study, mock):
+    add_items(study, 2)
+    run = add_run(study)
+    mock.reply = lambda body: answer("yes")
+    call_command("verify", study.name, "--run", "model", "--judge", "j", "--endpoint", "lab")
+    assert list(run.predictions.values_list("verdict", "judge", "judge_contradicts")) == [("unchecked", "j", True)] * 2
 
 
 def test_an_unknown_or_empty_run_is_explained(study):

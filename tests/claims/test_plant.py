@@ -74,4 +74,4 @@ def test_values_with_names_can_be_misstated():
 
 def test_nothing_is_planted_without_evidence():
     assert plant(RATIONALE, None, "1", OPTIONS, 0) is None
-    assert plant(RATIONALE, {"passage": "Some text."}, "1", OPTIONS, 0) is None
+    assert plant(RATIONALE, {}, "1", OPTIONS, 0) is None

@@ -141,6 +141,18 @@ def test_the_adjusted_rho_sees_through_a_languages_choice_of_features(items):
     assert row["adjusted"].low < 0 < row["adjusted"].high
 
 
+def test_the_adjusted_r_sees_through_domains_that_are_easy_to_guess(items):
+    sizes = items["options"].map(len)
+    items = items.assign(
+        **{"meta.domain": sizes.astype(str) + items["meta.feature"].str[-2].isin([*"01234"]).astype(str)}
+    )
+    hits = pd.DataFrame({"domain": items["meta.domain"], "hits": 10 ** (6 - sizes)}).drop_duplicates()
+    run = shuffled(items, answer(items, "run", 0.5), "run")
+    row = analyse(items, run, tables={"visibility": hits})[0]["wals_visibility"].row("run")
+    assert row["r"].low > 0.5
+    assert row["adjusted"].low < 0 < row["adjusted"].high
+
+
 def test_a_users_predictor_joins_by_glottocode_or_iso_and_can_win(items):
     number = items["meta.language"].str[1:].astype(int)
     rows = [

@@ -29,4 +29,5 @@ def test_the_domains_have_the_papers_features(found):
 @pytest.mark.parametrize(("table", "column"), [("wals_visibility", "r"), ("wals_status", "rho")])
 def test_an_effect_is_found_only_where_it_was_planted(found, table, column):
     assert found[table].row("planted")[column].low > 0
-    assert found[table].row("shuffled")[column].low < 0 < found[table].row("shuffled")[column].high
+    assert found[table].row("planted")["adjusted"].low > 0
+    assert found[table].row("shuffled")["adjusted"].low < 0 < found[table].row("shuffled")["adjusted"].high

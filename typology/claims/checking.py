@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from typology.claims.facts import Facts, is_structured
+from typology.claims.facts import Facts
 from typology.claims.groups import judge_group
 from typology.claims.individuals import judge_anchor, judge_language, judge_nearest
 from typology.claims.linking import clauses
@@ -18,9 +18,9 @@ def check(rationale: str, evidence: Evidence | None, answer: str | None, options
     """Tests each claim in the rationale. `evidence` is the record as the run saw it (`typology.record.restrict`).
 
     The verdict is `contradicted` if any claim is, `supported` if any claim about the evidence is, else `unchecked`.
-    An item without such evidence is always `unchecked`.
+    An item without evidence (None) is always `unchecked`; an empty record is one with every block switched off.
     """
-    if not is_structured(evidence):
+    if evidence is None:
         return Check("unchecked", ())
     facts = Facts(evidence, options)
     statements = list(_statements(rationale, answer, facts))

@@ -2,18 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple, TypeGuard
+from typing import NamedTuple
 
 from typology.record import NEIGHBOUR_BLOCKS, Block, Evidence, Neighbour, tally
 
 NOUNS = {"family": "family neighbours", "area": "area neighbours", "anchors": "anchors"}
 _PRESENCE = {"1": True, "yes": True, "present": True, "true": True}
 _PRESENCE |= {"0": False, "no": False, "absent": False, "false": False}
-
-
-def is_structured(evidence: Evidence | None) -> TypeGuard[Evidence]:
-    """Whether this is an evidence record, and not other data. A record with every block switched off may be empty."""
-    return evidence is not None and (not evidence or not evidence.keys().isdisjoint(Evidence.__annotations__))
 
 
 class Row(NamedTuple):

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import filterfalse
 
 from typology.claims.checking import check
-from typology.claims.facts import Facts, is_structured
+from typology.claims.facts import Facts
 from typology.claims.lexicon import NUMBERS
 from typology.claims.results import Claim
 from typology.record import BLOCKS, Block, Evidence
@@ -144,7 +144,7 @@ def plant(
     rationale: str, evidence: Evidence | None, answer: str | None, options: Sequence[str], seed: int | str
 ) -> Planted | None:
     """The rationale with one false statement added; None if the evidence offers nothing to misstate."""
-    if not is_structured(evidence):
+    if not evidence:
         return None
     facts, rng = Facts(evidence, options), random.Random(seed)
     voice = _Voice(rationale, facts, rng)
