@@ -12,7 +12,10 @@ WORKER_NICENESS = 10
 
 
 def _end_with_parent() -> None:
-    """However the parent ends, even by SIGKILL."""
+    """However the parent ends, even by SIGKILL. Ctrl+C is left to the parent, which then stops this process."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        os.setpgid(0, 0)
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
@@ -40,7 +43,6 @@ def web() -> Callable[..., Any]:
 
 
 def worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which then ends this process
     _end_with_parent()
     lower_priority()
     import django

@@ -8,10 +8,13 @@ from importlib import import_module
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
+from annolect.sqlite.line import Line
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annolect.settings")
 application = get_wsgi_application()
 import_module(settings.ROOT_URLCONF)  # so that the first visitor does not wait for it
 
+Line.courteous = False
 # A request gives the GIL up at every query. Beside a thread that is computing a report, it would wait the default
 # 5 ms to get it back each time.
 sys.setswitchinterval(0.0002)

@@ -34,7 +34,6 @@ ITEMS, IMPORT, IMPORTS, ROUND, PACE = 20_000, 5000, 12, 5, 1.5
 
 def annotate(annotator, start, end, errors):
     seconds, due = [], start + random.random() * PACE
-    annotator.browser.close()
     while due < end and time.monotonic() < end:
         time.sleep(max(0, due - time.monotonic()))
         try:
@@ -67,7 +66,6 @@ def prepare(tool, count):
     files = [tool.items_file(make_items(IMPORT, f"more{n}-"), f"more{n}.jsonl") for n in range(IMPORTS)]
     annotators = tool.annotators(count)
     for number, annotator in enumerate(annotators):
-        annotator.browser.close()
         annotator.open()
         for _ in range(number % (2 * ROUND + 1)):  # so that they are at different points of their rounds
             annotator.submit()

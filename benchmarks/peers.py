@@ -55,7 +55,6 @@ def running(kind):
 def work(annotator, count):
     """The seconds of each of `count` answers, or of as many as fit the time limit, and the number of errors."""
     seconds, errors, deadline = [], 0, time.monotonic() + LIMIT_SECONDS
-    annotator.browser.close()
     while len(seconds) < count and time.monotonic() < deadline:
         try:
             if not (more := annotator.work()):

@@ -219,6 +219,8 @@ def _fill(archive: ZipFile, manifest: Manifest, advance: Callable[[int], None]) 
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), filled):
             cursor.execute(statement)
+        if connection.vendor == "postgresql":  # its planner would take the tables for empty for a minute or so
+            cursor.execute(f"ANALYZE {', '.join(connection.ops.quote_name(m._meta.db_table) for m in filled)}")
 
 
 def _load(model: type[models.Model], lines: IO[bytes], advance: Callable[[int], None]) -> None:

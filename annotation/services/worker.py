@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import timedelta
+from functools import lru_cache
 
 from django.conf import settings
 from django.db import close_old_connections, connections
@@ -35,11 +36,18 @@ def _succeeds(action: Callable[[], object]) -> bool:
         close_old_connections()
         action()
     except Exception as error:
-        line = fault_line(error)
-        logger.error("The worker will try again. %s", line or "", exc_info=not line)
+        if line := fault_line(error):
+            _tell_once(line, int(time.monotonic() / 60))
+        else:
+            logger.exception("The worker hit a fault, and will try again.")
         connections.close_all()
         return False
     return True
+
+
+@lru_cache(maxsize=8)
+def _tell_once(line: str, minute: int) -> None:
+    logger.error("%s The worker keeps trying.", line)
 
 
 def _revive_forever() -> None:
@@ -79,8 +87,14 @@ def _take_from_redis(graceful: bool) -> None:
     from rq import SimpleWorker
 
     # RQ's default worker forks, which Windows cannot do, and which would share our database connection.
+    class RedisWorker(SimpleWorker):
+        max_connection_wait_time = REVIVE_SECONDS
+
+        def subscribe(self) -> None:
+            """RQ's remote commands are not used, and their listener can hold a stopping worker up for a minute."""
+
     queue = get_queue(job_class=Job)
-    worker = SimpleWorker([queue], connection=queue.connection, job_class=Job)
+    worker = RedisWorker([queue], connection=queue.connection, job_class=Job)
     task_started.connect(_check_connection)
     worker.work(logging_level="WARNING")
     if worker._shutdown_requested_date is None:

@@ -65,7 +65,6 @@ class Admin:
 
     def upload(self, path, study=STUDY):
         """Gives the page that previews the file."""
-        self.browser.close()
         return self.browser.upload(f"/s/{study}/batches/", "file", path).headers["Location"]
 
     def confirm(self, preview, **choices):
@@ -82,7 +81,6 @@ class Admin:
 
     def start_run(self, name, study=STUDY, **limits):
         """On the endpoint that `endpoint_env` names."""
-        self.browser.close()
         fields = {"source": "endpoint:mock", "model": "mock", "name": name, "shown": "all", "start": 1, **limits}
         reply = self.browser.post(f"/s/{study}/runs/new/", fields)
         assert reply.status == 302, reply.text
@@ -140,7 +138,6 @@ class Annolect:
         rows = [(item["id"], rater, *answer[:2]) for item, rater, answer in labels]
         path = write_csv(self.folder / "labels.csv", ("item", "rater", "label", "confidence"), rows)
         self.server.run("load", STUDY, self.items_file(items), path)
-        self.admin.browser.close()
 
     def annotators(self, count):
         links = self.server.run("invite", STUDY, "--count", count).split()

@@ -5,6 +5,7 @@ import json
 import secrets
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException, HTTPMessage
+from select import select
 from urllib.parse import urlencode, urlsplit
 
 
@@ -61,6 +62,8 @@ class Browser:
             headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
         if method == "POST" and "csrftoken" in self.cookies:
             headers["X-CSRFToken"] = self.cookies["csrftoken"]
+        if self.connection.sock and select([self.connection.sock], [], [], 0)[0]:
+            self.connection.close()  # the server has hung up, as it may after a pause
         try:
             self.connection.request(method, path, body, headers)
             response = self.connection.getresponse()
@@ -74,7 +77,3 @@ class Browser:
         if reply.status >= 400:
             raise Refused(f"{method} {path}", reply)
         return reply
-
-    def close(self):
-        """Drops the connection, which a server may have closed after a pause. The next request makes a new one."""
-        self.connection.close()

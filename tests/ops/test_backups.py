@@ -145,7 +145,6 @@ def test_a_study_moves_to_postgresql_and_back_with_its_report_and_its_sessions(p
 
     new.port = old.port
     with new:
-        people[0].browser.close()
         while people[0].stage:
             people[0].submit()
     new.run("backup", tmp_path / "back.zip")

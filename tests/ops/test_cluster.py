@@ -51,7 +51,7 @@ def start_worker(stack, host):
 
 def start_gunicorn(stack, host):
     port = free_port()
-    line = [sys.executable, "-m", "gunicorn", "annolect.wsgi", "--bind", f"127.0.0.1:{port}", "--threads", "2"]
+    line = [sys.executable, "-m", "gunicorn", "annolect.wsgi", "--bind", f"127.0.0.1:{port}", "--graceful-timeout=1"]
     stack.callback(
         stack.enter_context(subprocess.Popen(line, env={**host.env, "HOME": str(host.home)})).send_signal, SIGINT
     )

@@ -23,17 +23,17 @@ def living(processes):
     return list(filter(lives, processes))
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
 def test_every_process_ends_with_the_command_and_quietly(tmp_path, capfd, ending):
+    if signal.getsignal(ending) == signal.SIG_IGN and ending == signal.SIGHUP:
+        ending = signal.SIGTERM  # under nohup, which `serve` rightly keeps to
     with Server(tmp_path / "home") as server:
         parent = psutil.Process(server.process.pid)
         wait_for(lambda: any(child.nice() > parent.nice() for child in parent.children()), "a worker at low priority")
         processes, idle = family(parent.pid), Browser(server.url)
         with pytest.raises(Refused, match="400"):
             idle.get("/sign-in/", Host="elsewhere.example")
-        # A terminal gives Ctrl+C to them all.
-        for process in processes if ending == signal.SIGINT else [parent]:
-            process.send_signal(ending)
+        parent.send_signal(ending)
         assert server.process.wait() == (0 if ending == signal.SIGINT else -ending)
         wait_for(lambda: not living(processes), "its processes to end")
     assert capfd.readouterr().err == ""

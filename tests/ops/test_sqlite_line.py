@@ -38,6 +38,7 @@ def someone_at_front(path):
 def test_a_busy_process_cannot_write_twice_while_another_waits(path):
     """Each process has a `Line` of its own."""
     (busy, ours), (patient, theirs) = ((Line(path), connect(path)) for _ in range(2))
+    patient.courteous = False
     for _ in range(20):
         busy.begin(ours)
         waiter = threading.Thread(target=lambda: (patient.begin(theirs), finish(patient, theirs, "patient")))
@@ -63,3 +64,16 @@ def test_a_writer_that_waits_too_long_is_told_so_and_blocks_nobody(path, monkeyp
     second.begin(theirs)
     finish(second, theirs, "second")
     assert ours.execute("SELECT count(*) FROM turns").fetchone() == (2,)
+
+
+def test_background_work_gets_its_turn_though_the_line_is_never_empty(path, monkeypatch):
+    monkeypatch.setattr("annolect.sqlite.line.COURTESY_SECONDS", 0.02)
+    (web, ours), (worker, theirs) = ((Line(path), connect(path)) for _ in range(2))
+    web.courteous = False
+    web.begin(ours)
+    waiter = threading.Thread(target=lambda: (worker.begin(theirs), finish(worker, theirs, "worker")))
+    waiter.start()
+    while waiter.is_alive():
+        finish(web, ours, "web")
+        web.begin(ours)
+    assert ours.execute("SELECT count(*) FROM turns WHERE who = 'worker'").fetchone() == (1,)

@@ -70,7 +70,7 @@ def test_first_starts_at_once_all_succeed_and_leave_private_files(tmp_path):
     assert [start.communicate()[1] for start in starts] == [""] * 4
     assert home.python("print(Study.objects.count())") == "4\n"
     assert not (home.home / "backups").exists()
-    assert {stat.S_IMODE(path.stat().st_mode) for path in home.home.iterdir() if path.stat().st_size} == {0o600}
+    assert {stat.S_IMODE(path.stat().st_mode) for path in home.home.iterdir()} == {0o600}
 
 
 @pytest.mark.parametrize(("kind", "warned"), [("nfs4", True), ("lustre", True), ("ext4", False)])

@@ -2,12 +2,14 @@
 
 import multiprocessing
 import os
+import signal
 import socket
 import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -91,7 +93,7 @@ def run_server(host: str, port: int, count: int) -> None:
     from granian.constants import HTTPModes, Interfaces
     from granian.log import LogLevels
 
-    Granian(
+    server = Granian(
         "annolect",
         address=host,
         port=port,
@@ -107,7 +109,11 @@ def run_server(host: str, port: int, count: int) -> None:
         workers_kill_timeout=STOP_SECONDS,
         log_level=LogLevels.error,
         log_dictconfig={"handlers": {}, "loggers": {}},
-    ).serve(target_loader=processes.web, wrap_loader=False)
+    )
+    if sys.platform != "win32":
+        # Granian takes SIGHUP as a call to reload, and so would outlive its terminal.
+        server.on_startup(partial(signal.signal, signal.SIGHUP, signal.getsignal(signal.SIGHUP)))
+    server.serve(target_loader=processes.web, wrap_loader=False)
 
 
 class Command(AnnolectCommand):
