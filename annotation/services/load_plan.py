@@ -5,19 +5,19 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from django.db.models import Model, QuerySet
 
+from annotation.db import to_json
 from annotation.models import Item, Kind, Label, Prediction, Review, State, Study
 from annotation.tables.cells import text
 from annotation.tables.items import Bundle, Contents
 from annotation.tables.records import Record
 from annotation.tables.rows import Progress, TableError, TableErrors, quoted
+from typology.record import votes
 
 CHUNK_RECORDS = 400
-SMALL_BYTES = 100_000_000  # a smaller plan stays in memory; a record takes about 1,000 bytes beside its text
 MOST_REPLACED, MOST_RATERS, MOST_RUNS, MOST_BATCHES = 5_000, 100_000, 1_000, 1_000
 SHOWN = {"system", "prompt", "question", "evidence", "options", "item_kind"}  # what an answer was an answer to
 ITEM_COLUMNS = {name: name for name in ("system", "prompt", "question", "evidence", "options", "gold", "meta", "extra")}
@@ -53,7 +53,6 @@ class Plan:
         self.runs: dict[str, dict[str, Any]] = {}
         self.notes: Counter[str] = Counter()
         self.length = 0
-        self._kept: list[Chunk] = []
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
         self._items = Item.objects.visible().filter(study_id=study.pk or 0)
         latest = self._items.order_by("-batch_id").values("options", "prompt", "question").first()
@@ -66,20 +65,18 @@ class Plan:
         self._spool.close()
 
     def make(self, progress: Progress) -> None:
-        done, stage = 0, self.contents.stage
-        is_small = stage.size + 1000 * stage.records < SMALL_BYTES
-        keep = self._kept.append if is_small else partial(pickle.dump, file=self._spool)
+        done = 0
         for bundles in _chunked(self.contents.bundles()):
-            keep(self._compare(bundles))
+            pickle.dump(self._compare(bundles), self._spool)
             self.length += 1
             done += len(bundles)
-            progress(done, stage.items)
+            progress(done, self.contents.stage.items)
             self._check_limits()
         self.contents.faults.check()
 
     def chunks(self) -> Iterator[Chunk]:
         self._spool.seek(0)
-        return iter(self._kept) if self._kept else (pickle.load(self._spool) for _ in range(self.length))
+        return (pickle.load(self._spool) for _ in range(self.length))
 
     def batch_of(self, item: dict[str, Any]) -> tuple[str, str]:
         """Its batch's name and kind, where the file gives others than the load's own."""
@@ -140,6 +137,8 @@ class Plan:
         if "options" not in item:
             item["options"] = self.contents.default_options
         self.contents.settle(bundle, item["options"])
+        if evidence := item.get("evidence"):  # as JSON text, which is set aside far quicker than its many parts
+            item |= {"evidence": to_json(evidence), "votes": to_json(votes(evidence, item["options"]))}
         chunk.items.append((bundle.key, item, bundle.loose))
         self.counts["item"]["new"] += 1
         self.batches[self.batch_of(item)] += 1

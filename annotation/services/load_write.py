@@ -141,13 +141,13 @@ class Writer:
             places if evidence or "prompt" in item else 0,
             item.get("gold"),
             to_json(item["options"]),
-            evidence and to_json(votes(evidence, item["options"])),
+            item.get("votes"),
             to_json(meta),
             to_json(item["extra"]) if "extra" in item else "{}",
             item.get("question", ""),
             item.get("system", ""),
             item.get("prompt", ""),
-            evidence and to_json(evidence),
+            evidence,
         )
 
     def _write_answers(self, part: str, answers: list[tuple[str, dict[str, Any]]], ids: dict[str, int]) -> None:

@@ -118,14 +118,13 @@ class Contents:
     def _gather_answers(self, bundle: Bundle) -> None:
         """The first of each rater's or run's answers counts; but a failed prediction yields to its retry."""
         for record in bundle.records:
-            parts = [part for part in IDENTITY if part in record]
-            for part in parts:
-                answers, who = bundle.answers.setdefault(part, {}), tuple(record[part][name] for name in IDENTITY[part])
+            for part in filter(record.__contains__, IDENTITY):
+                answers, who = bundle.answers.setdefault(part, {}), tuple(map(record[part].get, IDENTITY[part]))
                 if (first := answers.setdefault(who, record)) is record:
                     continue
                 if part == "prediction" and first[part]["status"] != "ok":
                     answers[who] = record
-                elif not _is_restated(part, parts, first[part], record[part]):
+                elif not _is_restated(part, first, record):
                     self._repeat(part, record)
 
     def _repeat(self, part: str, record: Record) -> None:
@@ -225,14 +224,10 @@ def _merge_field(item: dict[str, Any], name: str, value: Any) -> bool:
     return name == "gold" and plain_number(known) == plain_number(value)
 
 
-def _is_restated(part: str, parts: list[str], first: dict[str, Any], again: dict[str, Any]) -> bool:
-    """A table with a row per label or review states the same prediction on each, which is no repeat."""
-    name = "value" if part == "prediction" else "label"
-    return (
-        part != "review"
-        and ("review" in parts or {part, "label"} == set(parts) != {part})
-        and first.get(name) == again.get(name)
-    )
+def _is_restated(part: str, first: Record, again: Record) -> bool:
+    """A table with a row per label states the same prediction on each, and one with a row per review the same label."""
+    name, beside = {"prediction": ("value", {"label", "review"}), "label": ("label", {"review"})}.get(part, ("", set()))
+    return bool(beside & again.keys()) and first[part].get(name) == again[part].get(name)
 
 
 def _infer_options(found: set[str]) -> list[str]:

@@ -22,21 +22,16 @@ class Stage:
             CREATE TABLE record (key TEXT, body BLOB);
             CREATE TABLE item (first INTEGER PRIMARY KEY, key TEXT);"""
         )
-        self.records = self.items = 0
+        self.items = 0
 
     def fill(self, records: Iterable[dict[str, Any]]) -> None:
         try:
             rows = ((record["key"], orjson.dumps(record)) for record in records)
-            self.records = self.db.executemany("INSERT INTO record VALUES (?, ?)", rows).rowcount
+            self.db.executemany("INSERT INTO record VALUES (?, ?)", rows)
             self.db.execute("CREATE INDEX record_key ON record (key)")
             self.items = self.db.execute("INSERT INTO item SELECT min(rowid), key FROM record GROUP BY key").rowcount
         except sqlite3.OperationalError as error:
             raise UserError(f"Nothing was loaded: the temporary folder cannot hold the file ({error}).") from None
-
-    @property
-    def size(self) -> int:
-        """In bytes."""
-        return self.db.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0]
 
     def groups(self) -> Iterator[list[dict[str, Any]]]:
         """Each item's records in file order, with the items in the order of their first rows."""

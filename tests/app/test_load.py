@@ -6,7 +6,6 @@ from django.core.management import call_command
 from annolect.errors import UserError
 from annotation.models import Item, Label, Prediction, Review, Study
 from annotation.models.studies import UNLIMITED
-from annotation.services import load_plan
 from annotation.services.loading import items_load
 from tests.app.loads import ITEMS, load, many_items
 
@@ -186,8 +185,7 @@ def test_practice_items_need_gold_and_keep_their_feedback(study):
     assert (item.kind, item.gold, item.places, item.extra) == ("practice", "y", UNLIMITED, {"explanation": "Since y."})
 
 
-def test_a_plan_too_big_for_memory_loads_the_same(study, monkeypatch):
-    monkeypatch.setattr(load_plan, "SMALL_BYTES", 0)
+def test_items_keep_the_files_order(study):
     load(study, many_items(900))
     assert list(Label.objects.order_by("item_id").values_list("item__key", flat=True)) == [f"i{n}" for n in range(900)]
 
