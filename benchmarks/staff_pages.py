@@ -16,6 +16,7 @@ import django
 
 PEOPLE = 200
 CHUNK = 20_000
+API = "/api/studies/big/"
 WORDS = ["family", "neighbour", "té", "value", "vowel", "order", "suffix", "tone"]
 
 
@@ -51,8 +52,8 @@ def fill(count):
         study.members.update(position=3 * len(labelled) // PEOPLE, passed=True)
 
 
-def fetch(client, title, path, *, poll=False):
-    times, start, address = [], time.process_time(), "/s/big/" + path
+def fetch(client, title, path, *, poll=False, base="/s/big/"):
+    times, start, address = [], time.process_time(), base + path
     while address:
         began = time.perf_counter()
         response = client.get(address, headers={"HX-Request": "true"} if poll or times else {}, follow=True)
@@ -69,6 +70,7 @@ def measure(count):
 
     from annotation.models import Study
     from annotation.services.database import database_prepare
+    from annotation.services.tokens import token_create
     from tests.cast import client_for
 
     database_prepare()
@@ -90,6 +92,11 @@ def measure(count):
     fetch(client, "disputed items", "items/?show=unsettled")
     fetch(client, "adjudicated items (there are none)", "items/?show=adjudicated")
     fetch(client, "people", "people/")
+    client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {token_create(User.objects.get(username='admin'))}"
+    client.get("/api/me/")
+    fetch(client, "API: first 100 items", "items/", base=API)
+    fetch(client, "API: last 100 items", f"items/?after={last.batch_id}-{last.pk - 1}", base=API)
+    fetch(client, "API: one item by its id", f"items/?id={last.key}", base=API)
 
 
 def main():

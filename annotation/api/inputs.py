@@ -78,7 +78,7 @@ def _from_form(field: forms.Field, defaults: bool) -> AnyField:
     if isinstance(field, LinesField):
         return serializers.ListField(child=serializers.CharField(), required=False)
     if choices:
-        return serializers.ChoiceField(choices, **options)
+        return serializers.ChoiceField(list(filter(None, choices)), allow_blank="" in choices, **options)
     if isinstance(field, forms.IntegerField):
         number = serializers.FloatField if isinstance(field, forms.FloatField) else serializers.IntegerField
         return number(validators=field.validators, allow_null=not field.required, **options)
@@ -91,11 +91,12 @@ def _from_form(field: forms.Field, defaults: bool) -> AnyField:
 
 def text(**options: Any) -> serializers.CharField:
     """Optional unless it says otherwise, and kept as typed."""
-    return serializers.CharField(**{"required": False, "allow_blank": True, "trim_whitespace": False} | options)
+    options = {"required": False, "allow_blank": True, "trim_whitespace": False, **options}
+    return serializers.CharField(**options)
 
 
 def valid(form: F) -> F:
     """For a form that has rules beyond those of its single fields."""
     if not form.is_valid():
-        raise ValidationError({name: list(errors) for name, errors in form.errors.items()})
+        raise ValidationError({name: list(map(str, errors)) for name, errors in form.errors.items()})
     return form

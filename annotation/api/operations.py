@@ -56,7 +56,7 @@ class Call(APIView):
     authentication_classes = [BearerToken]
     permission_classes = [IsAuthenticated]
     renderer_classes = [JsonRenderer]
-    content_negotiation_class = AnyAccept  # type: ignore[assignment]
+    content_negotiation_class = AnyAccept
 
     operations: Mapping[str, Operation] = {}
     user: User

@@ -7,12 +7,12 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.utils.urls import replace_query_param
 
-from annotation.api.inputs import AnyField, inputs
+from annotation.api.inputs import inputs
 from annotation.api.operations import Call
 from annotation.api.shapes import Shape, shape
 
 
-def page_fields() -> dict[str, AnyField]:
+def page_fields() -> dict[str, Any]:
     return {
         "after": serializers.IntegerField(default=0, min_value=0, max_value=2**53, help_text="As `next` gives it."),
         "limit": serializers.IntegerField(default=100, min_value=1, max_value=1000),

@@ -61,7 +61,7 @@ def list_invites(call: Call) -> dict[str, Any]:
 
 @operation(Role.ADMIN, Links, takes=inputs("PersonalLinks", PersonalLinksForm), status=201)
 def make_personal_links(call: Call) -> dict[str, list[str]]:
-    """Make a personal link for each of `names`, or else `count` unnamed ones"""
+    """Make a personal link for each name, or else a count of unnamed ones"""
     return {"links": list(map(call.url, invites.personal_links(call.study, issuer=call.member, **call.given)))}
 
 

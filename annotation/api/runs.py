@@ -88,7 +88,7 @@ def list_runs(call: Call) -> dict[str, Any]:
 
 @operation(Role.ADMIN, Estimate, takes=NewRun, heavy=True)
 def estimate_run(call: Call) -> runs.Preview:
-    """Estimate a run's tokens and cost, and show the prompt of the item at `position`"""
+    """Estimate a run's tokens and cost, and show one item's prompt"""
     form = valid(RunForm(call.given))
     asked = (call.study, form.run_name(), form.settings(), form.limits())
     drafts = runs.runs_draft(*asked, ablation=form.ablation, resume=False)

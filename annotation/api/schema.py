@@ -2,7 +2,7 @@
 
 from functools import cache
 from inspect import getdoc
-from typing import Any
+from typing import Any, cast
 
 import orjson
 from django.urls import path
@@ -12,12 +12,26 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiResponse
 
-from annotation.api.operations import ANYONE, NOTHING, Operation
+from annotation.api.operations import ANYONE, NOTHING, Call, Operation
 from annotation.api.plumbing import BearerToken
 from annotation.api.routes import ROUTES, view_of
 from annotation.api.shapes import field, shape
 
 Problem = shape("Problem", detail=str, errors=field(dict[str, str], required=False))
+# For bodies where the page's own example, with every field filled in, would be refused or mislead.
+EXAMPLES = {
+    "Settings": {"labels_per_item": 3, "round_size": 20},
+    "NewItems": {"items": [{"id": "q1", "prompt": "Is 7 prime?", "options": ["no", "yes"], "gold": "yes"}]},
+    "Reading": {"map": ["prompt=text"], "options": ["no", "yes"]},
+    "Sample": {"per_stratum": 15},
+    "Benchmark": {"wals_100": True, "per_feature": 2},
+    "PersonalLinks": {"names": ["Ana", "Bo"]},
+    "LabelAnswer": {"value": "yes", "confidence": "high"},
+    "ReviewAnswer": {"contradicts": False},
+    "NewRun": {"source": "baseline:vote", "for_review": True},
+    "NewJudge": {"source": "endpoint:lab", "model": "qwen3"},
+    "Resume": {"retry_failed": True},
+}
 
 
 class BearerScheme(OpenApiAuthenticationExtension):
@@ -31,7 +45,7 @@ class BearerScheme(OpenApiAuthenticationExtension):
 class OperationSchema(AutoSchema):
     @property
     def operation(self) -> Operation:
-        return self.view.operations[self.method]
+        return cast(Call, self.view).operations[self.method]
 
     def get_operation_id(self) -> str:
         return self.operation.function.__name__
@@ -42,7 +56,7 @@ class OperationSchema(AutoSchema):
     def get_summary(self) -> str:
         return (getdoc(self.operation.function) or "").partition("\n")[0]
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         asked = self.operation
         more = " ".join((getdoc(asked.function) or "").splitlines()[2:])
         role = "Any token may call it." if asked.rule == ANYONE else f"Least role: **{asked.rule}**."
@@ -65,8 +79,9 @@ class OperationSchema(AutoSchema):
         finally:
             self.method = method
 
-    def get_response_serializers(self) -> dict[Any, Any]:
+    def get_response_serializers(self) -> Any:
         asked = self.operation
+        files: dict[Any, Any]
         files = {(asked.status, kind): OpenApiResponse(OpenApiTypes.BINARY, "The file.") for kind in asked.files}
         if (json := (asked.status, "application/json")) in files:
             files[json] = OpenApiResponse(OpenApiTypes.OBJECT, "The file.")
@@ -81,4 +96,6 @@ def schema_json() -> bytes:
     for name, component in schema["components"]["schemas"].items():
         if name.endswith("Request"):
             component["additionalProperties"] = False
+    for name, example in EXAMPLES.items():
+        schema["components"]["schemas"][f"{name}Request"]["examples"] = [example]
     return orjson.dumps(schema, default=str)

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
-from annotation.api.inputs import AnyField, inputs, text
+from annotation.api.inputs import inputs, text
 from annotation.api.operations import Call, operation
 from annotation.api.paging import PAGE, page, page_of
 from annotation.api.shapes import shape, via
@@ -55,7 +55,7 @@ Consent = shape(
 )
 
 
-def _common() -> dict[str, AnyField]:
+def _common() -> dict[str, Any]:
     return {
         "comment": text(help_text="Or the reason for a skip."),
         "skip": serializers.BooleanField(default=False),

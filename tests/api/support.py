@@ -31,8 +31,8 @@ class Api:
     """Paths are under the member's study, unless they start with a slash or are whole URLs."""
 
     def __init__(self, member=None, *, user=None):
-        self.member, self.token = member, token_create(user or member.user)
-        self.client = Client(headers={"Authorization": f"Bearer {self.token}"})
+        self.member, self.headers = member, {"Authorization": f"Bearer {token_create(user or member.user)}"}
+        self.client = Client(headers=self.headers)
 
     def send(self, method, path, **data):
         url = path if path.startswith(("/", "http")) else f"/api/studies/{self.member.study.name}/{path}"
