@@ -34,7 +34,7 @@ class Forecasts:
         """Expected calibration error: the mean gap between probability and accuracy over ten equal bins.
 
         Noise can only add to a sum of absolute gaps, so plain bootstrap draws would never reach 0 for a calibrated
-        model. The lower end comes instead from how far noise alone moves the bins.
+        model. The lower end comes instead from how much noise inflates the sum. The interval errs on the wide side.
         """
         if not len(self.item):
             return Estimate.undefined(NO_PROBABILITY)
@@ -43,10 +43,10 @@ class Forecasts:
         gaps = bootstrap.counts(self._bin, BINS, item=unit, weights=self.right - self.probability)
         gaps /= bootstrap.sums(np.ones(len(unit)), item=unit)
         value, noise = float(np.abs(gaps[:, 0]).sum()), gaps[:, 1:] - gaps[:, :1]
-        # A bin whose gap is clear of its noise errs either way; any other may be noise altogether.
-        clear = np.abs(gaps[:, :1]) > 3 * noise.std(1, keepdims=True)
-        inflation = np.where(clear, noise * np.sign(gaps[:, :1]), np.abs(noise)).sum(0)
-        low, _ = np.quantile(value - inflation - good[1:] / n, [0.025, 0.975])
+        # A gap within its own noise may be noise altogether, and is shrunk to 0.
+        likely = np.sign(gaps[:, :1]) * np.sqrt(np.maximum(gaps[:, :1] ** 2 - 2 * noise.var(1, keepdims=True), 0))
+        inflation = (np.abs(likely + noise) - np.abs(likely)).sum(0)
+        low = np.quantile(value - inflation - good[1:] / n, 0.025)
         high = np.quantile(value - (noise * np.sign(gaps[:, :1])).sum(0) + bad[1:] / n, 0.975)
         return Estimate(value, min(max(float(low), 0), value), max(min(float(high), 1), value), len(unit))
 

@@ -7,6 +7,8 @@ import numpy as np
 from evaluation.intervals import Floats, Ints, renumber
 from evaluation.ratings import NONE, Ratings
 
+TINY = 1e-300
+
 
 def majority(ratings: Ratings) -> Ints:
     """Each item's most chosen answer. A tie has none: any pick would depend on the options' names or order."""
@@ -51,39 +53,35 @@ class DawidSkene:
 def dawid_skene(ratings: Ratings, *, iterations: int = 100, tolerance: float = 1e-4) -> DawidSkene:
     """Dawid and Skene (1979): EM over each rater's confusion matrix, from the vote shares, without smoothing.
 
-    A rater may rate an item more than once. Each option set has matrices of its own. Without smoothing, an option that
-    nobody gave an item keeps next to no weight, so the candidates are the answers given, and cost follows the ratings.
+    A rater may rate an item more than once. Each option set has matrices of its own.
     """
-    tally, choices = ratings.tally, ratings.choices
-    options = int(choices.sizes.sum())
-    option = choices.starts[choices.of_item[tally.item]] + tally.value
-    rating, candidate = _candidates(ratings)
-    rater, true, said = ratings.rater[rating], option[candidate], option[tally.of_rating[rating]]
-    row, _ = renumber(rater * options + true)
-    cell, n_cells = renumber(row * options + said)
-    example = np.zeros(n_cells, dtype=np.int64)
+    choices, options = ratings.choices, int(ratings.choices.sizes.sum())
+    # A candidate is an option of a rated item, and a pair is a rating with one of its item's candidates.
+    sizes = choices.sizes[choices.of_item] * (ratings.tally.per_item > 0)
+    starts = np.cumsum(sizes) - sizes
+    item, value = _expand(sizes)
+    option, first = choices.starts[choices.of_item[item]] + value, starts[sizes > 0]
+    rating, offset = _expand(sizes[ratings.item])
+    candidate, given = starts[ratings.item[rating]] + offset, starts[ratings.item] + ratings.value
+    pairs = np.column_stack([ratings.rater[rating], option[candidate], option[given[rating]]])
+    row, _ = renumber(pairs[:, 0] * options + pairs[:, 1])
+    cell, cells = renumber(row * options + pairs[:, 2])
+    example = np.zeros(cells, dtype=np.int64)
     example[cell] = np.arange(len(cell))
-    row_of_cell, belief = row[example], tally.count / tally.per_item[tally.item]
-    first = np.flatnonzero(np.diff(tally.item, prepend=-1))
-    rated, _ = renumber(tally.item)
+    belief, rated = np.bincount(given, minlength=len(item)) / ratings.tally.per_item[item], renumber(item)[0]
     for _ in range(iterations):
-        priors = np.bincount(option, belief, options) / len(first)
-        counts = np.bincount(cell, belief[candidate], n_cells)
-        rates = counts / np.maximum(np.bincount(row_of_cell, counts)[row_of_cell], 1e-300)
-        log = np.log(priors + 1e-300)[option] + np.bincount(candidate, np.log(rates + 1e-300)[cell], len(belief))
+        priors, counts = np.bincount(option, belief, options) / len(first), np.bincount(cell, belief[candidate])
+        rates = counts / np.maximum(np.bincount(row[example], counts), TINY)[row[example]]
+        log = np.log(priors + TINY)[option] + np.bincount(candidate, np.log(rates + TINY)[cell])
         fresh = np.exp(log - np.maximum.reduceat(log, first)[rated])
-        fresh /= np.add.reduceat(fresh, first)[rated]
+        fresh /= np.bincount(rated, fresh)[rated]
         change, belief = np.abs(fresh - belief).max(), fresh
         if change < tolerance:
             break
-    answers = _leaders(tally.item, tally.value, belief, ratings.n_items)
-    return DawidSkene(answers, priors, np.column_stack([rater, true, said])[example], rates)
+    return DawidSkene(_leaders(item, value, belief, ratings.n_items), priors, pairs[example], rates)
 
 
-def _candidates(ratings: Ratings) -> tuple[Ints, Ints]:
-    """Every rating paired with each tally entry of its item."""
-    entries = np.bincount(ratings.tally.item, minlength=ratings.n_items)
-    repeats = entries[ratings.item]
-    rating = np.repeat(np.arange(len(ratings)), repeats)
-    offset = np.arange(len(rating)) - np.repeat(np.cumsum(repeats) - repeats, repeats)
-    return rating, (np.cumsum(entries) - entries)[ratings.item[rating]] + offset
+def _expand(sizes: Ints) -> tuple[Ints, Ints]:
+    """Each index as many times as its size, and beside it 0, 1, 2, ... counting those times."""
+    index = np.repeat(np.arange(len(sizes)), sizes)
+    return index, np.arange(len(index)) - (np.cumsum(sizes) - sizes)[index]

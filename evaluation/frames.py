@@ -61,9 +61,10 @@ class Frames:
         """The meta fields, each with its values unless there are too many to choose from."""
         found = {}
         for name in meta_fields(self.items):
-            few = meta_text(self.items[:1000], name).nunique() <= MOST_VALUES
-            values = sorted(meta_text(self.items, name).unique()) if few else []
-            found[name] = values if len(values) <= MOST_VALUES else []
+            found[name] = []
+            if meta_text(self.items[:: max(len(self.items) // 500, 1)], name).nunique() <= MOST_VALUES:
+                values = sorted(meta_text(self.items, name).unique())
+                found[name] = values if len(values) <= MOST_VALUES else []
         return found
 
     def where(self, wanted: Mapping[str, str]) -> Frames:
@@ -85,8 +86,10 @@ def meta_text(items: pd.DataFrame, name: str) -> pd.Series:
         known = meta_fields(items)
         raise UserError(f"No item has the meta field {name!r}. The fields are: {', '.join(known) or 'none'}.")
     column = items[META + name]
-    column = column.map(as_text, na_action="ignore") if column.dtype == float else column
-    return column.astype("str").fillna(NO_VALUE).replace("", NO_VALUE)
+    # Lists and mappings cannot be told apart until they are text.
+    codes, distinct = pd.factorize(column.astype("str") if column.dtype == object else column)
+    texts = pd.Series([*(as_text(value) or NO_VALUE for value in distinct.tolist()), NO_VALUE], dtype="str")
+    return texts.take(codes).set_axis(column.index)
 
 
 def meta_fields(items: pd.DataFrame) -> list[str]:

@@ -1,6 +1,6 @@
 """The two things that a live dashboard needs, from bare (item, rater, label) rows and without loading pandas."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 
 import numpy as np
 
@@ -20,18 +20,20 @@ def agreement_so_far(rows: Sequence[Row], options: Mapping[Hashable, Sequence[st
 
 def disputed(rows: Sequence[Row], limit: int | None = None) -> list[tuple[Hashable, float]]:
     """Items whose raters differ, most disputed first, each with the share of pairs of raters who agree."""
-    labels = list({label for *_, label in rows})
-    ratings, items = _ratings(rows, {item: labels for item, *_ in rows})
+    given: dict[Hashable, set[str]] = {}
+    for item, _, label in rows:
+        given.setdefault(item, set()).add(label)
+    ratings, items = _ratings(rows, given)
     return [(items[index], float(ratings.item_agreement[index])) for index in most_disputed(ratings, limit)]
 
 
-def _ratings(rows: Sequence[Row], options: Mapping[Hashable, Sequence[str]]) -> tuple[Ratings, list[Hashable]]:
+def _ratings(rows: Sequence[Row], options: Mapping[Hashable, Collection[str]]) -> tuple[Ratings, list[Hashable]]:
     items = sorted({item for item, *_ in rows}, key=str)
     sets: dict[tuple[str, ...], int] = {}
     of_item = [sets.setdefault(tuple(sorted(options[item])), len(sets)) for item in items]
-    positions = [{option: position for position, option in enumerate(one)} for one in sets]
+    choices = Choices(list(sets), np.array(of_item, dtype=np.int64))
     index = {item: number for number, item in enumerate(items)}
     item = [index[row[0]] for row in rows]
-    value = [positions[of_item[number]][row[2]] for number, row in zip(item, rows, strict=True)]
-    item_codes, value_codes, set_codes = (np.array(codes, dtype=np.int64) for codes in (item, value, of_item))
-    return Ratings(item_codes, np.zeros_like(item_codes), value_codes, [""], Choices(list(sets), set_codes)), items
+    value = [choices.positions[of_item[number]][row[2]] for number, row in zip(item, rows, strict=True)]
+    item_codes, value_codes = np.array(item, dtype=np.int64), np.array(value, dtype=np.int64)
+    return Ratings(item_codes, np.zeros_like(item_codes), value_codes, [""], choices), items

@@ -90,14 +90,17 @@ class Bootstrap:
         table = np.bincount(codes * self._size + bundle, weights, size * self._size)
         return table.reshape(size, self._size).astype(float) @ _weights()[: self._size]
 
-    def linear(self, value: float, influence: Floats, *, item: Ints | None = None, floor: float = 0) -> Floats:
+    def linear(
+        self, value: float, influence: Floats, *, item: Ints | None = None, floor: float = 0, basis: float = 0
+    ) -> Floats:
         """Draws of a score between `floor` and 1, from how much each observation's weight moves it.
 
         For means over many small groups, where recomputing every group in every draw would be slow and biased.
+        `basis` is how many items the score rests on, if fewer than all: the phantom items weigh against those.
         """
-        (moved,) = self.sums(influence, item=item)
+        (moved,), basis = self.sums(influence, item=item), basis or self.n
         good, bad = phantoms()
-        return (self.n * (value + moved - moved[0]) + good + floor * bad) / (self.n + good + bad)
+        return (basis * (value + moved - moved[0]) + good + floor * bad) / (basis + good + bad)
 
 
 def estimate(draws: Floats, n: int, *, bounds: tuple[float, float] = (0, 1)) -> Estimate:

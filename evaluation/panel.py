@@ -63,18 +63,19 @@ class Panel:
         return scale_points(self.study.choices.sets[0], self.options.level)
 
     @cached_property
-    def verdicts(self) -> dict[str, Ints]:
-        """The people's one answer per item, by each method."""
-        labels, decided = self.study.labels, self.study.adjudicated
-        voted = majority(labels)
-        found = {"majority": voted, "adjudicated": np.where(decided >= 0, decided, voted)}
-        if len(labels) and (len(labels.raters) > 2 or self.options.consensus == "dawid-skene"):
-            found["dawid-skene"] = dawid_skene(labels).answers
-        return found
+    def majority(self) -> Ints:
+        return majority(self.study.labels)
 
-    @property
+    def _combined(self, method: str) -> Ints:
+        """The people's one answer per item."""
+        if method == "dawid-skene" and len(self.study.labels):
+            return dawid_skene(self.study.labels).answers
+        decided = self.study.adjudicated
+        return np.where(decided >= 0, decided, self.majority) if method == "adjudicated" else self.majority
+
+    @cached_property
     def consensus(self) -> Ints:
-        return self.verdicts.get(self.options.consensus, self.verdicts["majority"])
+        return self._combined(self.options.consensus)
 
     @property
     def consensus_name(self) -> str:
@@ -95,12 +96,18 @@ class Panel:
         """The chosen consensus first. Without gold, people are the truth and are not scored."""
         if not (self.has_gold and self.labelled.any()):
             return []
-        chosen = self.options.consensus
-        methods = [key for key in self.verdicts if key != "adjudicated" or (self.study.adjudicated >= 0).any()]
-        first, *others = (
-            Answerer(CONSENSUS[key], "people", self.verdicts[key]) for key in dict.fromkeys([chosen, *methods])
-        )
-        return [first, Answerer(MEAN_PERSON, "people", None), *others]
+        # With two raters Dawid-Skene cannot tell who is right.
+        useful = {
+            "majority": True,
+            "adjudicated": (self.study.adjudicated >= 0).any(),
+            "dawid-skene": len(self.study.labels.raters) > 2,
+        }
+        others = [method for method in CONSENSUS if useful[method] and method != self.options.consensus]
+        return [
+            Answerer(CONSENSUS[self.options.consensus], "people", self.consensus),
+            Answerer(MEAN_PERSON, "people", None),
+            *(Answerer(CONSENSUS[method], "people", self._combined(method)) for method in others),
+        ]
 
     @cached_property
     def scopes(self) -> list[Scope]:

@@ -38,6 +38,10 @@ class Choices:
         """Where each set begins when the options of all sets are numbered in one sequence."""
         return np.cumsum(self.sizes) - self.sizes
 
+    @cached_property
+    def positions(self) -> list[dict[str, int]]:
+        return [{option: position for position, option in enumerate(options)} for options in self.sets]
+
     def options(self, item: int) -> tuple[str, ...]:
         return self.sets[self.of_item[item]]
 

@@ -8,6 +8,7 @@
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ import pandas as pd
 from annolect import __version__
 from evaluation.frames import Frames
 from evaluation.intervals import DRAWS, SEED
-from evaluation.model import Report, Section
+from evaluation.model import Report, Section, Table
 from evaluation.options import Options
 from evaluation.panel import Panel
 from evaluation.ratings import NONE
@@ -36,9 +37,9 @@ from evaluation.wording import counted, listed
 
 BENCHMARK_FIELDS = {"feature", "domain", "language"}
 INTERVALS = (
-    "Intervals are 95%: Wilson's for a proportion of items and for the F1 of one class, and otherwise a Bayesian bootstrap "
-    f"over items ({DRAWS:,} draws, seed {SEED}) with half an imagined item for and half against, so that a perfect "
-    "score still has one; they treat the raters as fixed."
+    "Intervals are 95%: Wilson's for a proportion of items and for the F1 of one class, and otherwise a Bayesian "
+    f"bootstrap over items ({DRAWS:,} draws, seed {SEED}) with half an imagined item for and half against, so that a "
+    "perfect score still has one; they treat the raters as fixed."
 )
 SOFTWARE = f"Computed by annolect {__version__} with NumPy {np.__version__} and pandas {pd.__version__}."
 
@@ -81,7 +82,12 @@ def _sections(panel: Panel, reviews: Reviews) -> list[Section]:
         machines.section(panel, reviews),
         people.section(panel),
     ]
-    return [section for section in found if section]
+    return [_without_empty_tables(section) for section in found if section]
+
+
+def _without_empty_tables(section: Section) -> Section:
+    blocks = [block for block in section.blocks if not isinstance(block, Table) or block.rows]
+    return replace(section, blocks=blocks)
 
 
 def _benchmark_sections(panel: Panel) -> list[Section]:

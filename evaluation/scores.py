@@ -63,7 +63,7 @@ class Metric:
     undefined: str
     floor: float = 0
     # For a score of one class: its (hits, trials) from that class's counts and n, which gives a Wilson interval.
-    trials: Callable[[float, float, float, int], tuple[float, float]] | None = None
+    trials: Callable[..., tuple] | None = None
     of_class: int = 0
 
     @property
@@ -156,7 +156,8 @@ class Scored:
         if np.isnan(draws[0]):
             reason = f"no option set has {SMALL_SET} items of several classes"
             return Estimate.undefined(reason if self.choices.mixed else metric.undefined, self.n)
-        return estimate(draws, self.n, bounds=(metric.floor, 1))
+        n = round(self._basis(metric)) if metric.trials and metric.key != "f1" else self.n
+        return estimate(draws, n, bounds=(metric.floor, 1))
 
     def draws(self, metric: Metric) -> Floats:
         """The score and its bootstrap draws, paired with those of any other answers to the same items."""
@@ -201,19 +202,33 @@ class Scored:
         weights = np.concatenate([self.right, np.ones(self.n), self.answer >= 0])
         draws = Bootstrap(self.n).counts(codes, 3 * k, item=np.tile(self.unit, 3), weights=weights).reshape(3, k, -1)
         # The phantom items stay within the classes that occur, so that every draw averages over the same classes.
-        in_truth, anywhere = (present / present.sum() for present in (true > 0, true + said > 0))
+        # Of two classes each gets its own, as a rare class needs them most; more classes share those two.
+        in_truth, anywhere = (present / max(present.sum() / 2, 1) for present in (true > 0, true + said > 0))
         good, bad = phantoms()
-        return draws + np.array([in_truth * good, in_truth * (good + bad), in_truth * good + anywhere * bad])
+        return draws + np.array(
+            [
+                in_truth * good,
+                in_truth * (good + bad),
+                in_truth * good + anywhere * bad * in_truth.sum() / anywhere.sum(),
+            ]
+        )
 
-    def _averaged(self, metric: Metric) -> Floats:
+    def _cells(self, metric: Metric) -> tuple[Ints, Ints]:
+        """Each answer's cell, and each cell's group. A cell is scored on its own; cell 0 holds those too small."""
         group = np.zeros_like(self.truth) if self.group is None else self.group
         by_set = self.choices.mixed and metric is not ACCURACY
-        cell, cells = renumber(group * len(self.choices.sets) + self.option_set if by_set else group)
-        owner = np.zeros(cells, dtype=np.int64)
+        cell, _ = renumber(group * len(self.choices.sets) + self.option_set if by_set else group)
+        large = np.bincount(cell) >= (SMALL_SET if by_set else 1)
+        cell = np.where(large, np.cumsum(large), 0)[cell]
+        owner = np.zeros(large.sum() + 1, dtype=np.int64)
         owner[cell] = group
-        counts = self._counts(cell, cells)
+        return cell, owner
+
+    def _averaged(self, metric: Metric) -> Floats:
+        cell, owner = self._cells(metric)
+        counts = self._counts(cell, len(owner))
         values = metric.formula(*counts)
-        used = np.flatnonzero(~np.isnan(values) & (counts[1].sum(0) >= (SMALL_SET if by_set else 1)))
+        used = 1 + np.flatnonzero(~np.isnan(values[1:]))
         if not len(used):
             return np.array([np.nan])
         cells_of_owner = np.bincount(owner[used])
@@ -222,7 +237,18 @@ class Scored:
         slope[:, :, used] = _slopes(metric.formula, counts[:, :, used]) * weight
         influence = slope[0, self.truth, cell] * self.right + slope[1, self.truth, cell]
         influence += slope[2, np.maximum(self.answer, 0), cell] * (self.answer >= 0)
-        return Bootstrap(self.n).linear(values[used] @ weight, influence, item=self.unit, floor=metric.floor)
+        value, basis = values[used] @ weight, self._basis(metric)
+        return Bootstrap(self.n).linear(value, influence, item=self.unit, floor=metric.floor, basis=basis)
+
+    def _basis(self, metric: Metric) -> float:
+        """How many items a score rests on: those of its class, or for a mean over classes, mostly the rarest's."""
+        if metric.trials:
+            true, said = ((codes == metric.of_class).astype(int) for codes in (self.truth, self.answer))
+            return int(np.count_nonzero(np.bincount(self.unit, metric.trials(true * said, true, said, 1)[1])))
+        if metric is ACCURACY or self.choices.mixed:
+            return self.n
+        sizes = np.bincount(self.truth) * self.n / len(self.truth)
+        return np.count_nonzero(sizes) ** 2 / (1 / sizes[sizes > 0]).sum()
 
 
 def _slopes(formula: Formula, counts: Floats) -> Floats:

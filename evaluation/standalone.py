@@ -44,7 +44,8 @@ def measure_agreement(
     counts = {"items": int(panel.labelled.sum()), "raters": len(coded.raters), "ratings": len(coded)}
     counts |= {"blank": len(ratings) - len(given), "repeated": repeats}
     sections = [one for part in (agreement, scores, people) if (one := part.section(panel))]
-    overview = f"{counted(len(coded), 'rating')} of {counted(counts['items'], 'item')} by {counted(counts['raters'], 'rater')}."
+    raters = counted(counts["raters"], "rater")
+    overview = f"{counted(len(coded), 'rating')} of {counted(counts['items'], 'item')} by {raters}."
     cautions = _cautions(counts["blank"], repeats, undecided)
     summary = [overview, *(line for section in sections for line in section.findings)]
     methods = methods_paragraph([overview, *cautions, *(line for section in sections for line in section.methods)])
@@ -67,8 +68,9 @@ def _once_each(ratings: pd.DataFrame) -> tuple[pd.DataFrame, int, int]:
 
 
 def _items(ratings: pd.DataFrame) -> pd.DataFrame:
+    """Gold is for scoring classes, so it is set aside where the labels are measurements."""
     items = pd.DataFrame({"id": ratings["item"].unique()})
-    if "gold" in ratings:
+    if "gold" in ratings and ratings["label"].nunique() + ratings["gold"].nunique() <= 2 * agreement.MOST_CATEGORIES:
         known = ratings[["item", "gold"]].dropna().drop_duplicates()
         if (twice := known["item"].duplicated()).any():
             raise UserError(f"The item {known['item'][twice].iloc[0]!r} has two different gold answers.")

@@ -13,6 +13,7 @@ from evaluation.frames import META, VOTE, Frames, as_text, meta_text
 from evaluation.intervals import Bools, Floats, Ints
 from evaluation.options import CONFIDENCE
 from evaluation.ratings import FAILED, NONE, Choices, Ratings
+from evaluation.wording import listed
 
 VERDICTS = ("supported", "contradicted", "unchecked")
 
@@ -36,7 +37,7 @@ def natural(text: str) -> list[str | tuple[int, str]]:
 def factorize(column: pd.Series) -> tuple[Ints, list[str]]:
     """Codes and their names, in natural order. A missing or empty value is NONE."""
     codes, distinct = pd.factorize(column)
-    texts = [as_text(value) for value in distinct]
+    texts = [as_text(value) for value in distinct.tolist()]
     names = sorted(set(texts) - {""}, key=natural)
     return _translate(codes, texts, names), names
 
@@ -110,10 +111,10 @@ class Study:
         return answers
 
     def _position(self, option_set: int, answer: str) -> int:
-        options = self.choices.sets[option_set]
-        if answer not in options:
-            raise UserError(f"The answer {answer!r} is not one of its item's options: {', '.join(options)}.")
-        return options.index(answer)
+        positions = self.choices.positions[option_set]
+        if answer not in positions:
+            raise UserError(f"The answer {answer!r} is not one of its item's options: {listed(list(positions))}.")
+        return positions[answer]
 
     def _column(self, name: str) -> Ints:
         everything = np.arange(self.n_items)
@@ -172,12 +173,15 @@ def _choices(items: pd.DataFrame, frames: Frames) -> Choices:
         columns = [items.get("gold"), frames.labels["label"], frames.predictions["value"]]
         found = {name for column in columns if column is not None for name in factorize(column)[1]}
         return Choices.shared(sorted(found, key=natural), len(items))
-    codes, listed = pd.factorize(items["options"].map(tuple))
+    # Items mostly share one list object, and hashing a long list for each of them would take quadratic time.
+    codes, _ = pd.factorize(np.fromiter(map(id, items["options"].tolist()), np.int64))
+    lists = items["options"].to_numpy()[np.unique(codes, return_index=True)[1]]
+    inverse, distinct = pd.factorize(pd.Series(lists).map(tuple))
     index: dict[frozenset[str], int] = {}
     sets: list[tuple[str, ...]] = []
     of_listed = []
-    for options in (tuple(dict.fromkeys(map(as_text, options))) for options in listed):
+    for options in (tuple(dict.fromkeys(map(as_text, options))) for options in distinct):
         of_listed.append(index.setdefault(frozenset(options), len(sets)))
         if len(index) > len(sets):
             sets.append(options)
-    return Choices(sets, np.array(of_listed)[codes])
+    return Choices(sets, np.array(of_listed)[inverse][codes])

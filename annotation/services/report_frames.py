@@ -76,7 +76,7 @@ def _tuples(texts: pd.Series) -> np.ndarray:
 def _spread(records: Sequence[dict[str, Any] | None], prefix: str) -> pd.DataFrame:
     filled = [record or {} for record in records]
     keys = [key for key, _ in Counter(chain.from_iterable(filled)).most_common(MOST_META_FIELDS)]
-    return pd.DataFrame({prefix + key: [record.get(key) for record in filled] for key in keys})
+    return pd.DataFrame(filled, columns=keys).add_prefix(prefix)
 
 
 def _items(study: Study) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 
 from annolect import paths
 from evaluation.model import Cell, Column, Estimate, Figure, ItemLink, Report, Table
+from evaluation.render.layout import continued, roomy
 from evaluation.wording import footnote, interval, main_text
 
 # A figure's addresses: `screen` to show it, and any others to download it, by format.
@@ -35,19 +36,20 @@ def _embedded(figure: Figure) -> dict[str, str]:
 @cache
 def _environment() -> Environment:
     env = Environment(loader=FileSystemLoader(paths.TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    env.globals.update(row=_row, footnote=footnote)
+    env.globals.update(rows=_rows, roomy=roomy, footnote=footnote)
     env.tests["table"] = lambda block: isinstance(block, Table)
     return env
 
 
-def _row(table: Table, cells: list[Cell], item_urls: Mapping[str, str]) -> Markup:
+def _rows(table: Table, item_urls: Mapping[str, str]) -> Markup:
     """In Python, as a report has thousands of cells and a macro call for each would take most of the page's time."""
     parts = []
-    for index, (cell, column) in enumerate(zip(cells, table.columns, strict=True)):
-        tag, scope = ("td", "") if index else ("th", ' scope="row"')
-        numeric = "" if column.style == "text" else ' class="num"'
-        parts.append(f"<{tag}{scope}{numeric}>{_content(cell, column, item_urls)}</{tag}>")
-    return Markup("".join(parts))
+    for cells, repeats in zip(table.rows, continued(table), strict=True):
+        first, *rest = (_content(cell, column, item_urls) for cell, column in zip(cells, table.columns, strict=True))
+        head = f'<tr class="more"><th scope="row">{first}</th>' if repeats else f'<tr><th scope="row">{first}</th>'
+        tags = ("<td>" if column.style == "text" else '<td class="num">' for column in table.columns[1:])
+        parts.append(head + "".join(f"{tag}{text}</td>" for tag, text in zip(tags, rest, strict=True)) + "</tr>")
+    return Markup("\n".join(parts))
 
 
 def _content(cell: Cell, column: Column, item_urls: Mapping[str, str]) -> str:
@@ -55,8 +57,8 @@ def _content(cell: Cell, column: Column, item_urls: Mapping[str, str]) -> str:
     if isinstance(cell, Estimate):
         if cell.value is None:
             return f'<span class="muted" title="{escape(cell.reason)}">{text}</span>'
-        count = f"<small>n = {cell.n:,}</small>" if column.own_n else ""
-        return f"{text} <small>{escape(interval(cell, column.style))}</small> {count}"
+        count = f" n={cell.n:,}" if column.own_n else ""
+        return f"{text} <small>{escape(interval(cell, column.style))}{count}</small>"
     if isinstance(cell, ItemLink) and cell.id in item_urls:
         return f'<a href="{escape(item_urls[cell.id])}" dir="auto">{escape(text)}</a>'
     return f"<bdi>{escape(text)}</bdi>" if isinstance(cell, str | ItemLink) else str(escape(text))

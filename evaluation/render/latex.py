@@ -1,11 +1,11 @@
-"""The report as a LaTeX document with booktabs tables. It compiles alone, and takes in figures/KEY.pdf where present."""
+"""The report as a LaTeX document with booktabs tables. It compiles alone, and takes in any figures/KEY.pdf."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 
 from evaluation.model import Cell, Column, Estimate, Figure, Report, Table
-from evaluation.render.layout import split_columns
+from evaluation.render.layout import continued, roomy, split_columns
 from evaluation.wording import footnote, interval, main_text, one_line
 
 PREAMBLE = r"""\documentclass[a4paper]{article}
@@ -14,14 +14,17 @@ PREAMBLE = r"""\documentclass[a4paper]{article}
 \ifPDFTeX\usepackage[T1]{fontenc}\usepackage{lmodern}\else\usepackage{fontspec}\fi
 % A character beyond Latin. To print it, use LuaLaTeX with \setmainfont and a font that has it.
 \newcommand{\uni}[1]{\ifPDFTeX[U+#1]\else\iffontchar\font"#1 \char"#1 \else[U+#1]\fi\fi}
-% An estimate: its value, its 95% interval, and its n where the row does not give it. Redefine it to suit a paper.
-\newcommand{\est}[3]{#1\newline{\scriptsize\mbox{#2}}\if\relax\detokenize{#3}\relax\else\newline{\scriptsize$n$\,=\,#3}\fi}
+% An estimate: its value, its 95% interval, and its n where the row does not give it. Redefine these to suit a paper.
+\newcommand{\est}[3]{#1\under{#2}\if\relax\detokenize{#3}\relax\else\under{$n$\,=\,#3}\fi}
+\newcommand{\under}[1]{\newline[-0.5ex]{\scriptsize\mbox{#1}}}
+\newcommand{\estinline}[3]{#1~{\scriptsize\mbox{#2}\if\relax\detokenize{#3}\relax\else~$n$\,=\,#3\fi}}
 \newcolumntype{L}[1]{>{\raggedright\arraybackslash\hspace{0pt}}p{#1}}
 \newcolumntype{C}[1]{>{\raggedleft\let\newline\\\arraybackslash\hspace{0pt}}p{#1}}
 \setlength{\tabcolsep}{1mm}\setlength{\LTcapwidth}{\textwidth}\setlength{\emergencystretch}{3em}
-\setlength{\parindent}{0pt}\setlength{\parskip}{1ex}
+\renewcommand{\arraystretch}{1.15}\setlength{\parindent}{0pt}\setlength{\parskip}{1ex}
 \begin{document}"""
 PAGE_MM = 174
+UNBROKEN_ROWS = 14
 SYMBOLS = {
     **{char: f"\\{char}" for char in "&%$#{}"},
     "_": r"\_\allowbreak{}",
@@ -69,42 +72,58 @@ def _list(lines: Sequence[str]) -> str:
 def _figure(figure: Figure) -> str:
     path = f"figures/{figure.key}.pdf"
     image = rf"\includegraphics[width=0.8\textwidth,height=0.8\textheight,keepaspectratio]{{{path}}}"
-    caption = rf"\refstepcounter{{figure}}\label{{fig:{figure.key}}}Figure \thefigure: {tex(f'{figure.title}. {figure.note}')}"
-    return rf"\IfFileExists{{{path}}}{{\begin{{minipage}}{{\textwidth}}\centering{image}\par{caption}\end{{minipage}}}}{{}}"
+    text = tex(f"{figure.title}. {figure.note}")
+    caption = rf"\refstepcounter{{figure}}\label{{fig:{figure.key}}}Figure \thefigure: {text}"
+    box = rf"\par\bigskip\begin{{minipage}}{{\textwidth}}\centering{image}\par{caption}\end{{minipage}}"
+    return rf"\IfFileExists{{{path}}}{{{box}}}{{}}"
 
 
-def _cell(cell: Cell, column: Column) -> str:
+def _ends(found: Estimate, column: Column) -> str:
+    """Without leading zeros, so that seven scores fit across a page."""
+    ends = interval(found, column.style)
+    return re.sub(r"(?<!\d)0\.", ".", ends) if column.style in ("number", "signed") else ends
+
+
+def _cell(cell: Cell, column: Column, macro: str) -> str:
     text = tex(main_text(cell, column.style))
     if isinstance(cell, Estimate) and cell.value is not None:
-        ends = interval(cell, column.style).replace("−", "$-$")
-        return rf"\est{{{text}}}{{{ends}}}{{{f'{cell.n:,}' if column.own_n else ''}}}"
+        n = f"{cell.n:,}" if column.own_n else ""
+        return rf"\{macro}{{{text}}}{{{_ends(cell, column).replace('−', '$-$')}}}{{{n}}}"
     return text
 
 
-def _width(column: Column, cells: list[Cell]) -> float:
-    """Millimetres, at the tables' small type."""
-    word = min(max(map(len, column.title.split()), default=0), 14) * 1.55
+def _width(column: Column, cells: list[Cell], *, inline: bool) -> float:
+    """Millimetres at the tables' type size, a little over what the widest cell takes."""
+    word = min(max(map(len, column.title.split()), default=0), 14) * 1.6
+    main = max((len(main_text(cell, column.style)) for cell in cells), default=0) * 1.6
     if column.style == "text":
-        return max(word, min(max((len(main_text(cell, "text")) for cell in cells), default=0) * 1.7, 42)) + 1
-    ends = [
-        len(interval(cell, column.style)) * (1.45 if column.style == "signed" else 1.25)
-        for cell in cells
-        if isinstance(cell, Estimate)
-    ]
-    return max(word, 11, *ends, *(len(main_text(cell, column.style)) * 1.6 for cell in cells)) + 0.5
+        return max(word, min(main + 3, 56 if inline else 29))
+    per_char = 1.5 if column.style == "signed" else 1.2
+    ends = max((len(_ends(cell, column)) * per_char for cell in cells if isinstance(cell, Estimate)), default=0)
+    return max(word, main + ends + 3 + 18 * column.own_n) if inline and ends else max(word, main, ends)
+
+
+def _rows(table: Table, group: list[int]) -> list[str]:
+    macro, repeats = "estinline" if roomy(table) else "est", continued(table)
+    end = r" \\*" if len(table.rows) <= UNBROKEN_ROWS else r" \\"
+    lines = []
+    for index, row in enumerate(table.rows):
+        cells = ["" if repeats[index] and not at else _cell(row[at], table.columns[at], macro) for at in group]
+        gap = r"\addlinespace " if index and any(repeats) and not repeats[index] else ""
+        lines.append(gap + " & ".join(cells) + end)
+    return lines
 
 
 def _table(table: Table) -> str:
-    widths = [_width(column, [row[at] for row in table.rows]) for at, column in enumerate(table.columns)]
+    widths = [_width(one, [row[at] for row in table.rows], inline=roomy(table)) for at, one in enumerate(table.columns)]
     parts = []
     for number, group in enumerate(split_columns(table, [width + 2 for width in widths], PAGE_MM)):
-        spec = "".join(f"{'L' if table.columns[at].style == 'text' else 'C'}{{{widths[at]:.0f}mm}}" for at in group)
+        spec = "".join(f"{'L' if table.columns[at].style == 'text' else 'C'}{{{widths[at]:.1f}mm}}" for at in group)
         head = r"\toprule " + " & ".join(tex(table.columns[at].title) for at in group) + r" \\ \midrule"
         caption = rf"\caption{{{tex(table.title)}}}\label{{tab:{table.key}}}\\"
         if number:
             parts.append(r"\addtocounter{table}{-1}")
             caption = r"\caption[]{continued}\\"
-        rows = [" & ".join(_cell(row[at], table.columns[at]) for at in group) + r" \\" for row in table.rows]
-        parts += [rf"\begin{{longtable}}{{{spec}}}", caption, head, r"\endfirsthead", head, r"\endhead", *rows]
-        parts += [r"\bottomrule", r"\end{longtable}"]
+        parts += [rf"\begin{{longtable}}{{{spec}}}", caption, head, r"\endfirsthead", head, r"\endhead"]
+        parts += [*_rows(table, group), r"\bottomrule", r"\end{longtable}"]
     return "\n".join([r"\begingroup\small", *parts, tex(footnote(table)), r"\par\endgroup"])

@@ -1,8 +1,19 @@
-"""Fitting a wide table on a narrow medium."""
+"""What the formats share in laying out a table."""
 
 from collections.abc import Sequence
 
-from evaluation.model import Table
+from evaluation.model import Estimate, Table
+
+
+def continued(table: Table) -> list[bool]:
+    """Per row, whether it starts with the same name as the row above, and so belongs to its group."""
+    names = [row[0] for row in table.rows]
+    return [bool(at) and isinstance(name, str) and name == names[at - 1] for at, name in enumerate(names)]
+
+
+def roomy(table: Table) -> bool:
+    """Whether intervals can sit beside their values, and not under them."""
+    return len(table.columns) <= 6 and all(sum(isinstance(cell, Estimate) for cell in row) < 2 for row in table.rows)
 
 
 def split_columns(table: Table, widths: Sequence[float], limit: float) -> list[list[int]]:

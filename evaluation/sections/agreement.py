@@ -119,21 +119,11 @@ def finding(found: dict[str, Estimate], level: Level) -> str:
     raw, kappa = found["raw_agreement"], found["fleiss_kappa"]
     if raw.value is None:
         return "No item has two labels yet, so agreement cannot be measured."
-    opening = f"Two people give the same label {number(raw.value, 'percent')} of the time"
+    opening = f"Two people give the same label in {phrase(raw, 'percent')} of cases"
     if level != "nominal":
         return f"{opening}; Krippendorff's {level} alpha is {phrase(found['krippendorff_alpha'])}."
     words = "" if kappa.value is None else f", conventionally read as {stats.reading(kappa.value)}"
     return f"{opening}; Fleiss' kappa is {phrase(kappa)}{words}."
-
-
-def label_tables(
-    ratings: Ratings, found: dict[str, Estimate], level: Level, points: Floats | None, pairs: int
-) -> list[Table]:
-    return [
-        coefficient_table("agreement", "Agreement on labels", found, level, skew_note(ratings)),
-        *category_table("agreement_per_label", ratings),
-        *pairwise_table("pairs", "labels", ratings, pairs, None if level == "nominal" else "quadratic", points),
-    ]
 
 
 def confidence_tables(confidence: Ratings, pairs: int) -> list[Table]:
@@ -151,8 +141,13 @@ def section(panel: Panel) -> Section | None:
     if not len(labels):
         return None
     found = coefficients(labels, options.level, panel.points)
-    tables = label_tables(labels, found, options.level, panel.points, options.pairs)
-    tables += confidence_tables(labels.recoded(panel.study.label_confidence, CONFIDENCE), options.pairs)
+    weights: stats.Weights | None = None if options.level == "nominal" else "quadratic"
+    tables = [
+        coefficient_table("agreement", "Agreement on labels", found, options.level, skew_note(labels)),
+        *pairwise_table("pairs", "labels", labels, options.pairs, weights, panel.points),
+        *confidence_tables(labels.recoded(panel.study.label_confidence, CONFIDENCE), options.pairs),
+        *category_table("agreement_per_label", labels),
+    ]
     single = int(np.count_nonzero(labels.tally.per_item == 1))
     text = [f"Items with only one label so far: {single:,} of {counted(int(panel.labelled.sum()), 'labelled item')}."]
     mixed = [MIXED] if labels.choices.mixed else []

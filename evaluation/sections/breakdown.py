@@ -9,7 +9,7 @@ from evaluation.agreement import fleiss_kappa, gwet_ac, raw_agreement
 from evaluation.charts import Dots
 from evaluation.intervals import Bools, Ints
 from evaluation.model import Cell, Column, Figure, Section, Table
-from evaluation.panel import Panel, Scope
+from evaluation.panel import Answerer, Panel, Scope
 from evaluation.sections.scores import WHO
 from evaluation.wording import listed
 
@@ -38,13 +38,18 @@ def _fields(panel: Panel) -> list[_Field]:
     return fields if asked else [field for field in fields if len(field.values) > 1]
 
 
+def _answerers(panel: Panel, scope: Scope) -> list[Answerer]:
+    """Every row multiplies here, so of the people's answers and of the votes only the main ones are kept."""
+    return [one for one in panel.people[:2] + panel.runs + panel.votes[-1:] if one in scope.answerers]
+
+
 def _score_table(panel: Panel, scope: Scope, fields: list[_Field], most: int, note: str) -> Table:
     """The last field runs across if it fits; the others run down."""
     everything = [(ALL, scope.items)]
     fits = len(fields[-1].values) <= MOST_ACROSS
     down, across = (fields[:-1], fields[-1].slices(MOST_ACROSS)) if fits else (fields, [])
     rows: list[list[Cell]] = []
-    for one, *parts in product(scope.answerers, *(field.slices(most) + everything for field in down)):
+    for one, *parts in product(_answerers(panel, scope), *(field.slices(most) + everything for field in down)):
         items = np.logical_and.reduce([scope.items, *(mask for _, mask in parts)])
         if items.any():
             cells = [
@@ -55,11 +60,11 @@ def _score_table(panel: Panel, scope: Scope, fields: list[_Field], most: int, no
     columns = [WHO, *(Column(f"by:{field.name}", field.name, "text") for field in down)]
     columns += [Column(f"in:{value}", value, own_n=True) for value, _ in across] + [Column("all", ALL, own_n=True)]
     title = f"{panel.metric.title} against {panel.truth_name} by {listed([f.name for f in fields])}, on {scope.title}"
-    return Table(f"breakdown{scope.suffix}", title, columns, rows, note)
+    return Table(f"breakdown{scope.suffix}", title, columns, rows, note, folded=scope is not panel.scopes[-1])
 
 
 def _figure(panel: Panel, scope: Scope, field: _Field, index: int) -> Figure:
-    answerers = [one for one in scope.answerers if one.kind != "vote"][:12] or scope.answerers
+    answerers = _answerers(panel, scope)[:MOST_DOWN]
     series = {
         value: [panel.scored_against(panel.truth, one, scope.items & mask).score(panel.metric) for one in answerers]
         for value, mask in field.slices(MOST_ACROSS)
@@ -99,6 +104,6 @@ def section(panel: Panel) -> Section | None:
     blocks: list[Table | Figure] = [_score_table(panel, scope, fields, most, note) for scope in panel.scopes]
     if panel.scopes:
         drawn = [field for field in fields if len(field.values) <= MOST_ACROSS]
-        blocks += [_figure(panel, panel.scopes[0], field, index) for index, field in enumerate(drawn)]
+        blocks += [_figure(panel, panel.scopes[-1], field, index) for index, field in enumerate(drawn)]
     blocks += _agreement_table(panel, fields, most, note)
     return Section("breakdown", "By slice", blocks) if blocks else None

@@ -111,9 +111,9 @@ def _probability_blocks(groups: list[_Answers], mapping: tuple[float, ...], note
     ]
     per_bin = [WHO, Column("bin", "Bin", "text"), ANSWERS, Column("probability", "Mean probability"), ACCURACY]
     return [
-        Table("calibration", "Calibration error (lower is better)", errors, summary, note),
         _curves("reliability_plot", "Reliability diagram", reliability, "Probability of being right", diagonal=True),
         _curves("coverage_plot", "Accuracy against coverage", coverage, "Share of answers kept, surest first"),
+        Table("calibration", "Calibration error (lower is better)", errors, summary, note),
         Table("reliability", "Reliability, bin by bin", per_bin, bins, folded=True),
         Table(
             "coverage",

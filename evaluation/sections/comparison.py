@@ -15,8 +15,8 @@ from evaluation.wording import listed
 
 ALL_PAIRS_UP_TO = 8
 PAIRED = (
-    "Runs are compared on the items that both were asked, by paired bootstrap and by the exact McNemar test on right and "
-    "wrong answers, with Holm's correction over the pairs."
+    "Runs are compared on the items that both were asked, by paired bootstrap and by the exact McNemar test on "
+    "right and wrong answers, with Holm's correction over the pairs."
 )
 ALT_COLUMNS = [
     Column("people", "People tested", "count"),
@@ -37,8 +37,8 @@ def alt_cells(test: AltTest) -> list[Cell]:
 def alt_note(epsilon: float) -> str:
     return (
         f"The alt-test (Calderon, Reichart and Dror 2025) asks, for each person with {ALT_TEST_ITEMS} items or more, "
-        f"whether the machine matches the other people at least as well, allowing epsilon = {epsilon:g}; it passes if so "
-        "for half of them, after Benjamini–Yekutieli correction at 0.05."
+        f"whether the machine matches the other people at least as well, allowing epsilon = {epsilon:g}; it passes "
+        "if so for half of them, after Benjamini–Yekutieli correction at 0.05."
     )
 
 
@@ -97,6 +97,7 @@ def section(panel: Panel) -> Section | None:
         tables.append(Table("alt_test", "Can a run stand in for a person?", columns, rows, alt_note(epsilon)))
         methods.append(alt_note(epsilon))
         if any(test.people for test in tests.values()):
-            passed = listed([name for name, test in tests.items() if test.passed]) or "no run"
-            findings.append(f"By the alt-test, {passed} can stand in for a person (epsilon = {epsilon:g}).")
+            passed = listed([name for name, test in tests.items() if test.passed])
+            outcome = f"{passed} can" if passed else "no run is shown able to"
+            findings.append(f"By the alt-test, {outcome} stand in for a person (epsilon = {epsilon:g}).")
     return Section("comparison", "Comparing runs", tables, (), findings, methods) if tables else None

@@ -9,7 +9,7 @@ from evaluation.model import Cell, Column, Estimate, Section, Table
 from evaluation.panel import Panel
 from evaluation.powered import powered_rate
 from evaluation.ratings import NONE
-from evaluation.reviews import JUDGEMENTS, Reviewed, Reviews
+from evaluation.reviews import CHECKER, JUDGEMENTS, Reviewed, Reviews
 from evaluation.scores import ACCURACY, Scored, class_metrics
 from evaluation.sections.comparison import ALT_COLUMNS, alt_cells, alt_note
 from evaluation.sections.rationales import RATIONALES, RUN, rate
@@ -18,8 +18,8 @@ from evaluation.wording import phrase
 
 MACHINE = Column("machine", "Machine rater", "text")
 POWERED = (
-    "The combined contradiction rate is prediction-powered: people's rate within each of the machine's verdicts, on the "
-    "rationales that they reviewed at random, weighted by how often the machine gave that verdict in the whole run."
+    "The combined contradiction rate is prediction-powered: people's rate within each of the machine's verdicts, on "
+    "the rationales that they reviewed at random, weighted by how often the machine gave that verdict in the run."
 )
 Judged = tuple[Reviewed, str, Ints]
 
@@ -84,8 +84,10 @@ def _findings(judged: list[Judged]) -> list[str]:
     for one, name, answers in judged:
         written, found = int(np.count_nonzero(one.run.answer >= 0)), _combined(one, answers)
         if found.value is not None and found.n < written:
+            machine = name.lower() if name == CHECKER else name
             return [
-                f"With the verdicts of {name} on all {written:,} rationales of {one.run.name}, its contradiction rate is estimated at {phrase(found, 'percent')}."
+                f"For all {written:,} rationales of {one.run.name}, reviewers and the {machine} "
+                f"together put the rate at {phrase(found, 'percent')}."
             ]
     return []
 

@@ -12,7 +12,7 @@ from evaluation.study import Study
 from evaluation.wording import counted, listed
 
 MOST_SHARES = 6
-MOST_DISPUTED = 25
+MOST_DISPUTED = 15
 
 
 def rater_table(ratings: Ratings, seconds: Floats | None = None, blind: np.ndarray | None = None) -> Table:
@@ -71,7 +71,8 @@ def blindness_cautions(study: Study) -> list[str]:
         return []
     names = listed([study.labels.raters[rater] for rater in np.unique(study.labels.rater[seen])])
     return [
-        f"Not blind: {counted(int(seen.sum()), 'label')} by {names}, given after access to gold or others' answers. They are counted."
+        f"Not blind, and counted: {counted(int(seen.sum()), 'label')} by {names}, "
+        "given after they had access to gold or to others' answers."
     ]
 
 
@@ -80,4 +81,4 @@ def section(panel: Panel) -> Section | None:
     if not len(study.labels):
         return None
     tables = [rater_table(study.labels, study.label_seconds, study.label_blind), *disputed_table(study)]
-    return Section("people", "Annotators and disputes", tables)
+    return Section("people", "Annotators", tables)

@@ -15,7 +15,7 @@ from evaluation.wording import counted, listed, phrase
 
 RUN = Column("run", "Run", "text")
 RATIONALES = Column("n", "Rationales", "count")
-METHODS = "A run's contradiction rate is the share of reviewers who flagged a rationale, averaged over its reviewed rationales."
+METHODS = "A contradiction rate is the share of reviewers who flagged a rationale, averaged over those reviewed."
 
 
 def rate(reviewed: Reviewed, rows: Bools | None = None) -> Estimate:
@@ -112,7 +112,7 @@ def _kind_blocks(panel: Panel, runs: list[Reviewed]) -> list[Table | Figure]:
         Column("fleiss_kappa", "Fleiss' kappa", own_n=True),
         Column("gwet_ac1", "Gwet's AC1", own_n=True),
     ]
-    note = "Naming a kind is optional, so the shares are lower bounds. A flag that names none is left out of the agreement."
+    note = "Naming a kind is optional, so the shares are lower bounds. Agreement leaves out flags that name none."
     figure = Figure(
         "fault_kinds_plot", "Kinds of fault", Dots(kinds, series, "Share of reviews"), "Lines are 95% intervals."
     )

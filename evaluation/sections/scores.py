@@ -11,6 +11,7 @@ from evaluation.model import Cell, Column, Estimate, Figure, Section, Table
 from evaluation.panel import MEAN_PERSON, Panel, Scope
 from evaluation.ratings import FAILED, NONE
 from evaluation.scores import ACCURACY, SMALL_SET, Metric, Scored, class_metrics, positive_class
+from evaluation.sections.agreement import MOST_CATEGORIES
 from evaluation.wording import counted, listed, number, phrase
 
 MOST_CLASS_ROWS = 400
@@ -62,11 +63,12 @@ def _note(panel: Panel, scope: Scope) -> str:
     notes = []
     if (k := positive_class(panel.study.choices)) is not None:
         notes.append(f"Sensitivity and specificity are of “{panel.study.choices.sets[0][k]}”.")
-    majority = panel.verdicts["majority"]
+    majority = panel.majority
     if scope.answerers[0].kind == "people" and (tied := int(np.count_nonzero(scope.items & (majority == NONE)))):
         right = np.count_nonzero(scope.items & (majority == panel.truth)) / np.count_nonzero(scope.items)
         notes.append(
-            f"The human majority leaves out {counted(tied, 'tie')}; as errors, they would make its accuracy {number(right)}."
+            f"The human majority leaves out {counted(tied, 'tie')}; "
+            f"as errors, they would make its accuracy {number(right)}."
         )
     if any(panel.scored(one, scope.items).n < np.count_nonzero(scope.items) for one in panel.runs + panel.votes):
         notes.append("Rows with fewer items did not answer them all, so compare them with care.")
@@ -76,7 +78,7 @@ def _note(panel: Panel, scope: Scope) -> str:
 def _class_table(panel: Panel, key: str, title: str, named: Sequence[tuple[str, Scored]]) -> list[Table]:
     """Each answerer's confusion matrix, with the scores of each class beside its row."""
     options = panel.study.choices.sets[0]
-    if panel.study.choices.mixed:
+    if panel.study.choices.mixed or len(options) > MOST_CATEGORIES:
         return []
     named = [(name, one) for name, one in named if one.n and one.group is None]
     shown = named if panel.options.thorough else named[: max(MOST_CLASS_ROWS // len(options), 1)]
@@ -134,11 +136,15 @@ def _findings(panel: Panel, scope: Scope) -> list[str]:
         f"{phrase(scores[one])} for {one.name}" + f", the best of {len(runs)} runs" * (len(runs) > 1)
         for one in runs[:1]
     ]
-    return [f"Against {panel.truth_name}, {metric.in_words} is {listed(parts)}."] if parts else []
+    opening = "On all items" if scope.suffix else f"Against {panel.truth_name}"
+    return [f"{opening}, {metric.in_words} is {listed(parts)}."] if parts else []
 
 
 def _in_words(panel: Panel, name: str) -> str:
-    return "the mean person" if name == MEAN_PERSON else panel.consensus_name
+    if name == MEAN_PERSON:
+        return "the mean person"
+    tied = np.count_nonzero(panel.scopes[0].items & (panel.consensus == NONE))
+    return panel.consensus_name + (f" (leaving out {counted(int(tied), 'tie')})" if tied else "")
 
 
 def failure_cautions(panel: Panel) -> list[str]:
@@ -167,5 +173,5 @@ def section(panel: Panel) -> Section | None:
     if panel.people:
         methods.append("The mean person's score is the unweighted mean of each person's score, where that is defined.")
     return Section(
-        "scores", "Scores", blocks, mixed, _findings(panel, panel.scopes[0]) if panel.scopes else [], methods
+        "scores", "Scores", blocks, mixed, [line for scope in panel.scopes for line in _findings(panel, scope)], methods
     )

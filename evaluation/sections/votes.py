@@ -38,7 +38,14 @@ def _score_table(panel: Panel, scope: Scope, conflicts: Bools) -> Table:
             scored = panel.scored(one, items)
             row += [scored.n, *map(scored.score, panel.main_metrics)]
     note = f"In conflict: the {counted(int(parts[1][2].sum()), 'item')} on which the family and area votes differ."
-    return Table(f"votes{scope.suffix}", f"Votes against {panel.truth_name}, on {scope.title}", columns, rows, note)
+    return Table(
+        f"votes{scope.suffix}",
+        f"Votes against {panel.truth_name}, on {scope.title}",
+        columns,
+        rows,
+        note,
+        folded=bool(scope.suffix),
+    )
 
 
 def _following_table(panel: Panel, conflicts: Bools) -> list[Table]:
@@ -58,7 +65,7 @@ def _following_table(panel: Panel, conflicts: Bools) -> list[Table]:
     columns += [
         Column(block, vote.name, "percent", own_n=True) for block, vote in zip(blocks, panel.votes, strict=True)
     ]
-    return [Table("votes_followed", "How often an answer equals each vote", columns, rows)] if rows else []
+    return [Table("votes_followed", "How often an answer equals each vote", columns, rows, folded=True)] if rows else []
 
 
 def _follows(vote: Answerer, item: Ints, answer: Ints) -> Estimate:
@@ -68,15 +75,13 @@ def _follows(vote: Answerer, item: Ints, answer: Ints) -> Estimate:
 
 
 def _finding(panel: Panel) -> list[str]:
-    items = panel.scopes[0].items
+    items = panel.scopes[-1].items
     best = max(panel.votes, key=lambda vote: panel.scored(vote, items).score(panel.metric).value or 0)
     score, accuracy = (panel.scored(best, items).score(metric) for metric in (panel.metric, ACCURACY))
     if score.value is None:
         return []
     warning = " That is near perfect: check that the evidence does not give the answer away."
-    text = (
-        f"The best plain vote over the evidence, the {best.name.lower()}, has {panel.metric.in_words} {phrase(score)}."
-    )
+    text = f"The best plain vote over the evidence is the {best.name.lower()}: {panel.metric.in_words} {phrase(score)}."
     return [text + warning * (min(score.value, accuracy.value or 0) >= NEAR_PERFECT and score.n >= 50)]
 
 

@@ -76,3 +76,24 @@ def paper_study(items=180, raters=5, per_item=None, runs=2, labelled=None, seed=
 
 def _confidence(rng, ease):
     return LEVELS[np.digitize(ease + rng.normal(0, 0.06, len(ease)), [0.75, 0.9])]
+
+
+def write_files(frames, folder):
+    """A `paper_study` as files, with evidence that gives its family and area votes. Yields the arguments of `load`."""
+    items = frames.items
+    records = pd.DataFrame({"prompt": "Is it so?", **{c: items[c] for c in items if "." not in c}})
+    records["meta"] = items.filter(like="meta.").rename(columns=lambda name: name[5:]).to_dict("records")
+    records["question"] = "Is it so?"
+    records["evidence"] = [
+        {"family": [{"name": "Kin", "value": family}], "area": [{"name": "Near", "value": area}]}
+        for family, area in zip(items["vote.family"], items["vote.area"], strict=True)
+    ]
+    tables = {
+        "items": records,
+        "labels": frames.labels,
+        "predictions": frames.predictions.assign(rationale="Its neighbours say so."),
+        "reviews": frames.reviews,
+    }
+    for name, table in tables.items():
+        table.to_json(folder / f"{name}.jsonl", orient="records", lines=True)
+        yield folder / f"{name}.jsonl", "--as", name
