@@ -1,27 +1,47 @@
 """Scores per feature, and their unweighted means: the benchmark's headline figures."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from evaluation.charts import Dots
-from evaluation.intervals import proportion
+from evaluation.intervals import Floats, proportion
 from evaluation.model import Cell, Column, Estimate, Figure, Section, Table
-from evaluation.scores import ACCURACY, MACRO_F1
-from evaluation.wals.answers import Benchmark, members
+from evaluation.scores import ACCURACY, MACRO_F1, SMALL_SET, macro_f1
+from evaluation.wals.answers import Answers, Benchmark, members
 from evaluation.wals.estimates import chance
 from evaluation.wording import counted, number, phrase
 
 METHODS = (
-    "Benchmark scores are accuracy and macro-F1 per feature, averaged over features without weights; chance is one "
+    "Benchmark scores are accuracy and macro-F1 per feature, averaged over features without weights, and mean "
+    "accuracy has Wilson's interval at Kish's effective sample size; chance is one "
     "over the number of options, and the majority baseline gives each feature's most frequent gold value in the study."
 )
+
+
+def _f1_of_occurring(hits: Floats, true: Floats, said: Floats) -> Floats:
+    """Macro-F1, which for a feature with one value throughout is that value's F1. Leaving such a feature out would
+    drop only perfect scores from the mean."""
+    return np.nan_to_num(macro_f1(hits, true, said), nan=1)
+
+
+def _means(benchmark: Benchmark, answers: Answers) -> list[Cell]:
+    """Features, items, mean accuracy and mean macro-F1."""
+    right, asked = answers.counts(benchmark.feature)
+    right, asked, n = right[asked > 0], asked[asked > 0], int(asked.sum())
+    # Wilson's interval at Kish's effective n holds even with one item per feature, where a bootstrap sees no variance.
+    effective = len(asked) ** 2 / (1 / asked).sum()
+    accuracy = replace(proportion(np.mean(right / asked) * effective, effective), n=n)
+    if np.median(asked) < SMALL_SET:
+        return [len(asked), n, accuracy, Estimate.undefined(f"most features have fewer than {SMALL_SET} answers", n)]
+    return [len(asked), n, accuracy, benchmark.scored(answers).score(replace(MACRO_F1, formula=_f1_of_occurring))]
 
 
 def _overall(benchmark: Benchmark) -> Table:
     guessing = chance(benchmark.n_options[[items[0] for items in members(benchmark.feature)]], benchmark.n)
     rows: list[list[Cell]] = [["Chance", len(benchmark.features), benchmark.n, guessing, None]]
     for answers in [benchmark.majority, *benchmark.answerers]:
-        scored, features = benchmark.scored(answers), np.count_nonzero(answers.counts(benchmark.feature)[1])
-        rows.append([answers.name, int(features), scored.n, scored.score(ACCURACY), scored.score(MACRO_F1)])
+        rows.append([answers.name, *_means(benchmark, answers)])
     columns = [Column("who", "Who", "text"), Column("features", "Features", "count"), Column("n", "Items", "count")]
     columns += [Column("accuracy", "Mean accuracy"), Column("macro_f1", "Mean macro-F1")]
     note = (

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evaluation.model import Cell, Column, Section, Table
-from evaluation.wals.answers import Benchmark
+from evaluation.wals.answers import FEWEST_ANSWERS, Benchmark
 from evaluation.wals.estimates import spearman
 from evaluation.wals.tables import KEYS, clean_predictors, language_rows, take
 from evaluation.wording import counted
@@ -22,6 +22,7 @@ NO_TABLE = (
     "Further predictors, such as Ethnologue's scales or the size of a treebank, can come from a table of your own "
     "(annolect tables STUDY --predictors FILE)."
 )
+TOO_FEW = f"Predictors need languages with {FEWEST_ANSWERS} or more answers each, and there are none yet."
 NO_FOREST = "The random forest takes a few seconds, so only a thorough report has it."
 
 
@@ -67,6 +68,8 @@ def _overview(benchmark: Benchmark, predictors: pd.DataFrame, theirs: list[str])
 
 
 def sections(benchmark: Benchmark) -> list[Section]:
+    if not any(benchmark.comparable(answers)[0].any() for answers in benchmark.answerers):
+        return [Section("wals_predictors", "Benchmark: predictors", text=[TOO_FEW])]
     predictors, theirs, matched = _predictors(benchmark)
     text = [matched] if benchmark.options.thorough else [matched, NO_FOREST]
     found = [Section("wals_predictors", "Benchmark: predictors", [_overview(benchmark, predictors, theirs)], text)]

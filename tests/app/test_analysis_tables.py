@@ -14,7 +14,7 @@ HITS = "feature,hits\n0A,10\nFeature 1,200\n"
 
 @pytest.fixture(autouse=True)
 def items(study):
-    items = add_items(study, 8)
+    items = add_items(study, 20)
     for n, item in enumerate(items):
         language = {"language": f"l{n % 2}", "glottocode": f"lang000{n % 2}", "iso": ["nan", "fin"][n % 2]}
         item.meta = {"feature": f"{n // 2}A", "feature_name": f"Feature {n // 2}", "domain": "Lexicon", **language}
@@ -40,7 +40,7 @@ def test_the_command_stores_lists_and_removes(study, file, capsys):
     version = tables_version(study)
     call_command("tables", "pilot", "--predictors", file("iso,vitality,tokens\nnan,safe,5\nzzz,safe,\n"))
     assert capsys.readouterr().out.splitlines()[-2:] == [
-        "visibility: mine.csv. Matches 2 of 4 features.",
+        "visibility: mine.csv. Matches 2 of 10 features.",
         "predictors: mine.csv. Matches 1 of 2 languages. Predictors: vitality (category), tokens (number).",
     ]
     assert tables_version(study) != version
@@ -54,7 +54,7 @@ def test_stored_tables_reach_the_report(study, file, capsys):
     table_save(study, "predictors", file("glottocode,tokens\nlang0001,5\n"))
     call_command("report", "pilot", "--format", "json")
     report = json.dumps(json.loads(capsys.readouterr().out))
-    assert "hits for 2 of 4 features" in report
+    assert "hits for 2 of 10 features" in report
     assert "matches 1 of 2 languages" in report
 
 
@@ -87,7 +87,7 @@ def test_a_study_of_other_items_takes_no_tables(outsider, file):
 
 def test_an_admin_uploads_and_removes_on_the_page(study, admin):
     page = _upload(admin, "visibility", HITS).text
-    assert "Matches 2 of 4 features." in page
+    assert "Matches 2 of 10 features." in page
     assert "&lt;b&gt;mine.csv" in page
     assert "is not a plain number" in _upload(admin, "visibility", "feature,hits\n0A,many\n").text
     client_for(admin.user).post(URL, {"kind": "visibility", "remove": ""})

@@ -101,6 +101,21 @@ Most relatives have it. This suggests that the feature is {present|absent}.
 {The family|All the evidence} points to 1.
 Kwangali is {35|500} km distant.
 The nearby languages are {divided|split 50-50}.
+All relatives except {Pedi|Zulu} have it.
+Apart from {Pedi|Zulu}, no relative lacks it.
+All nearby languages lack it, except Luvale and {!Xóõ|Mbunda}.
+With the exception of Pedi, which {lacks|has} the distinction, the relatives have it.
+{Zulu|Pedi}, a relative, permits word-final nasals.
+{Four|Two} of the five relatives distinguish nasals at the velum.
+Nasals of this kind are found in {Zulu|Pedi}, but not in Kwangali or Mbunda.
+Nasals are found in Zulu, but not in Kwangali or {Mbunda|Luvale}.
+Kwangali (35 km) {has no|has a} ng-like nasal.
+Most of the languages spoken around Lozi {lack|have} them.
+Pedi doesn't have it, and neither does {Kwangali|Zulu}.
+{Tswana|Zulu} is Lozi's nearest kin and it has the sound.
+Tswana is Lozi's nearest kin and it {has|lacks} the sound.
+Not a single neighbour{ is missing; Zulu has one|, related or nearby, has it}.
+Two anchors lean to 1, as does the majority {of relatives|in each neighbour list}.
 Most relatives have it, making {1|0} more likely.
 Most nearby languages lack it, suggesting 0, but I predict {1|0}.
 """
@@ -164,6 +179,9 @@ def test_what_cannot_be_read_safely_is_unchecked(text):
         "The nearest relative with 1 (Tswana) is closer than the nearest with 0 (Pedi), and the anchors lean yes.",
         "The relatives disappoint and the area has 0.",
         "The area has 0. Based on the relatives, which mostly have 1, I predict 1.",
+        "Everything but Pedi in the family list is a yes.",
+        "The anchors break the tie in favour of 1.",
+        "Most relatives lack voiceless nasals.",
         "Pedi, unlike most relatives, lacks it.",
         "Kwangali is a non-related neighbour with 0.",
         "The family tally (4 yes, 1 no, 0 missing) supports 1.",
@@ -192,6 +210,9 @@ def test_a_true_but_awkward_rationale_is_not_contradicted(text):
         ("anchors-family", "Most neighbours have 1.", "supported"),
         ("anchors-family", "No geographic evidence is available.", "supported"),
         ("anchors-family", "Without geographic evidence, I predict 1.", "supported"),
+        ("anchors-area", "Its sister languages generally lack a gendered pronoun.", "contradicted"),
+        ("anchors-family", "All is well, and areal contact languages show the same pattern.", "contradicted"),
+        ("anchors-area", "Lozi lacks relatives.", "unchecked"),
         ("anchors", "Most neighbours have 1.", "contradicted"),
         ("base", "The anchor features support 1.", "contradicted"),
         ("base", "Given its family and geographic location, 1 is likely.", "unchecked"),
@@ -237,7 +258,18 @@ def test_a_neighbour_of_unknown_value_casts_no_vote():
         "3 nearby languages have 1.",
     ]
     verdicts = [check(text, evidence, "1", OPTIONS).verdict for text in texts]
-    assert verdicts == ["supported", "supported", "unchecked", "contradicted"]
+    assert verdicts == ["supported", "supported", "contradicted", "contradicted"]
+
+
+def test_a_subgroup_is_not_the_whole_family():
+    family = [{**row, "shared": "Bantu" if row["value"] == "1" else "Atlantic-Congo"} for row in EVIDENCE["family"]]
+    texts = ["All Bantu relatives have it.", "All Atlantic-Congo relatives have it."]
+    verdicts = [check(text, EVIDENCE | {"family": family}, "1", OPTIONS).verdict for text in texts]
+    assert verdicts == ["unchecked", "contradicted"]
+
+
+def test_a_claim_that_was_only_partly_read_is_not_supported():
+    assert check("Kwangali, 35 km away, has ejectives.", EVIDENCE, "1", OPTIONS).verdict == "unchecked"
 
 
 def test_an_item_without_evidence_is_unchecked():

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import pearsonr, spearmanr
+from scipy.stats import binomtest, pearsonr, spearmanr
 from sklearn.metrics import f1_score
 
 from evaluation.model import Figure
@@ -178,11 +178,32 @@ def test_a_users_predictor_joins_by_glottocode_or_iso_and_can_win(items):
 def test_failures_are_wrong_and_unanswered_items_are_left_out(items):
     run = answer(items, "run", 1)[items["meta.feature"].isin(["0A", "1A"])]
     run = run.assign(status=np.where(items["meta.feature"][run.index] == "0A", "timeout", "ok"))
-    found, _ = analyse(items, run, thorough=True)
+    found, sections = analyse(items, run, thorough=True)
     row = found["wals_overall"].row("run")
     assert (row["features"], row["accuracy"].value, row["macro_f1"].value) == (2, 0.5, 0.5)
     assert found["wals_domains"].row("d3")["accuracy:run"].value is None
-    assert found["wals_forest"].row("run")["mcc"].reason == "an accuracy group has fewer than 10 languages"
+    assert "there are none yet" in sections["wals_predictors"].text[0]
+
+
+def test_one_item_per_feature_gives_the_interval_of_a_plain_proportion(items, run):
+    few = items.drop_duplicates("meta.feature")
+    row = analyse(few, run.loc[few.index])[0]["wals_overall"].row("planted")
+    plain = binomtest(int((run["value"][few.index] == few["gold"]).sum()), len(few)).proportion_ci(method="wilson")
+    assert (row["accuracy"].low, row["accuracy"].high) == pytest.approx(tuple(plain))
+    assert row["macro_f1"].value is None
+
+
+def test_a_feature_with_one_value_answered_rightly_counts_in_macro_f1(items):
+    uniform = items.assign(gold=items["options"].str[0].where(items["meta.domain"] == "d0", items["gold"]))
+    assert analyse(uniform, answer(uniform, "run", 1))[0]["wals_overall"].row("run")["macro_f1"].value == pytest.approx(
+        1
+    )
+
+
+def test_too_few_languages_give_no_forest(items, run):
+    few = items[items["meta.lat"] < -25]
+    found = analyse(few, run.loc[few.index], thorough=True)[0]
+    assert found["wals_forest"].row("planted")["mcc"].reason == "an accuracy group has fewer than 10 languages"
 
 
 def test_people_are_analysed_like_a_run(items, run):

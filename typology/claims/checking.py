@@ -6,6 +6,7 @@ from typology.claims.facts import Facts
 from typology.claims.groups import judge_group
 from typology.claims.individuals import judge_anchor, judge_language, judge_nearest
 from typology.claims.linking import clauses
+from typology.claims.paraphrase import mark_feature
 from typology.claims.results import Check, Claim, Finding, Status
 from typology.claims.statements import Said, Statement, complete, read
 from typology.claims.tokens import tokenize
@@ -41,7 +42,7 @@ def check(rationale: str, evidence: Evidence | None, answer: str | None, options
 def _statements(rationale: str, answer: str | None, facts: Facts) -> Iterator[Statement]:
     previous: Said | None = None
     elsewhere = False  # the sentence supposes something, or is about more languages than the evidence shows
-    for clause in clauses(tokenize(rationale, facts)):
+    for clause in clauses(mark_feature(tokenize(rationale, facts), facts)):
         elsewhere = "elsewhere" in clause.tags or (elsewhere and clause.joint != "stop")
         if elsewhere:
             continue
@@ -75,6 +76,7 @@ def _conclusion(statement: Statement, last: bool, final: bool, answer: str | Non
     weighed = final and "unknown" not in slots and ("pooled" in slots or "noun" not in slots or joint == "stop")
     if not truth and not (last and (firm or weighed) and joint not in {"concession", "aside"}):
         truth = None
+    statement.soft |= "loose" in slots and "conclude" not in slots and joint != "so"  # it may be about an anchor
     statement.soft |= slots.get("amount") in {"few", "some", "none"} or slots.get("hedge") == "habit"
     return [Finding(truth, "conclusion", f"The answer given is {facts.label(answer)}.")]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typology.claims.tokens import Token
 
 LONGEST = 48  # words; a run-on clause is beyond the grammar, and the limit keeps the work linear
-SUBJECT = frozenset({"block", "name", "anchor", "place", "closer"})
+SUBJECT = frozenset({"block", "name", "anchor", "place", "closer", "both"})
 QUANTITY = frozenset({"amount", "number", "count", "pair", "measure", "mixed"})
 VALUE = frozenset({"value", "presence"})
 PREDICATE = VALUE | {"verb", "echo", "conclude", "missing"}
@@ -22,6 +22,7 @@ class Clause:
     tags: set[str] = field(default_factory=set)
     soft: bool = False  # our reading is unsure, so it may be supported but not contradicted
     bracketed: bool = False
+    without: list[str] | None = None  # the languages named as exceptions, if there are exceptions
     elaborates: bool = False  # takes its value from the clause before: "(4 of 5)", "including Sotho"
 
     def __post_init__(self) -> None:

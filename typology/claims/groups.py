@@ -167,18 +167,51 @@ def _readings(statement: Statement, blocks: list[Block], facts: Facts) -> Iterat
             yield _votes(list(languages.values()))
 
 
+def _hearsay(statement: Statement) -> bool:
+    """ "Languages of this family typically ..." draws on general knowledge, and cites no block."""
+    return "hedge" in statement.slots and "cited" not in statement.slots
+
+
+def _describes(statement: Statement) -> bool:
+    """Whether the group is said to have or lack something, whatever that is."""
+    clause = statement.clause
+    subject = clause.first(frozenset({"block"}))
+    verbs = [at for at, token in enumerate(clause.tokens[:-1]) if token.tags.get("verb") in {"have", "lack"}]
+    return statement.slots.get("noun") != "mass" and any(at > subject for at in verbs)
+
+
 def _without_votes(statement: Statement, blocks: list[Block], facts: Facts) -> Truth:
     """A block that was not given, is empty, or holds only unknown values cannot support anything."""
     if statement.count and statement.count.number == 0:
         return True if any(map(facts.shown, blocks)) else None
     slots, said = statement.slots, statement.said
     denies = statement.denied or slots.get("amount") in {"none", "few"} or (said and said.negated)
-    return None if denies or "hedge" in slots or (not said and any(map(facts.shown, blocks))) else False
+    if any(map(facts.shown, blocks)):
+        return None if denies or not said else False
+    return (
+        None
+        if _hearsay(statement) or slots.get("amount") == "none" or (denies and not _describes(statement))
+        else False
+    )
+
+
+def _apart_from(statement: Statement, names: list[str], blocks: list[Block], facts: Facts) -> Truth:
+    """ "All but Sotho have it" says that the rest do, and that Sotho does not."""
+    statement, rows = replace(statement, size=None), [row for block in blocks for row in facts.shown(block)]
+    rest, excepted = ([row.get("value") for row in rows if (row["name"] in names) == side] for side in (False, True))
+    absolute = statement.slots.get("amount") in {"all", "none"}
+    return (
+        False
+        if absolute and any(holds(statement, _votes([one])) for one in excepted)
+        else holds(statement, _votes(rest))
+    )
 
 
 def _truth(statement: Statement, blocks: list[Block], facts: Facts) -> Truth:
     if not facts.tally(blocks):
         return _without_votes(statement, blocks, facts)
+    if statement.clause.without and "anchors" not in blocks:
+        return _apart_from(statement, statement.clause.without, blocks, facts)
     truth = some(holds(statement, votes) for votes in _readings(statement, blocks, facts))
     if truth is False and "place" in statement.slots and not statement.size and statement.said:
         # "The closest relatives have 1" may rest on the very closest alone.
@@ -256,14 +289,18 @@ def _emptiness(statement: Statement, blocks: list[Block], facts: Facts) -> Truth
     plain &= len(clause.only("amount")) < 2 and not any(token.word.startswith("close") for token in clause.tokens)
     if not plain or none == ("missing" in slots) or not ("shown" in slots or slots.get("verb") in {"have", None}):
         return None
-    return True if not facts.tally(blocks) else False if none else None
+    outright = "shown" in slots or "verb" in slots or slots.get("noun") == "mass"  # else its predicate may come later
+    return True if not facts.tally(blocks) else False if none and outright else None
 
 
 def _mention(statement: Statement, blocks: list[Block], facts: Facts) -> list[Finding]:
     """A block is cited, or said to be empty, and nothing else is said of it that can be tested."""
     slots, either = statement.slots, statement.blocks == [NEIGHBOURS]
     denies = slots.get("amount") == "none" or slots.get("verb") == "lack" or statement.clause.joint == "nor"
-    if denies or "not" in slots or "missing" in slots:
+    described = _describes(statement) and not _hearsay(statement) and slots.get("amount") != "none"
+    if described and "missing" not in slots and not (any if either else all)(map(facts.shown, blocks)):
+        truth: Truth = False
+    elif denies or "not" in slots or "missing" in slots:
         truth = _emptiness(statement, blocks, facts)
     else:
         lacking = not any(map(facts.shown, blocks)) if either else any(block not in facts.evidence for block in blocks)
@@ -274,7 +311,7 @@ def _mention(statement: Statement, blocks: list[Block], facts: Facts) -> list[Fi
 
 def _each_source(statement: Statement, facts: Facts) -> tuple[Statement, list[Block]]:
     """ "All three sources favour 1" and "both blocks" say of each block that it leans that way."""
-    both = bool(statement.blocks) or any(token.word == "both" for token in statement.clause.tokens)
+    both = bool(statement.blocks) or "both" in statement.slots
     blocks: list[Block] = [block for block in (NEIGHBOUR_BLOCKS if both else BLOCKS) if facts.tally([block])]
     statement.soft |= len(blocks) < 2 or (not both and statement.slots.get("amount") != "all")
     slots = {tag: meaning for tag, meaning in statement.slots.items() if tag != "amount"} | {"each": True}

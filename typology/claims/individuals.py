@@ -111,6 +111,10 @@ def judge_language(statement: Statement, facts: Facts) -> list[Finding]:
         preface = f"{statement.names[0]} is not among the {NOUNS[blocks[0]]}. "
         return [_finding(False if "noun" in slots or "member" in slots else None, "language", anywhere, facts, preface)]
     truth = _row_holds(statement, rows if "rank" in statement.measures else anywhere)
+    if statement.said and all(row.language.get("value") is None for row in anywhere):
+        truth = False  # the evidence gives it no value at all
+    elif not statement.said and ("unknown" in slots or slots.get("verb") in {"have", "lack"}):
+        truth = truth and None  # more is said of it than was tested
     if "place" in slots and statement.single:
         places = [_at_place(statement, block, facts) for block in blocks]
         placed = any(row in rows for firm, tied in places for row in firm + tied)

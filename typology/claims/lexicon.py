@@ -25,7 +25,8 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"joint": "example"}, "including, such as, like, notably, namely, especially, particularly, e.g., "
      "for (example|instance), among them"),
     ({"joint": "except"}, "except(| for), (apart|aside) from, other than, excluding, with the exception of, barring, "
-     "(with|but for) (one|a single|two) exception(|s), save for"),
+     "(with|but for) (one|a single|two) exception(|s), save for, "
+     "(everything|everyone|nothing|none|every language) but"),
     ({"joint": "comma"}, "i.e."),
     ({"joint": "open"}, "["),
     ({"joint": "close"}, "]"),
@@ -33,13 +34,14 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"block": "family"}, "famil(y|ial), phylo(|genetic|genetically|geny), genealog(y|ical|ically), "
      "genetic(|ally), lineage, tree, branch, subgroup, clade"),
     ({"block": "family", "cited": True}, "related, sister, sibling"),
-    ({"block": "family", "cited": True, "noun": "one"}, "relative, cousin"),
-    ({"block": "family", "cited": True, "noun": "many"}, "relatives, sisters, siblings, cousins, kin, relations"),
+    ({"block": "family", "cited": True, "noun": "one"}, "relative, cousin, kin"),
+    ({"block": "family", "cited": True, "noun": "many"}, "relatives, sisters, siblings, cousins, relations"),
     ({"block": "family", "cited": True, "place": 1}, "most closely related"),
     ({"block": "area"}, "area(|l|lly), geo(|graphy), geographic(|al|ally), region(|al|ally), spatial(|ly), "
      "local(|ly), contact, vicinity, (by|in) distance, on the map, physically"),
     ({"block": "area", "place": 1}, "(spoken|located) (closest|nearest)"),
-    ({"block": "area", "cited": True}, "nearby, neighbo(|u)ring, surrounding, adjacent, close by"),
+    ({"block": "area", "cited": True}, "nearby, neighbo(|u)ring, surrounding, adjacent, close by, "
+     "spoken (around|near)"),
     ({"block": "anchors", "cited": True}, "correlated, correlational"),
     ({"block": "anchors", "cited": True, "noun": "one"}, "anchor(| feature), correlate, "
      "(correlated|observed|associated|related|predictive) (feature|clue|trait)"),
@@ -49,10 +51,11 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"block": NEIGHBOURS, "cited": True, "noun": "many"}, "neighbo(|u)r(s|hood)"),
     ({"noun": "one"}, "language, member, variety, clue, case, example"),
     ({"noun": "many"}, "languages, members, varieties, ones, clues, cases"),
-    ({"noun": "mass", "cited": True}, "evidence, data, signal(|s), statistics, block, side, pool, sample"),
+    ({"noun": "mass", "cited": True}, "evidence, information, data, signal(|s), statistics, block, side, pool, sample"),
     ({"noun": "mass", "cited": True, "vote": True}, "vote(|s), tall(y|ies), count(|s)"),
     ({"noun": "sources", "cited": True}, "blocks, sources, groups, sets, pools, "
      "(lines|kinds|types|strands) of evidence"),
+    ({"noun": "sources", "both": True}, "(each|both) (|neighbor |neighbour )(list|block|group|set|source|pool)(|s)"),
     ({"noun": "sources", "amount": "all"}, "all (|the |of the |available |the available )evidence, "
      "every piece of evidence"),
     ({"place": 1}, "nearest, closest, most proximate"),
@@ -62,13 +65,14 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"place": 1, "strongest": True}, "strongest, top, top ranked, highest ranked, most (strongly|highly|predictive)"),
     ({"closer": True}, "closer, nearer, immediate"),
     ({"it": True}, "it, (the|this|that) (target |)(feature|trait|property|sound|segment|phoneme|construction), "
+     "(the|this|that|such a) (distinction|contrast|marker|marking|order|ordering), "
      "target feature, feature, trait"),
     ({"target": True}, "(the|this) (target language|target), this language, the language"),
     ({"they": True}, "they, them, whom"),
     ({"which": True}, "which, who, that"),
     # How many
     ({"amount": "all"}, "all, every, every (single|one), each, unanimous(|ly), unanimity, uniform(|ly), "
-     "without exception, universal(|ly), exclusively, entirely, across the board"),
+     "without exception, universal(|ly), exclusively, entirely, across the board, throughout"),
     ({"amount": "nearly all"},
      "(almost|nearly|virtually|near|practically) (all|every|unanimous|unanimously|uniformly)"),
     ({"amount": "all but"}, "all (but|except|bar|save)"),
@@ -109,25 +113,29 @@ ENTRIES: list[tuple[Tags, str]] = [
     # What is said of it
     ({"verb": "have"}, "ha(ve|s|d|ving), (possess|show|exhibit|display|attest|report|record|retain|contain|employ|"
      "mark|list)(s|es|ing), possess, show, exhibit, display, attest, report, retain, contain, employ, "
-     "(use|share|take|give)(|s), using, sharing, carr(y|ies), features"),
-    ({"verb": "lack"}, "lack(|s|ed|ing), without, do(|es) without"),
+     "(use|share|take|give)(|s), using, sharing, carr(y|ies), features, "
+     "(allow|permit|keep|maintain|contrast|put)(|s|ing), (distinguish|express)(|es|ing), mark, "
+     "(encode|place|preserve|require|include)(|s)"),
+    ({"verb": "lack"}, "lack(|s|ed|ing), without, do(|es) without, (avoid|disallow|forbid|prohibit|ban)(|s), "
+     "(has|have) lost"),
     ({"verb": "be"}, "is, are, was, were, be, being, lie(|s), sit(|s), remain(|s), =, coded, marked, valued"),
     ({"verb": "do"}, "do, does, did"),
     ({"verb": "lean"}, "(support|favor|favour|suggest|lean|point|back|tilt|skew|push|pull|align|prefer|predict)"
      "(|s|es|ed|ing), indicat(e|es|ed|ing), impl(y|ies|ying), say(|s), vot(ed|ing), argue(|s), "
      "in favo(|u)r of, toward(|s), →, consistent with, in line with, associated with, go(|es), converge(|s), "
-     "reinforce(|s), corroborate(|s), confirm(|s), match(|es), hint(|s), tip(|s), supportive"),
+     "reinforce(|s), corroborate(|s), confirm(|s), match(|es), hint(|s), tip(|s), supportive, "
+     "break(|s|ing) the tie"),
     ({"verb": "lean", "not": True}, "against, (oppose|reject|contradict|disfavor|disfavour)(|s), rule(|s) out, "
      "away from, (inconsistent|at odds) with"),
     ({"not": True}, "not, never, cannot, fail(|s) to"),
-    ({"verb": "do", "not": True}, "don't, doesn't, didn't"),
+    ({"verb": "do", "not": True}, "don't, doesn't, didn't, neither (do|does|is|are)"),
     ({"verb": "be", "not": True}, "isn't, aren't, wasn't, weren't"),
     ({"presence": True}, "present, presence, attested, found, occurs, appears in"),
     ({"presence": False}, "absent, absence, unattested"),
     ({"polar": True}, "yes(|es), positive(|s)"),
     ({"polar": False}, "no(|es), negative(|s)"),
-    ({"echo": True}, "(as|so) (do|does|is|are), too, likewise, follow(|s) suit, the same(| way| value)"),
-    ({"echo": True, "agree": True}, "agree(|s|ing), concur(|s), in agreement"),
+    ({"echo": True}, "(as|so) (do|does|is|are), too, likewise, follow(|s) suit, the same(| way| value| pattern)"),
+    ({"echo": True, "agree": True}, "agree(|s|ing), concur(|s), in (|full |complete )agreement"),
     ({"echo": False, "agree": False}, "disagree(|s), conflict(|s), differ(|s), diverge(|s), dissent(|s), "
      "the (opposite|other way), opposite (directions|ways)"),
     ({"agree": True}, "(consistent|in line) with, align(|s|ed|ing), match(|es), reinforce(|s), "
@@ -160,7 +168,7 @@ ENTRIES: list[tuple[Tags, str]] = [
      "slight(|ly), weakly, narrow(|ly), heavily, firmly, decisively, solid(|ly), very, quite, fully, exactly, "
      "indeed, itself, themselves, close(|ly), away, located, spoken, distance, margin, total, sampled, selected ones, "
      "mak(e|es|ing), further, documented, directly, not only, relative to, instead, then, will, "
-     "with (each other|one another), actually, seem(|s), appear(|s), s, /, -, ‑"),
+     "list, well, okay, ok, either, with (each other|one another), actually, seem(|s), appear(|s), s, /, -, ‑"),
 ]  # fmt: skip
 NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 

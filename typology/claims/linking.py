@@ -17,7 +17,7 @@ def _is_named(chunk: Clause) -> bool:
 
 def _renames(first: Clause, second: Clause) -> bool:
     """Whether the second goes on about the first: "the closest relative, Sotho", "among relatives, the nearest"."""
-    if second.joint not in {"comma", "open", "close", "pause"}:
+    if second.joint not in {"comma", "open", "close", "pause"} or (first.joint == "except" and second.has(SUBJECT)):
         return False
     if not first.has(SUBJECT) and not _is_named(first):
         return True
@@ -25,6 +25,8 @@ def _renames(first: Clause, second: Clause) -> bool:
         return not first.plural and "name" not in first.tags and "anchor" not in first.tags and first.has(SUBJECT)
     if not second.has(SUBJECT):
         return not second.has(PREDICATE)
+    if "noun" in first.tags and "noun" not in second.tags and not second.has(PREDICATE | {"place"}):
+        return all(token.tags["block"] == "neighbours" for token in first.only("block"))  # "neighbours, related or not"
     if _is_named(first) and not second.plural:
         return second.bracketed or not second.has(PREDICATE)
     scope = first.tokens[0].word in _SCOPES or "noun" not in first.tags
@@ -56,12 +58,21 @@ class _Linker:
         self.done: list[Clause] = []
         self.waiting: list[Clause] = []
         self.topic: Clause | None = None  # the last clause with a subject of its own
+        self.excepted: list[str] | None = None  # from "except" to the end of its clause: the names that followed it
         self.sentence = 0  # where in `done` the current sentence starts
+
+    @property
+    def last(self) -> Clause | None:
+        """The clause before, within the sentence."""
+        return self.done[-1] if len(self.done) > self.sentence else None
 
     def add(self, chunk: Clause) -> None:
         if self.waiting and _ends_wait(self.waiting[0], chunk):
             self.flush()
+        if chunk.joint == "stop":
+            self.sentence = len(self.done)
         self._soften(chunk)
+        self._note_exceptions(chunk)
         if self.waiting and _renames(self.waiting[-1], chunk):
             chunk = self.waiting.pop().then(chunk)
         elif _is_named(chunk) and "block" not in chunk.tags:
@@ -73,18 +84,24 @@ class _Linker:
             self._say(chunk)
 
     def _soften(self, chunk: Clause) -> None:
-        """An exception, or a second value as in "have SOV or SVO", qualifies what was said before it."""
-        if chunk.joint == "stop":
-            self.sentence = len(self.done)
+        """A second value, as in "have SOV or SVO", qualifies what was said before it."""
         second_value = chunk.joint == "and" and chunk.has(VALUE) and chunk.tags <= VALUE | {"each", "unknown"}
         # In "2 yes and 3 no in the area", the first count belongs to the block that follows, not to the last one.
         late_scope = chunk.joint in {"and", "comma"} and chunk.first(VALUE) < chunk.first(SUBJECT) < len(chunk.tokens)
-        borrowed = bool(self.done) and self.done[-1].tokens[0].start < self.done[-1].start
-        if (chunk.joint == "except" or second_value or (late_scope and borrowed)) and len(self.done) > self.sentence:
-            self.done[-1].soft = True
-        chunk.soft = chunk.joint == "except" or any(
-            waits.joint == "except" or (chunk.joint == "comma" and "hedge" in waits.tags) for waits in self.waiting[-2:]
-        )
+        if (last := self.last) and (second_value or (late_scope and last.tokens[0].start < last.start)):
+            last.soft = True
+        chunk.soft = chunk.joint == "comma" and any("hedge" in waits.tags for waits in self.waiting[-1:])
+
+    def _note_exceptions(self, chunk: Clause) -> None:
+        """The group may come before "except" or after the names, so it shares the list while that is filled."""
+        if chunk.joint == "except":
+            self.excepted = []
+            if self.last and not self.waiting:
+                self.last.without = self.excepted
+        elif chunk.joint in BREAKS:
+            self.excepted = None
+        if self.excepted is not None and chunk.joint in {"except", "and", "comma"} and len(self.excepted) < LONGEST:
+            self.excepted += [token.tags["name"] for token in chunk.only("name")]
 
     def _as_member(self, chunk: Clause) -> Clause:
         """A name listed after a group belongs to it: "two relatives, Sotho and Tswana"."""
@@ -93,7 +110,7 @@ class _Linker:
             member = chunk.after(last.only("member"))
             member.elaborates = last.elaborates
             return member
-        group = last or (self.done[-1] if len(self.done) > self.sentence else None)
+        group = last or self.last
         if not group or chunk.joint not in {"example", "open", "comma", "pause"} or "name" in group.tags:
             return chunk
         if not last and (chunk.joint in {"comma", "pause"} or not group.has(SUBJECT)):
@@ -120,6 +137,8 @@ class _Linker:
         shared = ("conclude" not in chunk.tags and (not own or chunk.joint in _LISTING)) or "member" in chunk.tags
         if own and chunk.bracketed:
             self._emit(chunk)
+        elif self.waiting and "name" in self.waiting[-1].tags and chunk.tokens[0].word == "which" and self.excepted:
+            self._emit(self.waiting.pop().then(chunk))  # said of the exception itself, not of the group
         elif self.waiting and aside:  # "Sotho (1) and Tswana (0)"; an anchor's bracket may hold its own value
             subject = self.waiting[-1] if "anchor" in self.waiting[-1].tags else self.waiting.pop()
             self._emit(subject.then(chunk))
@@ -145,9 +164,8 @@ class _Linker:
             predicate = predicate.after([Token(chunk.start, chunk.start, "", {"not": True})])
             subjects = [Clause([t for t in s.tokens if t.word != "neither"], s.joint, s.start, s.end) for s in subjects]
         excepted = next((at for at, subject in enumerate(subjects) if subject.joint == "except"), None)
-        if excepted is not None:  # "All relatives except Sotho have it": neither the group nor Sotho as it stands
+        if excepted is not None:  # "All relatives except Sotho have it" is not said of Sotho
             subjects = subjects[:excepted]
-            predicate.soft = True
         for subject in _pooled(subjects):
             clause = subject.then(predicate)
             clause.elaborates = False
@@ -179,6 +197,14 @@ class _Linker:
             clause.soft |= topic.has(frozenset({"place", "closer"}))
             clause.elaborates = not chunk.has(PREDICATE - {"verb"}) and topic is self.done[-1]
             return clause
+        single = "name" in topic.tags or ("place" in topic.tags and not topic.plural)
+        if (
+            single
+            and chunk.joint in {"and", "contrast"}
+            and [t.word for t in head] == ["it"]
+            and not topic.has(VALUE | {"it"})
+        ):
+            return Clause(_subject_of(topic) + chunk.tokens[1:], chunk.joint, chunk.start, chunk.end)  # "and it has 0"
         if chunk.joint in {"stop", "aside"} or any(token.tags.keys() & {"it", "noun"} for token in head):
             return chunk
         said = topic.has(VALUE) or "it" in topic.tags
@@ -187,7 +213,8 @@ class _Linker:
         return chunk.after([t for t in _subject_of(topic) if chunk.joint != "close" or "number" not in t.tags])
 
     def _emit(self, clause: Clause) -> None:
-        last = self.done[-1] if len(self.done) > self.sentence else None
+        last = self.last
+        clause.without = self.excepted
         self.done.append(clause)
         if (
             clause.joint == "aside"
@@ -203,11 +230,12 @@ class _Linker:
 
     def flush(self) -> None:
         """Subjects left without a predicate are mentions, unless it came first: "1 is backed by family and area"."""
-        last = self.done[-1] if len(self.done) > self.sentence else None
-        inverted = last is not None and last.first(VALUE) < last.first(SUBJECT) < len(last.tokens)
-        waiting, self.waiting = self.waiting, []
+        waiting, self.waiting, inverted = self.waiting, [], False
         for subject in waiting:
-            subject.elaborates |= inverted and subject.joint == "and" and waiting[0].joint in {"and", "comma"}
+            last, listed = self.last, subject.joint in {"and", "comma"} and waiting[-1].joint == "and"
+            fronted = last and last.first(VALUE | {"echo", "not"}) < last.first(SUBJECT) < len(last.tokens)
+            inverted = listed and bool(inverted or fronted)
+            subject.elaborates |= inverted
             self._emit(self._continue(subject) if self._lacks_block(subject) else subject)
 
 

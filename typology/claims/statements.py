@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 
 from typology.claims.clauses import PREDICATE, SUBJECT, VALUE, Clause
 from typology.claims.facts import Facts
-from typology.claims.lexicon import NEIGHBOURS, PHRASES
-from typology.claims.tokens import Token, bare_name
+from typology.claims.lexicon import NEIGHBOURS
+from typology.claims.tokens import Token
 
 _DEFINITE = {"the", "its", "all", "these", "those", "'s"}
 _PARTITIVE = {"of", "out of", "among", "in"}
 _FREQUENCY = {"common", "widespread", "frequent", "rare", "uncommon", "universal", "the norm", "dominant"}
-_NEGATIVE_NAME = {"no", "not", "non", "none", "absence", "without", "zero", "deletion"}
 
 
 class Figure(NamedTuple):
@@ -72,45 +71,32 @@ def _read_figures(statement: Statement, tokens: list[Token]) -> None:
                 statement.soft = True
 
 
-def _names_feature(tokens: list[Token], facts: Facts) -> bool:
-    """Whether the unlisted words abridge the feature's name, as "velar nasals" does "Voiced velar nasal"."""
-    whole = bare_name(facts.evidence.get("feature", {}).get("name") or "")
-    name = [word.removesuffix("s") for word in whole if (word,) not in PHRASES]
-    stems = [token.word.removesuffix("s") for token in tokens if "unknown" in token.tags]
-    remaining = iter(name)
-    return 2 * len(stems) > len(name) and _NEGATIVE_NAME.isdisjoint(whole) and all(stem in remaining for stem in stems)
-
-
-def _is_about_feature(following: list[Token], facts: Facts) -> bool:
+def _is_about_feature(following: list[Token]) -> bool:
     """Whether the object of "has" or "presence of" is the feature asked about."""
-    at = next((at for at, token in enumerate(following) if token.tags and "not" not in token.tags), None)
+    at = next((at for at, token in enumerate(following) if token.tags.keys() - {"not"}), None)
     if at is None:
         return False
-    if "it" in following[at].tags:
-        return True
-    if "unknown" not in following[at].tags:
-        return False
-    pointed = any(token.word in {"this", "such"} for token in following[:at])
-    return pointed or _names_feature(following[at:], facts)
+    pointed = "unknown" in following[at].tags and any(token.word in {"this", "such"} for token in following[:at])
+    return pointed or "it" in following[at].tags
 
 
-def _implied(tokens: list[Token], facts: Facts) -> bool | None:
+def _implied(tokens: list[Token]) -> bool | None:
     """Presence or absence, where it is said in words: "has it", "lack the feature", "is absent"."""
     for at, token in enumerate(tokens):
         following = tokens[at + 1 :]
         if "presence" in token.tags:
             if following and following[0].word == "of":
-                return token.tags["presence"] if _is_about_feature(following, facts) else None
+                return token.tags["presence"] if _is_about_feature(following) else None
             if token.word in {"presence", "absence"}:
                 return token.tags["presence"]
             other = [word for word in tokens[:at] if "unknown" in word.tags]
             inverted = not any(SUBJECT & word.tags.keys() for word in tokens[:at])
             foreign = other and inverted and not any("it" in word.tags or word.word == "this" for word in tokens[:at])
-            return None if foreign and not _names_feature(other, facts) else token.tags["presence"]
+            return None if foreign else token.tags["presence"]
         verb = token.tags.get("verb", "have" if token.word == "with" else None)
         verb = verb or ("have" if token.word == "feature" and at else None)
         if verb in {"have", "lack"} and not any("presence" in word.tags for word in following):
-            if _is_about_feature(following, facts):
+            if _is_about_feature(following):
                 return verb == "have"
         elif (
             verb in {"lean", "be"} and following and following[-1].tags.keys() == {"it"} and following[-1].word != "it"
@@ -136,7 +122,7 @@ def _read_value(statement: Statement, tokens: list[Token], facts: Facts) -> None
         tokens = _after_anchor(tokens)
     values = {token.tags["value"] for token in tokens if "value" in token.tags}
     lacks = bool(values) and any(token.tags.get("verb") == "lack" for token in tokens)
-    if not values and (present := _implied(tokens, facts)) in facts.polar:
+    if not values and (present := _implied(tokens)) in facts.polar:
         values = {facts.polar[present]}
     negations = [at for at, token in enumerate(tokens) if "not" in token.tags]
     amounts = [
@@ -202,9 +188,16 @@ def read(clause: Clause, facts: Facts) -> Statement:
     statement.soft |= (
         any(token.tags.get("hedge") in hedges for token in tokens)
         or "feature" in slots
+        or (clause.without is not None and (not clause.without or "place" in slots or bool(statement.count)))
+        or (clause.joint == "except" and "which" not in slots)
         or ("anchor" in slots and bool(statement.names or set(statement.blocks) - {"anchors"}))
     )
     return statement
+
+
+def _echoes(slots: dict[str, Any]) -> bool:
+    """ "The relatives all agree" may mean with each other; "as do all relatives" cannot."""
+    return slots.get("amount") != "all" or "agree" not in slots
 
 
 def complete(statement: Statement, previous: Said | None, answer: str | None) -> None:
@@ -224,7 +217,7 @@ def complete(statement: Statement, previous: Said | None, answer: str | None) ->
     if slots.get("verb") == "do" or ("not" in slots and "verb" not in slots):
         statement.said = Said(previous.value, "not" in slots or statement.clause.joint == "nor")
         statement.soft |= statement.said == previous and statement.clause.joint in {"contrast", "concession"}
-    elif "echo" in slots and len(statement.blocks) < 2 and "amount" not in slots and len(statement.names) < 2:
+    elif "echo" in slots and len(statement.blocks) < 2 and len(statement.names) < 2 and _echoes(slots):
         opposite = slots["echo"] == ("not" in slots)
         statement.said = Said(previous.value, previous.negated != opposite)
     elif statement.clause.elaborates and "mixed" not in slots:

@@ -13,11 +13,11 @@ Words = tuple[str, ...]
 Index = dict[str, list[tuple[Words, Tags]]]  # by first word, longest phrase first
 
 _WORD = re.compile(
-    r"""(?P<skip>(?<=[^\W\d])[-‑](?=\w) | [-‑](?=to-) | [*`])  # a hyphen inside a word; Markdown
+    r"""(?P<skip>(?<=[^\W\d])[-‑](?!like\b)(?=\w) | [-‑](?=to-) | [*`])  # a hyphen inside a word; Markdown
     | (?:vs|e\.g|i\.e|approx)\. | 2nd | 3rd
     | [-+]?0\.\d{1,9} | \d{1,3}(?:,\d{3}){1,3}(?!\d) | \d{1,9}(?:\.\d{1,9})?
     | /[^\s/\d]{1,6}/ | \[[^\s\]\d]{1,6}\]           # a speech sound
-    | [^\W\d][\w\u0300-\u036f]*(?:'t\b)? | 's\b | \n | \S""",
+    | [^\W\d][\w\u0300-\u036f]*(?:'t\b|-like\b)? | 's\b | \n | \S""",
     re.VERBOSE,
 )
 _GLOSS = re.compile(r"^Any use of (the )?| \([^()]*\)| \[[^\[\]]*\]| as in “.*")
@@ -85,8 +85,12 @@ def _item_phrases(facts: Facts) -> Iterator[tuple[Words, Tags]]:
     for position, anchor in enumerate(facts.shown("anchors")):
         yield (f"a{position + 1}",), {"anchor": position}  # as the prompt numbers them
         yield from ((words, {"anchor": position}) for words in _spellings(anchor.get("name"), anchor.get("feature")))
-    for group in (*(language.get("lineage") or ()), language.get("macroarea") or ""):
-        yield words_of(group), {"hedge": "habit"}
+    lineage = language.get("lineage") or []
+    depths = (lineage.index(row["shared"]) if row.get("shared") in lineage else 0 for row in facts.shown("family"))
+    whole = min(depths, default=0)  # groups down to this depth hold every relative shown
+    for depth, group in enumerate(lineage):
+        yield words_of(group), {"hedge": "habit" if depth <= whole else "subset"}
+    yield words_of(language.get("macroarea") or ""), {"hedge": "habit"}
 
 
 def _longest(index: Index, words: Words, at: int) -> tuple[int, Tags]:
@@ -201,6 +205,9 @@ def _in_context(token: Token, before: Token, after: Token, beyond: Token, facts:
         return {"value": facts.polar[tags["polar"]]}
     if "number" in tags and word in facts.labels and _digit_is_value(before, after, beyond):
         return {"value": word}
+    pronoun = word == "them" or (word in {"one", "any", "none"} and after.tags.keys() & {"joint", "echo"})
+    if pronoun and before.tags.get("verb") in {"have", "lack"}:  # "lacks them", "has one too"
+        return {"it": True, "not": True} if word == "none" else {"it": True}
     if word == "one" and (before.word in {"the", "this", "that", "each"} or before.tags.keys() & {"place", "amount"}):
         return tags if before.tags.get("amount") == "all but" else {"noun": "one"}
     if word == "one" and "block" in before.tags and "noun" not in before.tags:
@@ -213,6 +220,10 @@ def _in_context(token: Token, before: Token, after: Token, beyond: Token, facts:
         return {}
     if word == "/" and "value" in before.tags:
         return {"joint": "comma"}
+    if tags.get("verb") == "have" and before.word in {"a", "an", "no", "any"}:  # "a contrast"
+        return {"unknown": True}
+    if word in {"around", "near"} and "target" in after.tags:
+        return {"block": "area", "cited": True}
     if "vote" in tags and "noun" in before.tags:
         return {"verb": "lean"}
     return tags
