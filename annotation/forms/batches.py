@@ -41,7 +41,7 @@ CONTROLS = {
     r"leave it out with --map \w+=": "set it to Other under Columns.",
     r"add --map prompt=.*": "say so under Columns; if there is none, set it to Other.",
     r"with --map label=NAME": "as the Label under Columns",
-    r"with --as items.* labels": "under What the file holds",
+    r"with --as items(.* labels)?": "under What the file holds",
     r"with --options yes,no": "under Options",
     r"with --missing \S+": "under Word for no answer.",
     r"with --run NAME": "under Run",

@@ -22,7 +22,11 @@ from annotation.templating import plural
 # lock for a moment, then leaves a gap that none of them can miss.
 HOLD_SECONDS, GAP_SECONDS = 0.04, 0.025
 LONG_HOLD_SECONDS = 0.3  # while nobody has an item or a rationale open
-DELETE_CHUNK, QUICK_ROWS = 200, 2000
+DELETE_CHUNK, QUICK_ROWS = 400, 2000
+DEPENDANTS: dict[Any, list[tuple[Any, str]]] = {
+    Item: [(Label, "item"), (Prediction, "item")],
+    Prediction: [(Review, "prediction")],
+}
 ABANDONED = timedelta(seconds=60)
 
 
@@ -163,23 +167,33 @@ def sqlite_gap() -> None:
 
 
 def _delete_steps(batch: Batch, progress: Progress | None) -> Iterator[None]:
-    own: list[QuerySet[Any]] = [model.objects.filter(batch=batch) for model in (Review, Label, Prediction, Item)]
     done, total = 0, batch.source.get("rows", batch.size)
-    for rows in own:
-        while ids := list(rows.values_list("pk", flat=True)[:DELETE_CHUNK]):
-            chunk = rows.model.objects.filter(pk__in=ids)
-            freed = (
-                set(chunk.exclude(item__batch=batch).values_list("item_id", flat=True)) if rows.model is Label else ()
-            )
-            chunk.only("pk").delete()
-            if freed:
-                places_recount(batch.study, freed)
+    for model in (Review, Label, Prediction, Item):
+        for ids in _chunks(model.objects.filter(batch=batch)):
+            yield from _delete_rows(batch, model, ids)
             done += len(ids)
             if progress:
                 progress(done, max(done, total))
-            yield
     yield from _delete_unused(batch)
     Batch.objects.filter(pk=batch.pk).delete()
+
+
+def _chunks(rows: QuerySet[Any]) -> Iterator[list[int]]:
+    """The ids of a few rows at a time, until the caller has deleted them all."""
+    return iter(lambda: list(rows.values_list("pk", flat=True)[:DELETE_CHUNK]), [])
+
+
+def _delete_rows(batch: Batch, model: Any, ids: list[int]) -> Iterator[None]:
+    """What hangs on the rows goes first, in chunks of its own: a cascade could take thousands in one step."""
+    for dependant, field in DEPENDANTS.get(model, ()):
+        for some in _chunks(dependant.objects.filter(**{f"{field}__in": ids})):
+            yield from _delete_rows(batch, dependant, some)
+    rows = model.objects.filter(pk__in=ids)
+    freed = set(rows.exclude(item__batch=batch).values_list("item_id", flat=True)) if model is Label else ()
+    rows.only("pk").delete()
+    if freed:
+        places_recount(batch.study, freed)
+    yield
 
 
 def _delete_unused(batch: Batch) -> Iterator[None]:

@@ -11,7 +11,7 @@ _NAMES = {
     "item": "item item_id id instance_id task_id example_id question_id sample_id subject_id unit_id uid key "
     "task unit instance",
     "prompt": "prompt user user_prompt prompt_text text input sentence",
-    "system": "system system_prompt system_message",
+    "system": "system system_prompt system_message instruction",
     "messages": "messages conversation chat",
     "question": "question",
     "evidence": "evidence context passage",

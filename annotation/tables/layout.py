@@ -139,7 +139,10 @@ class Layout:
             if not found.keys() & {"label", "contradicts"}:
                 self._rename("value", "label")
             if not found.keys() & {"label", "contradicts"} and table != "predictions":
-                raise _missing("label", columns)
+                raise TableError(
+                    f"There are raters, but no column holds their labels. Name one of {listed(columns)} with --map "
+                    "label=COLUMN; or, if the file has no labels, say so with --as items."
+                )
         elif table == "labels" and not self.spread:
             self._rename("value", "label")
         elif "label" in found and "rater" not in found:
@@ -193,10 +196,6 @@ class Layout:
                 if value not in ("", [], {}) or (value == [] and name == "claims"):
                     result[name] = value
         return result
-
-
-def _missing(name: str, columns: Sequence[str]) -> TableError:
-    return TableError(f"No column holds the {name}. Name one of {listed(columns)} with --map {name}=COLUMN.")
 
 
 def _explain(error: ValueError | TableError, name: str) -> str:
