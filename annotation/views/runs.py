@@ -126,7 +126,7 @@ def run_verify(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     return redirect("run", member.study.name, pk)
 
 
-@study_view(Role.ADMIN)
+@study_view(Role.ADMIN, reveals=True)
 def run_judge(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     run, form, preview = _run(member, pk), JudgeForm(request.POST or None), None
     if form.is_valid():
