@@ -116,6 +116,14 @@ Pedi doesn't have it, and neither does {Kwangali|Zulu}.
 Tswana is Lozi's nearest kin and it {has|lacks} the sound.
 Not a single neighbour{ is missing; Zulu has one|, related or nearby, has it}.
 Two anchors lean to 1, as does the majority {of relatives|in each neighbour list}.
+{Pedi|Zulu} is the lone exception among the relatives.
+Only {five|two} relatives are shown.
+Lozi is {not an|an} isolate.
+The nearest neighbour is {35|500} km away.
+Kwangali is the {nearest|farthest} of the geographic neighbours.
+The anchors lean towards {having|lacking} the feature.
+The velar nasal is missing from {pedi|zulu}.
+{Tswana|Zulu} is more closely related to Lozi than Pedi is.
 Most relatives have it, making {1|0} more likely.
 Most nearby languages lack it, suggesting 0, but I predict {1|0}.
 """

@@ -1,8 +1,8 @@
 """Reads the claims in a rationale and tests each against the stored evidence, with no model.
 
-Text becomes tagged words (`lexicon`, `tokens`), words become clauses that each have one subject (`clauses`,
-`linking`), a clause fills the slots of a statement (`statements`), and the statement is tested against the `facts`
-(`groups`, `individuals`, `checking`).
+Text becomes tagged words (`lexicon`, `tokens`, `paraphrase`), words become clauses that each have one subject
+(`clauses`, `linking`), a clause fills the slots of a statement (`statements`), and the statement is tested against the
+`facts` (`groups`, `individuals`, `checking`).
 """
 
 from typology.claims.checking import check

@@ -85,6 +85,8 @@ def _judge(statement: Statement, facts: Facts) -> list[Finding]:
     slots = statement.slots
     if "missing" in slots and (statement.said or statement.count or statement.names):
         return []
+    if "isolate" in slots and "target" in slots and not statement.names and facts.shown("family"):
+        return [Finding("not" in slots, "citation", facts.tally_fact(["family"]), "family")]
     if statement.names or statement.stranger:
         return judge_language(statement, facts)
     if "anchor" in slots and not set(statement.blocks) - {"anchors"}:

@@ -11,6 +11,7 @@ from typology.claims.results import Finding, Truth, every, some
 from typology.claims.statements import Figure, Said, Statement
 from typology.record import BLOCKS, NEIGHBOUR_BLOCKS, Block, leaders, leaning
 
+_LISTED = {"block", "noun", "cited", "number", "only", "shown", "verb", "target"}
 _INDEFINITE = {"a", "an", "only", "just"}
 
 
@@ -324,6 +325,10 @@ def judge_group(statement: Statement, facts: Facts) -> list[Finding]:
         statement, named = _each_source(statement, facts)
     if len(named) > 1 and "agree" in statement.slots and not statement.said:
         return [_agreement(statement, named, facts)]
+    if not asserts(statement) and statement.count and len(named) == 1 and statement.slots.keys() <= _LISTED:
+        votes = _votes(_values(named[0], facts))  # "only two relatives are shown"
+        truth = any(matches(total, statement.count) for total in (votes.known, votes.listed))
+        return [_finding(statement, truth, named, facts)] if "shown" in statement.slots else []
     if not asserts(statement):
         return _mention(statement, named or list(NEIGHBOUR_BLOCKS), facts) if statement.blocks else []
     if len(named) > 1:

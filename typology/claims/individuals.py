@@ -17,7 +17,8 @@ def _has(value: str | None, said: Said) -> Truth:
 
 
 def _blocks(statement: Statement) -> list[Block]:
-    return [block for block in NEIGHBOUR_BLOCKS if block in statement.blocks] or list(NEIGHBOUR_BLOCKS)
+    named: list[Block] = [block for block in NEIGHBOUR_BLOCKS if block in statement.blocks]
+    return named or (["area"] if "km" in statement.measures and not statement.names else list(NEIGHBOUR_BLOCKS))
 
 
 def _at_place(statement: Statement, block: Block, facts: Facts) -> tuple[list[Row], list[Row]]:
@@ -110,6 +111,13 @@ def judge_language(statement: Statement, facts: Facts) -> list[Finding]:
     if not rows:
         preface = f"{statement.names[0]} is not among the {NOUNS[blocks[0]]}. "
         return [_finding(False if "noun" in slots or "member" in slots else None, "language", anywhere, facts, preface)]
+    if "odd" in slots:  # "the lone exception"
+        alone = any(facts.tally([row.block])[row.language.get("value") or ""] == 1 for row in rows)
+        return [
+            _finding(
+                every([alone, _row_holds(statement, rows)]), "language", rows, facts, facts.tally_fact(blocks) + " "
+            )
+        ]
     truth = _row_holds(statement, rows if "rank" in statement.measures else anywhere)
     if statement.said and all(row.language.get("value") is None for row in anywhere):
         truth = False  # the evidence gives it no value at all

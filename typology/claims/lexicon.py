@@ -64,6 +64,9 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"place": -1}, "f(a|u)rthest, most (distant|remote)"),
     ({"place": 1, "strongest": True}, "strongest, top, top ranked, highest ranked, most (strongly|highly|predictive)"),
     ({"closer": True}, "closer, nearer, immediate"),
+    ({"closer": True, "block": "family"}, "more closely related"),
+    ({"odd": True}, "(lone|sole|only|one|single) (exception|holdout|outlier|dissenter), odd one out"),
+    ({"isolate": True}, "an isolate, a language isolate"),
     ({"it": True}, "it, (the|this|that) (target |)(feature|trait|property|sound|segment|phoneme|construction), "
      "(the|this|that|such a) (distinction|contrast|marker|marking|order|ordering), "
      "target feature, feature, trait"),
@@ -79,12 +82,12 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"amount": "most"}, "most(|ly), majority, mainly, largely, predominant(|ly), overwhelming(|ly), the bulk, "
      "for the most part, more often than not, more"),
     ({"amount": "lean"}, "plurality, consensus, consistently, dominant, prevailing, prevalent, modal, "
-     "(most|more) (common|frequent|often|commonly|frequently), commonest, the norm"),
+     "(most|more) (common|frequent|often|commonly|frequently), commonest, the (norm|rule)"),
     ({"amount": "lean", "verb": "lean"}, "(pre|)dominate(|s), prevail(|s), win(|s), lead(|s)"),
     ({"amount": "lean", "than": True}, "outnumber(|s|ing)"),
     ({"amount": "common"}, "common, widespread, frequent"),
     ({"amount": "few"}, "few(|er), minority, rare(|ly), uncommon, (hardly|scarcely) any, almost (no|none), "
-     "(less|least) (common|frequent), (only|just) a (few|handful)"),
+     "(less|least) (common|frequent), (only|just) a (few|handful), the exception"),
     ({"amount": "few", "verb": "lean"}, "lose(|s), trail(|s)"),
     ({"amount": "some"}, "some, several, a (few|couple|handful|number), many, multiple, any, another, sometimes"),
     ({"amount": "none"}, "none, not (one|a single), neither"),
@@ -115,9 +118,9 @@ ENTRIES: list[tuple[Tags, str]] = [
      "mark|list)(s|es|ing), possess, show, exhibit, display, attest, report, retain, contain, employ, "
      "(use|share|take|give)(|s), using, sharing, carr(y|ies), features, "
      "(allow|permit|keep|maintain|contrast|put)(|s|ing), (distinguish|express)(|es|ing), mark, "
-     "(encode|place|preserve|require|include)(|s)"),
+     "(|has |have |'s )got, (encode|place|preserve|require|include)(|s)"),
     ({"verb": "lack"}, "lack(|s|ed|ing), without, do(|es) without, (avoid|disallow|forbid|prohibit|ban)(|s), "
-     "(has|have) lost"),
+     "(has|have) lost, go(|es) without"),
     ({"verb": "be"}, "is, are, was, were, be, being, lie(|s), sit(|s), remain(|s), =, coded, marked, valued"),
     ({"verb": "do"}, "do, does, did"),
     ({"verb": "lean"}, "(support|favor|favour|suggest|lean|point|back|tilt|skew|push|pull|align|prefer|predict)"
@@ -130,8 +133,8 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"not": True}, "not, never, cannot, fail(|s) to"),
     ({"verb": "do", "not": True}, "don't, doesn't, didn't, neither (do|does|is|are)"),
     ({"verb": "be", "not": True}, "isn't, aren't, wasn't, weren't"),
-    ({"presence": True}, "present, presence, attested, found, occurs, appears in"),
-    ({"presence": False}, "absent, absence, unattested"),
+    ({"presence": True}, "present, presence, attested, found, occur(|s), appear(|s) in, (show|turn)(|s) up"),
+    ({"presence": False}, "absent, absence, unattested, lacking (in|from|among), missing from"),
     ({"polar": True}, "yes(|es), positive(|s)"),
     ({"polar": False}, "no(|es), negative(|s)"),
     ({"echo": True}, "(as|so) (do|does|is|are), too, likewise, follow(|s) suit, the same(| way| value| pattern)"),
@@ -148,7 +151,7 @@ ENTRIES: list[tuple[Tags, str]] = [
      "(evidence|data|block) (is|are) (absent|lacking)"),
     # Conclusions
     ({"conclude": "firm"}, "(i|we)(| would), my, answer, prediction, conclude, conclusion, "
-     "best (guess|estimate|choice)"),
+     "verdict, best (guess|estimate|choice)"),
     ({"answer": True}, "(this|that|the|my) (prediction|choice|answer|conclusion|decision), the predicted value"),
     ({"conclude": "firm"}, "(this|that|the|my) (prediction|choice|answer|conclusion|decision), the predicted value"),
     ({"conclude": "likely"}, "(|most |more )(likely|probable|plausible), probably, presumably, should, expected, "
@@ -168,7 +171,8 @@ ENTRIES: list[tuple[Tags, str]] = [
      "slight(|ly), weakly, narrow(|ly), heavily, firmly, decisively, solid(|ly), very, quite, fully, exactly, "
      "indeed, itself, themselves, close(|ly), away, located, spoken, distance, margin, total, sampled, selected ones, "
      "mak(e|es|ing), further, documented, directly, not only, relative to, instead, then, will, "
-     "list, well, okay, ok, either, with (each other|one another), actually, seem(|s), appear(|s), s, /, -, ‑"),
+     "for (its|their) part, mere(|ly), off, surely, list, well, "
+     " okay, ok, either, with (each other|one another), actually, seem(|s), appear(|s), s, /, -, ‑"),
 ]  # fmt: skip
 NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 

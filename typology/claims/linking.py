@@ -171,7 +171,8 @@ class _Linker:
             clause.elaborates = False
             # "Two relatives, Sotho and Tswana, have it" does not say that no others do.
             clause.soft |= "listed" in subject.tags and "amount" not in subject.tags and "only" not in subject.tags
-            clause.soft |= subject.tokens[-1:] != [] and subject.tokens[-1].tags.keys() == {"unknown"}  # perhaps a verb
+            # A first subject that ends in an unlisted word may be a whole clause: "the relatives disappoint and ...".
+            clause.soft |= len(subjects) > 1 and any(t.tags.keys() == {"unknown"} for t in subject.tokens[-1:])
             self._emit(clause)
 
     def _lacks_block(self, chunk: Clause) -> bool:

@@ -1,6 +1,7 @@
 """A clause's words, sorted into slots: who, how many, and which value."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from typology.claims.clauses import PREDICATE, SUBJECT, VALUE, Clause
@@ -10,7 +11,8 @@ from typology.claims.tokens import Token
 
 _DEFINITE = {"the", "its", "all", "these", "those", "'s"}
 _PARTITIVE = {"of", "out of", "among", "in"}
-_FREQUENCY = {"common", "widespread", "frequent", "rare", "uncommon", "universal", "the norm", "dominant"}
+_FREQUENCY = {"common", "widespread", "frequent", "rare", "uncommon", "universal", "dominant"}
+_FREQUENCY |= {"the norm", "the rule", "the exception"}
 
 
 class Figure(NamedTuple):
@@ -101,7 +103,7 @@ def _implied(tokens: list[Token]) -> bool | None:
         elif (
             verb in {"lean", "be"} and following and following[-1].tags.keys() == {"it"} and following[-1].word != "it"
         ):
-            if all(word.tags.keys() <= {"verb", "not"} for word in following[:-1]):
+            if all(not word.tags or word.tags.get("verb") in {"lean", "be"} for word in following[:-1]):
                 return True  # "the relatives support SVO"
         elif verb == "be" and "it" in tokens[at - 1].tags and any(word.word in _FREQUENCY for word in following):
             return True
@@ -175,6 +177,8 @@ def read(clause: Clause, facts: Facts) -> Statement:
     slots = {tag: meaning for token in tokens for tag, meaning in token.tags.items()}
     if any(token.tags.get("verb") == "lean" for token in tokens):  # "suggests that it is absent"
         slots["verb"] = "lean"
+    if any("place" in one.tags and two.word in {"of", "among"} for one, two in pairwise(tokens)):
+        slots["noun"] = "one"  # "the nearest of the relatives"
     statement = Statement(clause, slots, soft=clause.soft)
     blocks = dict.fromkeys(token.tags["block"] for token in tokens if "block" in token.tags)
     statement.blocks = [block for block in blocks if block != NEIGHBOURS] or list(blocks)

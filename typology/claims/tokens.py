@@ -109,7 +109,11 @@ def _is_name(tags: Tags, words: Words, at: int, capital: bool) -> bool:
     before, after = _tags_at(words, at - 1), _tags_at(words, at + 1)
     language = "name" in tags or "target" in tags
     if (words[at],) not in PHRASES:
-        return (capital or not words[at].isascii()) if language else "value" not in tags or "amount" not in after
+        return (
+            (capital or len(words[at]) > 3 or not words[at].isascii())
+            if language
+            else "value" not in tags or "amount" not in after
+        )
     if capital and before.get("joint") != "stop":
         return True
     if language:
