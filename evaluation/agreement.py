@@ -79,7 +79,6 @@ class _Crowd:
 
     choices: Choices
     shares: Floats  # per option, numbered across sets
-    owner: Ints  # each option's set
 
     @classmethod
     def of(cls, choices: Choices, item: Ints, value: Ints, weight: Floats | None = None) -> "_Crowd":
@@ -90,14 +89,14 @@ class _Crowd:
         if choices.mixed:
             items = np.bincount(choices.of_item, np.bincount(item, minlength=len(choices.of_item)) > 0)
             shares = np.where(items[owner] < SMALL_SET, 1 / choices.sizes[owner], shares)
-        return cls(choices, shares, owner)
+        return cls(choices, shares)
 
     def distances(self, scale: Scale | None) -> Floats:
         """Per option, its mean distance from the crowd's ratings."""
         return 1 - self.shares if scale is None else scale.from_crowd(self.shares)
 
     def per_set(self, values: Floats) -> Floats:
-        return np.bincount(self.owner, self.shares * values)
+        return np.add.reduceat(self.shares * values, self.choices.starts)
 
 
 def _chance(ratings: Ratings, weight: Floats, scale: Scale | None) -> Floats:
@@ -120,7 +119,7 @@ def _coefficient(
     observed: Floats, paired: Floats, chance: Floats, weight: Floats, raters: float, gap: float
 ) -> Estimate:
     """1 - mean observed / mean chance, weighted by `paired` and by `weight`. `gap` is the size of a disagreement."""
-    n, rated = np.count_nonzero(paired), weight > 0
+    n, rated = int(np.count_nonzero(paired)), weight > 0
     paired, weight = paired[rated] / paired[paired > 0].mean(), weight[rated] / weight[rated].mean()
     sums = Bootstrap(len(weight)).sums(observed[rated] * paired, paired, chance[rated] * weight, weight)
     expected = sums[2, 0] / sums[3, 0]

@@ -59,7 +59,7 @@ class Frames:
 
     def slices(self) -> dict[str, list[str]]:
         """The meta fields, each with its values unless there are too many to choose from."""
-        found = {}
+        found: dict[str, list[str]] = {}
         for name in meta_fields(self.items):
             found[name] = []
             if meta_text(self.items[:: max(len(self.items) // 500, 1)], name).nunique() <= MOST_VALUES:

@@ -41,7 +41,7 @@ def proportion(hits: float, n: float, *, empty: str = "no items") -> Estimate:
 
 def share(flags: Bools, *, empty: str = "no items") -> Estimate:
     """The share of true values among independent items."""
-    return proportion(np.count_nonzero(flags), len(flags), empty=empty)
+    return proportion(int(np.count_nonzero(flags)), len(flags), empty=empty)
 
 
 @cache

@@ -237,7 +237,7 @@ class Scored:
         slope[:, :, used] = _slopes(metric.formula, counts[:, :, used]) * weight
         influence = slope[0, self.truth, cell] * self.right + slope[1, self.truth, cell]
         influence += slope[2, np.maximum(self.answer, 0), cell] * (self.answer >= 0)
-        value, basis = values[used] @ weight, self._basis(metric)
+        value, basis = float(values[used] @ weight), self._basis(metric)
         return Bootstrap(self.n).linear(value, influence, item=self.unit, floor=metric.floor, basis=basis)
 
     def _basis(self, metric: Metric) -> float:

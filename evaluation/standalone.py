@@ -30,6 +30,7 @@ def measure_agreement(
     order: Sequence[str] = (),
     pairs: int = Options.pairs,
     title: str = "Agreement",
+    cautions: Sequence[str] = (),
 ) -> Agreement:
     """`ratings` has the columns item, rater and label, and may have confidence and gold. `order` lists the scale.
 
@@ -46,7 +47,7 @@ def measure_agreement(
     sections = [one for part in (agreement, scores, people) if (one := part.section(panel))]
     raters = counted(counts["raters"], "rater")
     overview = f"{counted(len(coded), 'rating')} of {counted(counts['items'], 'item')} by {raters}."
-    cautions = _cautions(counts["blank"], repeats, undecided)
+    cautions = [*cautions, *_cautions(counts["blank"], repeats, undecided)]
     summary = [overview, *(line for section in sections for line in section.findings)]
     methods = methods_paragraph([overview, *cautions, *(line for section in sections for line in section.methods)])
     return Agreement(

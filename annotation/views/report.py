@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Literal
 
-from csp.decorators import csp_replace
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
@@ -20,6 +19,8 @@ from evaluation.render.files import FORMATS
 from evaluation.render.html import render_body
 
 FIGURE_TYPES = {"screen": "image/svg+xml", "svg": "image/svg+xml", "pdf": "application/pdf"}
+# matplotlib styles its SVG inline; under the site's policy a figure opened in its own tab would be black.
+SVG_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
 @study_view(Role.RESEARCHER, reveals=True)
@@ -58,7 +59,6 @@ def download(request: HttpRequest, member: Member, format: str) -> HttpResponse:
 
 
 @study_view(Role.RESEARCHER, reveals=True)
-@csp_replace({"default-src": ["'none'"], "style-src": ["'unsafe-inline'"]})  # matplotlib's SVG is styled inline
 def figure(
     request: HttpRequest, member: Member, version: str, key: str, kind: Literal["screen", "svg", "pdf"]
 ) -> HttpResponse:
@@ -68,9 +68,9 @@ def figure(
         raise Http404
     from evaluation.render.figures import render_chart, render_screen_chart
 
-    if kind == "screen":
-        return HttpResponse(render_screen_chart(chart), content_type=FIGURE_TYPES[kind])
-    return _attachment(render_chart(chart, kind), FIGURE_TYPES[kind], f"{key}.{kind}")
+    if kind != "screen":
+        return _attachment(render_chart(chart, kind), FIGURE_TYPES[kind], f"{key}.{kind}")
+    return HttpResponse(render_screen_chart(chart), FIGURE_TYPES[kind], headers={"Content-Security-Policy": SVG_POLICY})
 
 
 def _options(request: HttpRequest) -> Options:

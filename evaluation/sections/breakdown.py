@@ -49,7 +49,7 @@ def _score_table(panel: Panel, scope: Scope, fields: list[_Field], most: int, no
     fits = len(fields[-1].values) <= MOST_ACROSS
     down, across = (fields[:-1], fields[-1].slices(MOST_ACROSS)) if fits else (fields, [])
     rows: list[list[Cell]] = []
-    for one, *parts in product(_answerers(panel, scope), *(field.slices(most) + everything for field in down)):
+    for one, parts in product(_answerers(panel, scope), product(*(field.slices(most) + everything for field in down))):
         items = np.logical_and.reduce([scope.items, *(mask for _, mask in parts)])
         if items.any():
             cells = [
@@ -94,7 +94,9 @@ def _agreement_table(panel: Panel, fields: list[_Field], most: int, note: str) -
 def section(panel: Panel) -> Section | None:
     if not (fields := _fields(panel)):
         return None
-    most = MOST_DOWN * (10 if panel.options.thorough else 1)
+    # The rows of two long fields multiply, so even a thorough report lists more of only one.
+    long = sum(len(field.values) > MOST_ACROSS for field in fields)
+    most = MOST_DOWN * (10 if panel.options.thorough and long < 2 else 1)
     cut = [
         f"the {most} largest of {len(field.values):,} values of {field.name}"
         for field in fields

@@ -42,8 +42,8 @@ def alt_note(epsilon: float) -> str:
     )
 
 
-def _asked(panel: Panel, *runs: Answerer) -> Bools:
-    return np.logical_and.reduce([panel.truth >= 0, *(run.answers != NONE for run in runs)])
+def _asked(panel: Panel, first: Answerer, second: Answerer) -> Bools:
+    return (panel.truth >= 0) & (first.answers != NONE) & (second.answers != NONE)
 
 
 def _pairs(panel: Panel) -> tuple[Sequence[tuple[Answerer, ...]], str]:

@@ -54,7 +54,7 @@ def _agreement_table(runs: list[Reviewed]) -> Table:
         Column("krippendorff_alpha", "Krippendorff's alpha"): krippendorff_alpha,
         Column("gwet_ac1", "Gwet's AC1"): gwet_ac,
     }
-    found = [(one.run.name, [statistic(one.ratings) for statistic in statistics.values()]) for one in runs]  # type: ignore[operator]
+    found = [(one.run.name, [statistic(one.ratings) for statistic in statistics.values()]) for one in runs]
     rows: list[list[Cell]] = [[name, values[0].n, *values] for name, values in found]
     return Table("agreement_contradictions", "Agreement on contradictions", [RUN, RATIONALES, *statistics], rows)
 

@@ -40,7 +40,7 @@ def score_table(
     *,
     folded: bool = False,
 ) -> Table:
-    rows = [[name, one.n, one.failed, *map(one.score, metrics)] for name, one in named if one.n]
+    rows: list[list[Cell]] = [[name, one.n, one.failed, *map(one.score, metrics)] for name, one in named if one.n]
     return Table(key, title, [WHO, ITEMS, FAILED_COLUMN, *metric_columns(metrics)], rows, note, folded)
 
 

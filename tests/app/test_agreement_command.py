@@ -51,6 +51,12 @@ def test_text_states_blanks_and_repeats(run):
     assert "12 ratings of 6 items by 2 raters" in text and "1 blank rating" in text and "same rater: 1 row" in text
 
 
+def test_a_word_for_a_gap_counts_as_typed_until_it_is_named(run):
+    assert "--missing NA" in run(WIDE) and "“Ana” and “ana”" in run(LONG + "i0,Ana,007\n")
+    found = run(WIDE, "--missing", "NA", "--json")
+    assert (found["blank"], found["cohen_kappa"]["n"], found["cohen_kappa"]["value"]) == (2, 4, 1)
+
+
 def test_words_need_an_order_to_be_ordinal(run):
     with pytest.raises(UserError, match="--order"):
         run(WIDE, "--level", "ordinal")

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -237,6 +238,12 @@ def test_an_unfinished_study_still_gives_a_report(frames, consensus):
 def test_bad_input_is_refused_with_its_cause(frames, options, message):
     with pytest.raises(UserError, match=message):
         build_report(frames, Options(**options))
+
+
+def test_the_notebook_example_in_the_manual_runs():
+    manual, names = (Path(__file__).parents[2] / "docs" / "researchers.md").read_text("utf-8"), {}
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], names)
+    assert names["report"].tables["scores"].row("llama")["accuracy"].low == pytest.approx(0.438, abs=1e-3)
 
 
 def test_a_report_loads_none_of_the_slow_libraries():

@@ -96,7 +96,7 @@ def test_the_mean_persons_sensitivity_rests_on_the_items_of_its_class():
     people = Scored(Choices.shared("01", 180), item, truth[item], truth[item], np.repeat([0, 1], 180))
     for metric in metrics_for(people.choices).values():
         found, alone = people.score(metric), scored(truth, truth).score(metric)
-        assert (found.n, found.low) == pytest.approx((alone.n, alone.low), abs=0.05)
+        assert (found.n, found.low) == pytest.approx((alone.n, alone.low), abs=0.06)  # Jeffreys beside Wilson
 
 
 def test_classes_of_different_option_sets_are_scored_apart():

@@ -7,12 +7,13 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotation.management.base import AnnolectCommand
-from annotation.tables.cells import plain_number
+from annotation.tables.cells import GAPS, lookalikes, plain_number
 from annotation.tables.columns import parse_mapping
 from annotation.tables.ratings import Rating, read_ratings
 from evaluation.options import LEVELS, Options
 from evaluation.render.data import cell_data, table_data, to_json
 from evaluation.render.text import render_text
+from evaluation.wording import listed
 
 
 class Command(AnnolectCommand):
@@ -27,6 +28,7 @@ class Command(AnnolectCommand):
         add("--details", action="store_true", help="as text, also print the long tables")
         add("--pairs", type=int, default=Options.pairs, metavar="N", help="raters in the pairwise matrix")
         add("--map", action="append", default=[], metavar="FIELD=COLUMN", help="name a column; wide: rater=ana,ben")
+        add("--missing", action="append", default=[], metavar="WORD", help="stands for no rating, such as NA")
         add("--sheet", help="of a workbook")
 
     def handle(self, *, file: Path, order: str, **given: Any) -> None:
@@ -36,9 +38,14 @@ class Command(AnnolectCommand):
 
         rows = list(read_ratings(file, parse_mapping(given["map"]), sheet=given["sheet"]))
         scale = [plain_number(label.strip()) for label in order.split(",") if label.strip()]
-        level = given["level"] or ("ordinal" if scale else "nominal")
+        level: Any = given["level"] or ("ordinal" if scale else "nominal")
         ratings = pd.DataFrame(rows, columns=Rating._fields)
-        found = measure_agreement(ratings, level=level, order=scale, pairs=given["pairs"], title=file.name)
+        for column in ("label", "gold"):
+            ratings[column] = ratings[column].mask(ratings[column].isin([*map(plain_number, given["missing"])]))
+        cautions = _cautions(set(ratings["label"].dropna()) - set(scale), set(ratings["rater"]))
+        found = measure_agreement(
+            ratings, level=level, order=scale, pairs=given["pairs"], title=file.name, cautions=cautions
+        )
         if not given["json"]:
             sys.stdout.buffer.write(render_text(found.report, folded=given["details"]).encode())
             return
@@ -51,3 +58,16 @@ class Command(AnnolectCommand):
             "methods": found.report.methods,
         }
         sys.stdout.buffer.write(to_json({**coefficients, **about, "tables": tables}))
+
+
+def _cautions(labels: set[str], raters: set[str]) -> list[str]:
+    """Everything counts as typed, so say where that may not be what was meant."""
+    found = [
+        f"“{label}” counts as a label. If it means that there is none, say so with --missing {label}"
+        for label in sorted(labels)
+        if label.lower() in GAPS
+    ]
+    for noun, values in (("labels", labels), ("raters", raters)):
+        if alike := [f"“{value}”" for value in lookalikes(values)]:
+            found.append(f"These count as different {noun}, although they look alike: {listed(alike)}.")
+    return found
