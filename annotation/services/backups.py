@@ -10,7 +10,7 @@ import os
 import tempfile
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
@@ -248,7 +248,7 @@ def _decoder(field: "models.Field[Any, Any]") -> Callable[[str], Any] | None:
     return None
 
 
-def _insert(table: str, columns: list[str], rows: Iterable[list[Any]]) -> None:
+def _insert(table: str, columns: list[str], rows: list[list[Any]]) -> None:
     target = f"{connection.ops.quote_name(table)} ({', '.join(map(connection.ops.quote_name, columns))})"
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
