@@ -17,6 +17,10 @@ from annotation.views.errors import problem
 
 View = Callable[..., HttpResponseBase]
 
+SIGNED_OUT = (
+    "You are signed out, so nothing was saved. Open your link in another tab, then try again here. "
+    "If the link no longer works, ask the person who invited you."
+)
 _MEMBER = Prepared(
     Member.objects.select_related("study").defer("queue").filter(user=Param("user"), study__name=Param("study"))
 )
@@ -55,7 +59,7 @@ def signed_in(view: View) -> View:
             response.headers.setdefault("Cache-Control", "private, no-store")
             return response
         if request.headers.get("HX-Request"):
-            return problem(request, 401, "Signed out", "You are signed out. Open your link again in another tab.")
+            return problem(request, 401, "Signed out", SIGNED_OUT)
         return redirect_to_login(request.get_full_path())
 
     guarded.rule = "signed-in"  # type: ignore[attr-defined]

@@ -42,7 +42,7 @@ def review_context(member: Member, review: Review) -> dict[str, Any]:
     if member.study.show_verdicts and facts.evidence:
         from typology.claims import check
 
-        # Checked as shown, so that a catch trial looks like any other rationale.
+        # Checked here, so that the verdict is of the text shown, whether or not `verify` has run.
         verdict = check(rationale, facts.evidence, prediction.value, facts.options)
     return {
         "answer": _own(review, "contradicts", "kinds", "spans"),

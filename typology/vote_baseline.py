@@ -42,11 +42,12 @@ def _support(evidence: Evidence, value: str) -> str:
 
 
 def _closest(evidence: Evidence) -> str:
-    """The first neighbour of each block, whether it agrees with the answer or not."""
+    """The first neighbour of each block, whether it agrees with the answer or not, unless a nearer one is named."""
     clauses = []
     for block in NEIGHBOUR_BLOCKS:
         for first in evidence.get(block, ())[:1]:
-            if first["value"] is not None:
+            nearer = (one.get("rank", 0) < first.get("rank", 0) for one in evidence.get("nearest", {}).get(block, ()))
+            if first["value"] is not None and not any(nearer):
                 value = _name(evidence, first["value"])
                 clauses.append(f"the closest {block} neighbour shown, {first['name']}, has the value {value}")
     return _sentence(clauses)

@@ -76,7 +76,9 @@ def _stage(member: Member) -> str:
 
 def _add_tests(study: Study, people: dict[int, Person]) -> None:
     batches = list(study.batches.exclude(kind=Kind.REGULAR).values_list("pk", flat=True))
-    answered = Label.objects.filter(item__batch__in=batches, item__gold__isnull=False, state=State.DONE)
+    # Skipping a check does not pass it.
+    met = (State.DONE, State.SKIPPED)
+    answered = Label.objects.filter(item__batch__in=batches, item__gold__isnull=False, state__in=met)
     rows = answered.values_list("member", "item__kind").annotate(
         right=Count("pk", filter=Q(value=F("item__gold"))), of=Count("pk")
     )

@@ -34,12 +34,11 @@ def label_hand_out(member: Member) -> Label | None:
         member.practised += 1
         member.expected = member.position + _available(member, Kind.PRACTICE).count()
         return _open_label(member, practice)
-    if member.passed is None and member.practised:
+    if not member.passed and member.practised:  # a failure is scored afresh, as the mark or a gold may have changed
         right = member.labels.filter(item__kind=Kind.PRACTICE, value=F("item__gold")).count()
         scored = member.labels.filter(item__kind=Kind.PRACTICE, item__gold__isnull=False).count()
         member.passed = not scored or right / scored >= member.study.pass_mark
-    end = round_end(member)
-    if member.passed is False or (end is not None and member.position >= end):
+    if member.passed is False or _round_full(member):
         return None
     while member.queue or _refill(member):
         member.passed = True
@@ -63,6 +62,16 @@ def round_end(member: Member) -> int | None:
     if study.items_per_person:
         ends.append(member.practised + study.items_per_person)
     return min(ends, default=None)
+
+
+def _round_full(member: Member) -> bool:
+    return (end := round_end(member)) is not None and member.position >= end
+
+
+def paused_work(member: Member) -> bool:
+    """Whether the person would have more to label now if no batch were paused."""
+    paused = list(member.study.batches.filter(state=Batch.State.PAUSED).values_list("pk", flat=True))
+    return not _round_full(member) and _unseen(member, Kind.REGULAR).filter(batch_id__in=paused).exists()
 
 
 def place_take(item_id: int) -> bool:
@@ -101,11 +110,14 @@ def _open_label(member: Member, item_id: int) -> Label:
     return label_at(member, member.position)
 
 
-def _available(member: Member, kind: str) -> QuerySet[Item]:
-    closed = Batch.objects.filter(study=member.study).exclude(state=Batch.State.OPEN).values_list("pk", flat=True)
+def _unseen(member: Member, kind: str) -> QuerySet[Item]:
     seen = Label.objects.filter(member=member, item=OuterRef("pk"))
-    items = Item.objects.filter(~Exists(seen), study=member.study, kind=kind, places__gt=0)
-    return items.exclude(batch_id__in=list(closed)).order_by("shuffle")
+    return Item.objects.filter(~Exists(seen), study=member.study, kind=kind, places__gt=0)
+
+
+def _available(member: Member, kind: str) -> QuerySet[Item]:
+    closed = member.study.batches.exclude(state=Batch.State.OPEN).values_list("pk", flat=True)
+    return _unseen(member, kind).exclude(batch_id__in=list(closed)).order_by("shuffle")
 
 
 def _first(member: Member, kind: str) -> int | None:

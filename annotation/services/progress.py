@@ -123,6 +123,9 @@ def _tally(study: Study, people: dict[int, Person]) -> tuple[Counter[int], Count
             labels[batch] += count
         if not person.excluded and (study.labels_per_item or person.expected):
             (filled if done else skips)[batch] += places
+    for person in people.values():
+        if person.skips > max(person.labels, 2):
+            person.flags.append("skips most")
     return labels, filled, skips
 
 

@@ -65,6 +65,8 @@ def study_update(study: Study, *, background: bool = False, **settings: Any) -> 
         changes = {name: value for name, value in values.items() if value != getattr(current, name)}
         if "seed" in changes and study.members.filter(position__gt=0).exists():
             raise SettingError("seed", "People have started, so their order can no longer change.")
+        if values.get("catch_share", current.catch_share) and values.get("show_verdicts", current.show_verdicts):
+            raise SettingError("catch_share", "Shown verdicts would give catch trials away. Use one or the other.")
         if "consent" in changes:
             changes["consent_version"] = current.consent_version + 1
         Study.objects.filter(pk=study.pk).update(**changes)

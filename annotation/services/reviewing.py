@@ -11,7 +11,7 @@ from annotation.facts import facts_of
 from annotation.models import Kind, Member, Prediction, Review, State
 from annotation.models.runs import Execution
 from annotation.prepared import Param, Prepared
-from annotation.services.turns import check_may_answer, clean_comment, is_repeat, store, turn
+from annotation.services.turns import Conflict, check_may_answer, clean_comment, is_repeat, store, turn
 from inference.prompts import prompt_text
 
 MAX_SPANS = 100
@@ -110,7 +110,10 @@ def review_save(
         raise UserError("Say whether the rationale contradicts the evidence.")
     with turn(member):
         check_may_answer(member)
-        review = review_at(member, position)
+        try:
+            review = review_at(member, position)
+        except Http404:
+            raise Conflict("That rationale is no longer in the study.") from None
         detailed = contradicts and not skip
         content = {
             "state": State.SKIPPED if skip else State.DONE,

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from annotation.models import Label, Member, Review
 from annotation.services.labelling import label_current
-from annotation.services.pool import round_end
+from annotation.services.pool import paused_work, round_end
 from annotation.services.reviewing import review_current, reviews_hand_out
 from annotation.services.turns import Conflict, check_may_answer, turn
 
@@ -13,6 +13,7 @@ class Pause(StrEnum):
     CONSENT = "consent"
     LOCK = "lock"  # the round is labelled and waits to be locked
     DONE = "done"
+    PAUSED = "paused"  # what is left for them is in a paused batch
     EMPTY = "empty"  # there has been nothing for them yet
     ENDED = "ended"  # excluded, or under the pass mark
 
@@ -33,6 +34,8 @@ def step_current(member: Member) -> Label | Review | Pause:
         return Pause.ENDED
     if not between_rounds:
         return Pause.LOCK
+    if paused_work(member):
+        return Pause.PAUSED
     return Pause.DONE if member.position > member.practised else Pause.EMPTY
 
 

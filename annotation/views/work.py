@@ -15,7 +15,7 @@ from annotation.facts import facts_of
 from annotation.models import Kind, Label, Member, Review, Role, State
 from annotation.screens import barred, label_context, review_context
 from annotation.services.labelling import label_save
-from annotation.services.pool import label_at
+from annotation.services.pool import label_at, paused_work
 from annotation.services.reviewing import prompt_sent, review_at, review_current, review_save
 from annotation.services.rounds import Pause, round_lock, step_current
 from annotation.services.turns import Conflict
@@ -42,7 +42,9 @@ def label(request: HttpRequest, member: Member, position: int) -> HttpResponse:
         )
     except Conflict as conflict:
         shown = member.labels.filter(position=position, position__gt=member.locked, state=State.DONE).first()
-        return _show(request, member, shown or step_current(member), conflict=str(conflict))
+        return _show(
+            request, member, shown or step_current(member), conflict=str(conflict), unsaved=post.get("comment")
+        )
     if saved.item.kind == Kind.PRACTICE:
         return _show(request, member, saved)
     return _show(request, member, following or _revisit(member, position + 1), saved=True)
@@ -64,7 +66,9 @@ def review(request: HttpRequest, member: Member, position: int) -> HttpResponse:
             member, position, contradicts=contradicts, kinds=post.getlist("kinds"), spans=spans, **_common(post)
         )
     except Conflict as conflict:
-        return _show(request, member, _review_near(member, position), conflict=str(conflict))
+        return _show(
+            request, member, _review_near(member, position), conflict=str(conflict), unsaved=post.get("comment")
+        )
     return _show(request, member, review_current(member) or step_current(member), saved=True)
 
 
@@ -135,6 +139,7 @@ def _show(request: HttpRequest, member: Member, step: Label | Review | Pause, **
         labels = member.labels.filter(position__gt=member.locked)
         notes["labelled"] = labels.filter(state=State.DONE).count()
         notes["skipped"] = labels.filter(state=State.SKIPPED).count()
+        notes["paused"] = paused_work(member)
         notes["reviews_follow"] = member.study.runs.filter(for_review=True).exists()
     return _screen(request, member, "pause", {"pause": step, **notes})
 

@@ -86,6 +86,7 @@
   work.addEventListener("htmx:afterRequest", ({ detail: { elt, xhr, requestConfig } }) => {
     clearTimeout(elt === answerForm() ? retryTimer : 0);
     if (elt !== answerForm()) return;
+    byId("saved").textContent = "";
     if (xhr.status && xhr.status < 500) {
       retryDelay = 0;
       return freeze(elt, false);

@@ -11,6 +11,7 @@ from django.utils import timezone
 from annotation.models import Batch, Kind, Label, Prediction, Study
 from annotation.services import pool
 from annotation.services.places import places_recount, queues_reset
+from annotation.services.progress import progress_of
 from tests.app.annotating import Annotator
 from tests.cast import add_items, add_member, add_run
 
@@ -192,3 +193,37 @@ def test_suspicious_items_can_come_first_and_their_reviews_say_so(study):
     reviews = one.member.reviews.order_by("position")
     assert sorted(review.prediction.item.key for review in reviews[:2]) == ["i2", "i5"]
     assert all(review.by_suspicion for review in reviews)
+
+
+def test_a_pause_is_named_and_earns_no_completion_code(study):
+    configure(study, completion_code="C0DE")
+    add_items(study, 3)
+    one = person(study, "a")
+    one.get()
+    Batch.objects.update(state=Batch.State.PAUSED)
+    queues_reset(study)
+    assert "The study is paused" in one.label(1).text
+    page = one.lock().text
+    assert ("The study is paused" in page, "C0DE" in page) == (True, False)
+
+
+def test_lowering_the_pass_mark_lets_someone_go_on(study):
+    configure(study, pass_mark=0.75)
+    add_items(study, 3)
+    add_items(study, 2, kind=Kind.PRACTICE, prefix="p")
+    one = person(study, "a")
+    assert "get 75% of it right" in one.get().text
+    one.label_all()
+    configure(study, pass_mark=0.5)
+    assert len(one.label_all()) == 3
+
+
+def test_skipping_passes_no_check_and_is_flagged(study):
+    configure(study, check_every=2)
+    add_items(study, 3)
+    add_items(study, 1, kind=Kind.CHECK, prefix="check")
+    one = person(study, "a")
+    one.get()
+    for position in range(1, 5):
+        one.post(f"label/{position}/", skip=1, comment="no")
+    assert progress_of(study).people[0].flags == ["failed 1 of 1 checks", "skips most"]

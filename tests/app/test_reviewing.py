@@ -2,7 +2,9 @@
 
 import pytest
 
+from annolect.errors import UserError
 from annotation.models import Prediction, Review
+from annotation.services.protocol import study_update
 from tests.app.annotating import Annotator
 from tests.cast import add_items, add_run
 
@@ -139,3 +141,15 @@ def test_the_prompt_shown_is_the_one_that_the_run_was_sent(study, reviewer):
     wording = {"template": "Pick one: {{ options }}"}
     study.runs.get().executions.create(settings=wording, limits={}, provenance={})
     assert "Pick one: no; yes" in reviewer.get("review/1/prompt/").text
+
+
+def test_a_reviewer_moves_on_when_the_rationale_on_screen_is_removed(reviewer):
+    Review.objects.get(position=1).prediction.delete()
+    page = reviewer.post("review/1/", contradicts="no", comment="my note").text
+    assert all(words in page for words in ("no longer in the study", "my note", "Review 2"))
+
+
+def test_catch_trials_and_shown_verdicts_exclude_each_other(study):
+    study_update(study, catch_share=0.1)
+    with pytest.raises(UserError, match="give catch trials away"):
+        study_update(study, show_verdicts=True)
