@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import pytest
@@ -56,11 +57,23 @@ def test_it_borrows_the_rationales_words_and_favours_its_answer():
     assert not any(word in statements for word in ("neighbour", "phylogenetic", "nearby", " 0", "lack"))
 
 
-def test_it_takes_the_place_of_a_claim_on_the_same_matter():
-    evidence = {"family": [{"name": name, "value": None} for name in "AB"], "anchors": EVIDENCE["anchors"]}
-    planted = plant("Two of the three anchors lean to 1, so 1.", evidence, "1", OPTIONS, 0)
-    assert (planted.start, planted.text[planted.end :]) == (0, ", so 1.")
-    assert "Two of" not in planted.text
+def test_a_rationales_own_claim_is_falsified_by_changing_one_word():
+    text = "Four of five relatives have it. The nearest geographic neighbour, Kwangali (35 km), lacks it, but I say 1."
+    changes = set()
+    for seed in range(40):
+        planted = plant(text, EVIDENCE, "1", OPTIONS, seed).text.replace(" (Cameroon)", "")
+        [change] = [old for old, new in zip(text.split(), planted.split(), strict=True) if old != new]
+        changes.add(change)
+    assert changes == {"Four", "Kwangali", "(35"}
+
+
+def test_the_vote_baseline_keeps_its_own_wording():
+    def frame(text):
+        return re.sub(r"\d+|Yes|No|(?<=shown, ).*?(?=, has)", "", text)
+
+    for seed, record in enumerate(real_records()[::3]):
+        answer, _, rationale = vote_baseline.predict(record, OPTIONS)
+        assert frame(plant(rationale, record, answer, OPTIONS, seed).text) == frame(rationale)
 
 
 def test_a_seed_repeats_its_statement():

@@ -1,16 +1,16 @@
 """Plants one false statement in a rationale, for the catch trials that measure how closely a reviewer reads.
 
-The statement is made from the evidence so that it is false, in the rationale's own vocabulary, and put at a random
-place; or in place of the rationale's own claim on the same matter, so that the two do not clash. Where it can,
-it favours the rationale's answer, so that only a look at the evidence gives it away.
+One of the rationale's own claims is falsified in place if that can be done (`altering`). Otherwise a statement is made
+from the evidence, in the rationale's vocabulary and in favour of its answer, and put at a random place.
 """
 
 import random
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import filterfalse
+from itertools import chain, filterfalse
 
+from typology.claims.altering import edits
 from typology.claims.checking import check
 from typology.claims.facts import Facts
 from typology.claims.lexicon import NUMBERS
@@ -25,9 +25,10 @@ _GROUPS = {  # singular nouns, keyed by the word whose use in the rationale sele
     "anchors": {"correlated": "correlated feature", "anchor": "anchor"},
 }  # fmt: skip
 _SENTENCE_END = re.compile(r"(?<=[^\W_)%]|[)%])[.!?](?=\s+[A-Z]|\s*\Z)")
-_CLAUSE_START = re.compile(r"(\A|[.!?] |(?P<joint>[,;] (and |but |while |whereas )?|([Aa]lthough|because) ))\Z")
 _TRIES = 12
+_SINGLE = {"nearest", "language"}
 
+Placed = tuple[str, int, int]  # a rationale, and the span of its false statement
 Matter = tuple[Block | None, bool]  # a block, and whether one of its languages is meant or its tally
 
 
@@ -113,17 +114,7 @@ def _falsehoods(value: str, facts: Facts, voice: _Voice) -> list[tuple[Matter, s
     return found
 
 
-def _replace(rationale: str, claim: Claim, statement: str) -> tuple[str, int, int] | None:
-    """In place of the claim, if that is a whole clause."""
-    before, after = rationale[: claim.start], rationale[claim.end :]
-    opens = _CLAUSE_START.search(before[-20:])
-    if not opens or after[:1] not in ".,;":
-        return None
-    statement = statement if opens["joint"] else statement[0].upper() + statement[1:]
-    return before + statement + after, claim.start, claim.start + len(statement)
-
-
-def _insert(rationale: str, statement: str, rng: random.Random) -> tuple[str, int, int]:
+def _insert(rationale: str, statement: str, rng: random.Random) -> Placed:
     """As a sentence of its own at any sentence break, or as a further clause of any sentence."""
     text = rationale.strip()
     ends = [match.start() for match in _SENTENCE_END.finditer(text)]
@@ -143,25 +134,38 @@ def _insert(rationale: str, statement: str, rng: random.Random) -> tuple[str, in
 def plant(
     rationale: str, evidence: Evidence | None, answer: str | None, options: Sequence[str], seed: int | str
 ) -> Planted | None:
-    """The rationale with one false statement added; None if the evidence offers nothing to misstate."""
+    """The rationale with one false statement in it; None if the evidence offers nothing to misstate."""
     if not evidence:
         return None
     facts, rng = Facts(evidence, options), random.Random(seed)
-    voice = _Voice(rationale, facts, rng)
-    values = sorted(options, key=lambda option: (option != answer, -facts.tally(BLOCKS)[option]))[:3]
     claims = check(rationale, evidence, answer, options).claims
-    made = {(claim.block, claim.kind in {"nearest", "language"}): claim for claim in claims}
-    candidates = [candidate for value in values for candidate in _falsehoods(value, facts, voice)][:_TRIES]
-    for clashing in (False, True):  # a statement beside a claim on the same matter is the last resort
-        for matter, statement in candidates:
-            replacing = matter in made and not clashing
-            placed = _replace(rationale, made[matter], statement) if replacing else _insert(rationale, statement, rng)
-            if placed and (fact := _only_falsehood(placed, check(placed[0], evidence, answer, options).claims, claims)):
-                return Planted(*placed, fact)
+    for placed in chain(_altered(rationale, claims, facts, rng), _added(rationale, claims, answer, facts, rng)):
+        if fact := _only_falsehood(placed, check(placed[0], evidence, answer, options).claims, claims):
+            return Planted(*placed, fact)
     return None
 
 
-def _only_falsehood(placed: tuple[str, int, int], after: Sequence[Claim], before: Sequence[Claim]) -> str | None:
+def _altered(rationale: str, claims: Sequence[Claim], facts: Facts, rng: random.Random) -> Iterator[Placed]:
+    """A changed count, name or distance comes before a changed value, which may clash with the answer."""
+    lone = sum(claim.kind != "conclusion" for claim in claims) < 2  # turned, the one reason would argue against it
+    found = [edit for edit in edits(rationale, claims, facts) if not (edit.turns and lone)]
+    rng.shuffle(found)
+    for turns in (False, True):
+        yield from (edit.applied(rationale) for edit in [edit for edit in found if edit.turns == turns][:_TRIES])
+
+
+def _added(
+    rationale: str, claims: Sequence[Claim], answer: str | None, facts: Facts, rng: random.Random
+) -> Iterator[Placed]:
+    """A statement on a matter that the rationale already speaks of is the last resort, as the two would clash."""
+    voice, made = _Voice(rationale, facts, rng), {(claim.block, claim.kind in _SINGLE) for claim in claims}
+    values = sorted(facts.options, key=lambda option: (option != answer, -facts.tally(BLOCKS)[option]))[:3]
+    candidates = [candidate for value in values for candidate in _falsehoods(value, facts, voice)][:_TRIES]
+    for _, statement in sorted(candidates, key=lambda candidate: candidate[0] in made):
+        yield _insert(rationale, statement, rng)
+
+
+def _only_falsehood(placed: Placed, after: Sequence[Claim], before: Sequence[Claim]) -> str | None:
     """The true fact, if the checker finds the statement false and nothing else has become so.
 
     A statement that is false by construction may have an innocent reading, as when two relatives are equally close.
