@@ -33,7 +33,7 @@ def _figures(claim: Claim, token: Token, written: str) -> Iterator[Edit]:
     """Other counts and distances. A count of one is left alone, as the verb would have to change with it."""
     number = re.match(r"[\d,]+|\w+", written)
     unit, distance = token.tags.get("measure", ("", 0))
-    count = token.tags.get("count", token.tags.get("number", 1))
+    count = token.tags["count"] if "count" in token.tags else token.tags.get("number", 1)
     if number and unit == "km":
         texts = [f"{round(distance * factor) or 1:,}" for factor in _DISTANCE_FACTORS]
     else:
