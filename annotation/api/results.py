@@ -17,7 +17,7 @@ from annotation.forms.report import ReportForm
 from annotation.middleware import FORM_BYTES
 from annotation.models import Role
 from annotation.models.analyses import AnalysisTable
-from annotation.services.analyses import table_remove
+from annotation.services.analyses import MOST_BYTES, table_remove, table_upload
 from annotation.services.report import study_report
 from annotation.tables.layout import TABLES
 from annotation.views import analyses
@@ -69,15 +69,13 @@ def list_tables(call: Call) -> dict[str, Any]:
     return {"tables": call.study.analysis_tables.defer("columns").order_by("kind")}
 
 
-@operation(
-    Role.ADMIN, Table, takes=inputs("AnalysisTable", analyses.TableForm), most_bytes=analyses.MOST_BYTES + FORM_BYTES
-)
+@operation(Role.ADMIN, Table, takes=inputs("AnalysisTable", analyses.TableForm), most_bytes=MOST_BYTES + FORM_BYTES)
 def save_table(call: Call, kind: str) -> AnalysisTable:
     """Store a table, in place of the earlier one of its kind
 
     `kind` is `visibility` or `predictors`.
     """
-    return analyses._save(call.member, _kind(kind), call.given["file"])
+    return table_upload(call.member.study, _kind(kind), call.given["file"])
 
 
 @operation(Role.ADMIN)

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from itertools import islice
 from pathlib import Path
+from shutil import copyfileobj
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from django.core.files.uploadedfile import UploadedFile
 from django.db.models.fields.json import KT
 
 from annolect.errors import UserError
@@ -19,6 +22,8 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 50_000  # Glottolog has about 27,000 languages, dialects and families
 MOST_COLUMNS = 40
+
+MOST_BYTES = 20 * 2**20
 
 
 def table_read(path: Path) -> pd.DataFrame:
@@ -97,3 +102,15 @@ def _predictors(study: Study, frame: pd.DataFrame) -> str:
     )
     kinds = (f"{name} ({'number' if table[name].dtype == float else 'category'})" for name in table if name not in KEYS)
     return f"{matches} Predictors: {', '.join(kinds)}."
+
+
+def table_upload(study: Study, kind: str, upload: UploadedFile) -> AnalysisTable:
+    if (upload.size or 0) > MOST_BYTES:
+        raise UserError("The file is larger than 20 MB.")
+    name = upload.name or kind
+    with TemporaryDirectory() as folder:
+        # The reader takes a hint from the suffix; the rest of the name is not to be trusted with a path.
+        path = Path(folder, "table." + "".join(filter(str.isalnum, Path(name).suffix))[:8])
+        with path.open("wb") as file:
+            copyfileobj(upload, file)
+        return table_save(study, kind, path, name=name)
