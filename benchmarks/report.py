@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.inter_rater import fleiss_kappa
 
-from benchmarks.harness.measuring import timed
+from benchmarks.harness.measuring import cpu_seconds, timed
 from benchmarks.harness.ours import join
 from evaluation import agreement
 from evaluation.frames import Frames
@@ -64,6 +64,16 @@ def time_agreement():
     print(f"  {other / mine:.0f} times faster")
 
 
+def fetch(browser, path, pid):
+    """Seconds on the clock, and of the server's CPU."""
+    before = cpu_seconds(pid)
+    return timed(browser.get, path)[0], cpu_seconds(pid) - before
+
+
+def shown(seconds):
+    return "{:5.2f} s (CPU {:.2f})".format(*seconds)
+
+
 def time_page(name, size, folder):
     frames = paper_study(**size)
     server = Server(folder / "home")
@@ -72,11 +82,11 @@ def time_page(name, size, folder):
     server.start()
     try:
         admin = join(server.url, server.admin_link)
-        first, *later = (timed(admin.get, f"/s/{name}/report/")[0] for _ in range(4))
+        first, *later = (fetch(admin, f"/s/{name}/report/", server.process.pid) for _ in range(4))
     finally:
         server.stop()
     sizes = f"{len(frames.labels):,} labels, {len(frames.reviews):,} reviews, {len(frames.predictions):,} predictions"
-    print(f"  {name:12} first {first:5.2f} s, then {statistics.median(later):5.2f} s   ({sizes})")
+    print(f"  {name:12} first {shown(first)}, then {shown(statistics.median(later))}   {sizes}")
 
 
 def main():

@@ -36,6 +36,7 @@ class Frames:
     judgements: reviews by machines, such as an LLM judge. The checker's are taken from the predictions' `verdict`.
     cautions: facts that the frames cannot show, such as who was excluded. They are printed at the top.
     methods: more sentences for the methods paragraph.
+    models: per run, what made its predictions.
     """
 
     items: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -48,6 +49,7 @@ class Frames:
     fault_kinds: Sequence[str] = ()
     cautions: Sequence[str] = ()
     methods: Sequence[str] = ()
+    models: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name, (required, _) in COLUMNS.items():

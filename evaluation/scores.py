@@ -248,7 +248,8 @@ class Scored:
         if metric is ACCURACY or self.choices.mixed:
             return self.n
         sizes = np.bincount(self.truth) * self.n / len(self.truth)
-        return np.count_nonzero(sizes) ** 2 / (1 / sizes[sizes > 0]).sum()
+        # Halved, as the classes share two pairs of phantom items here too.
+        return np.count_nonzero(sizes) ** 2 / (1 / sizes[sizes > 0]).sum() / 2
 
 
 def _slopes(formula: Formula, counts: Floats) -> Floats:

@@ -18,6 +18,7 @@ from evaluation.wording import counted, listed
 
 # Items that each bring meta keys of their own would otherwise make a table of items x items.
 MOST_META_FIELDS = 100
+UNCOUNTED = "Practice items and attention checks are left out."
 
 
 def study_frames(study: Study) -> Frames:
@@ -44,7 +45,8 @@ def study_frames(study: Study) -> Frames:
         title=str(study),
         fault_kinds=study.fault_kinds,
         cautions=_exclusions(study),
-        methods=_methods(study),
+        methods=[UNCOUNTED] if study.batches.exclude(kind=Kind.REGULAR).exists() else [],
+        models={run.name: run.label for run in study.runs.exclude(model="")},
     )
 
 
@@ -121,12 +123,3 @@ def _exclusions(study: Study) -> list[str]:
         for one in excluded
     ]
     return [f"Excluded, with all their answers: {listed(people, 50)}."] if people else []
-
-
-def _methods(study: Study) -> list[str]:
-    methods = []
-    if runs := [f"{run.name}: {run.label}" for run in study.runs.exclude(model="").order_by("name")]:
-        methods.append(f"The runs are {listed(runs, 30)}.")
-    if study.batches.exclude(kind=Kind.REGULAR).exists():
-        methods.append("Practice items and attention checks are left out.")
-    return methods

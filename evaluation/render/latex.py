@@ -94,7 +94,7 @@ def _cell(cell: Cell, column: Column, macro: str) -> str:
 
 def _width(column: Column, cells: list[Cell], *, inline: bool) -> float:
     """Millimetres at the tables' type size, a little over what the widest cell takes."""
-    word = min(max(map(len, column.title.split()), default=0), 14) * 1.6
+    word = min(max(map(len, column.title.split()), default=0), 14) * 1.5 + 1.3
     main = max((len(main_text(cell, column.style)) for cell in cells), default=0) * 1.6
     if column.style == "text":
         return max(word, min(main + 3, 56 if inline else 29))
@@ -118,7 +118,9 @@ def _table(table: Table) -> str:
     widths = [_width(one, [row[at] for row in table.rows], inline=roomy(table)) for at, one in enumerate(table.columns)]
     parts = []
     for number, group in enumerate(split_columns(table, [width + 2 for width in widths], PAGE_MM)):
-        spec = "".join(f"{'L' if table.columns[at].style == 'text' else 'C'}{{{widths[at]:.1f}mm}}" for at in group)
+        spare = max(min((PAGE_MM - sum(widths[at] + 2 for at in group)) / len(group), 4), 0)
+        kinds = ["L" if column.style == "text" else "C" for column in table.columns]
+        spec = "".join(f"{kinds[at]}{{{widths[at] + spare:.1f}mm}}" for at in group)
         head = r"\toprule " + " & ".join(tex(table.columns[at].title) for at in group) + r" \\ \midrule"
         caption = rf"\caption{{{tex(table.title)}}}\label{{tab:{table.key}}}\\"
         if number:

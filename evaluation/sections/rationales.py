@@ -114,7 +114,10 @@ def _kind_blocks(panel: Panel, runs: list[Reviewed]) -> list[Table | Figure]:
     ]
     note = "Naming a kind is optional, so the shares are lower bounds. Agreement leaves out flags that name none."
     figure = Figure(
-        "fault_kinds_plot", "Kinds of fault", Dots(kinds, series, "Share of reviews"), "Lines are 95% intervals."
+        "fault_kinds_plot",
+        "How often each kind is named",
+        Dots(kinds, series, "Share of reviews", reference=0),
+        "Lines are 95% intervals.",
     )
     return [Table("fault_kinds", "Kinds of fault", columns, rows, note), figure] if rows else []
 
@@ -149,7 +152,8 @@ def cautions(reviews: Reviews) -> list[str]:
         )
     if queued := int(np.count_nonzero(reviews.by_suspicion & ordinary)):
         found.append(
-            f"Left out of the contradiction rates: {counted(queued, 'review')} from queues ordered by suspicion."
+            f"Left out of the contradiction rates: {counted(queued, 'review')} from queues ordered by suspicion. "
+            "If those queues took the suspicious rationales first, the rest are no random sample and the rates run low."
         )
     return found
 

@@ -133,7 +133,7 @@ def _findings(panel: Panel, scope: Scope) -> list[str]:
     )
     parts = [f"{phrase(scores[one])} for {_in_words(panel, one.name)}" for one in panel.people[:2] if one in scores]
     parts += [
-        f"{phrase(scores[one])} for {one.name}" + f", the best of {len(runs)} runs" * (len(runs) > 1)
+        f"{phrase(scores[one])} for the run {one.name}" + f", the best of {len(runs)}" * (len(runs) > 1)
         for one in runs[:1]
     ]
     opening = "On all items" if scope.suffix else f"Against {panel.truth_name}"
@@ -169,9 +169,11 @@ def section(panel: Panel) -> Section | None:
     if not blocks:
         return None
     mixed = [MIXED] if panel.study.choices.mixed else []
-    methods = [TIES] * bool(len(panel.study.labels)) + [FAILURES] * bool(panel.runs) + mixed
+    models = [f"“{run.name}” is {model}" for run in panel.runs if (model := panel.study.frames.models.get(run.name))]
+    text = [f"The run {listed(models, 30)}."] * bool(models) + mixed
+    methods = [TIES] * bool(len(panel.study.labels)) + [FAILURES] * bool(panel.runs) + text
     if panel.people:
         methods.append("The mean person's score is the unweighted mean of each person's score, where that is defined.")
     return Section(
-        "scores", "Scores", blocks, mixed, [line for scope in panel.scopes for line in _findings(panel, scope)], methods
+        "scores", "Scores", blocks, text, [line for scope in panel.scopes for line in _findings(panel, scope)], methods
     )
