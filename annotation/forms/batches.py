@@ -8,7 +8,7 @@ from django import forms
 from annotation.models import Kind
 from annotation.tables import fields
 from annotation.tables.columns import recognise
-from annotation.tables.layout import TABLES
+from annotation.tables.layout import GOLD_AS, JOINABLE, TABLES
 from annotation.tables.rows import quoted
 
 FIELDS = {
@@ -33,17 +33,18 @@ FIELDS = {
     "contradicts": "Review: contradicts",
     "comment": "Comment",
     "seconds": "Seconds taken",
-    "other": "Other (kept as it is)",
+    "other": "Kept, not shown to annotators",
 }
 # The services' messages name the command line's options. The page has a control for each.
 CONTROLS = {
     r"with --map \w+=COLUMN( or --map \w+=COLUMN)?|with --map rater=.*COLUMN(?=\.)": "under Columns",
-    r"leave it out with --map \w+=": "set it to Other under Columns.",
-    r"add --map prompt=.*": "say so under Columns; if there is none, set it to Other.",
+    r"leave it out with --map \w+=": "set it to Kept under Columns.",
+    r"add --map prompt=.*": "say so under Columns; if there is none, set it to Kept.",
     r"with --map label=NAME": "as the Label under Columns",
     r"with --as items(.* labels)?": "under What the file holds",
     r"with --options yes,no": "under Options",
     r"with --missing \S+": "under Word for no answer.",
+    r"with --gold-as value, from-0 or from-1": "under Gold is",
     r"with --run NAME": "under Run",
     r"Load the rest with --conflicts.*": "Choose what to do under If a row differs from the study.",
     r"--invalid-as-failed records": "The last box under Settings records",
@@ -81,6 +82,18 @@ class ReadingForm(forms.Form):
         help_text="Practice items and attention checks need gold, and stay out of the statistics.",
     )
     options = forms.CharField(required=False, help_text="For items with none of their own, such as: yes, no")
+    question = forms.CharField(
+        required=False, help_text="For items with none of their own, such as: Is this sarcastic?"
+    )
+    gold_as = forms.ChoiceField(
+        label="Gold is",
+        required=False,
+        choices=zip(
+            ("", *GOLD_AS),
+            ("Automatic", "The option itself", "The option's position, from 0", "The option's position, from 1"),
+            strict=True,
+        ),
+    )
     missing = forms.CharField(
         label="Word for no answer", required=False, help_text="Such as NA. A blank always is one."
     )
@@ -130,7 +143,7 @@ class ReadingForm(forms.Form):
             mapping["rater"] = ",".join(raters) + ","
         for column, field in chosen.items():
             if field not in ("other", "raters"):
-                if mapping.get(field):
+                if mapping.get(field) and field not in JOINABLE:
                     raise forms.ValidationError(f"{quoted(column)} is a second column for {FIELDS[field]}. Choose one.")
-                mapping[field] = column
+                mapping[field] = f"{mapping[field]},{column}" if mapping.get(field) else column
         return mapping

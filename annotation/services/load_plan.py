@@ -221,7 +221,7 @@ class Plan:
         self.counts[part]["conflicting"] += 1
         if len(self.conflicts) < 10:
             new, old = _from_difference(text(new), text(old))
-            cause = f"the file has {quoted(new)} for {quoted(record['key'])}, and the study has {quoted(old)}."
+            cause = f"the file has {quoted(new)} for item {quoted(record['key'])}, and the study has {quoted(old)}."
             self.conflicts.append(self.contents.recorder.locate(record, name, cause))
 
 

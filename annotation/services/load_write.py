@@ -48,7 +48,6 @@ class Writer:
         self.batches: dict[tuple[str, str], Batch] = {}  # by their name and kind in the file
         self.raters: dict[str, Member] = {}
         self.runs: dict[str, int] = {}
-        self.reviewed = ""  # the run that this load chose for review
 
     def write(self, progress: Progress) -> list[Batch]:
         self._open_batches()
@@ -199,8 +198,7 @@ class Writer:
         if said:
             runs.filter(name__in=[name for name, chosen in said.items() if chosen]).update(for_review=True)
         elif explained:
-            self.reviewed = explained[0]
-            runs.filter(name=self.reviewed).update(for_review=True)
+            runs.filter(name=explained[0]).update(for_review=True)
 
 
 def _json(value: Any) -> str | None:

@@ -67,6 +67,7 @@ def items_load(
     kind: str = Kind.REGULAR,
     source: Mapping[str, Any] | None = None,
     conflicts: str = "stop",
+    reading: Reading | None = None,
     total: int = 0,
     progress: Progress | None = None,
 ) -> Loaded:
@@ -78,7 +79,7 @@ def items_load(
                 _span(progress, 0, 60)(number, total)
             yield Row(number, dict(item))
 
-    return _load(study, [(name, rows())], Reading(), name, kind, source or {}, conflicts, False, progress)
+    return _load(study, [(name, rows())], reading or Reading(), name, kind, source or {}, conflicts, False, progress)
 
 
 def files_load(
@@ -131,8 +132,7 @@ def _load(
                     loaded.batches = writer.write(_span(progress, 75, 100))
                 except IntegrityError:
                     continue  # another load or a removal came between: compare again
-                if writer.reviewed and not plan.notes["no text"]:
-                    loaded.notices.append(f"People will review the rationales of {quoted(writer.reviewed)}.")
+                loaded.notices += _review_notices(plan)
                 return loaded
     raise UserError("Nothing was loaded: the study kept changing meanwhile. Try again.")
 
@@ -163,6 +163,16 @@ def _check(plan: Plan, conflicts: str) -> Loaded:
         )
     loaded.notices = [f"Kept the study's version. {conflict}" for conflict in plan.conflicts] + _notices(plan)
     return loaded
+
+
+def _review_notices(plan: Plan) -> list[str]:
+    explained = [name for name in plan.runs if plan.notes[f"rationale {name}"] and not plan.notes["no text"]]
+    return [
+        f"People will review the rationales of {quoted(run)}."
+        if run.for_review
+        else f"Nobody reviews the run {quoted(run)} yet. Choose it under Runs."
+        for run in plan.study.runs.filter(name__in=explained).order_by("pk")
+    ]
 
 
 def _notices(plan: Plan) -> list[str]:

@@ -47,8 +47,8 @@ def upload_preview(upload: Upload, *, kind: str, conflicts: str, name: str = "",
     except TableErrors as error:
         return Preview(_fields(recorder), records[:MOST_RECORDS], [str(fault) for fault in error.faults])
     except UserError as error:
-        lines = str(error).removeprefix("Nothing was loaded: ").splitlines()
-        return Preview(_fields(recorder), records[:MOST_RECORDS], [line[0].upper() + line[1:] for line in lines])
+        problem = str(error).removeprefix("Nothing was loaded: ")
+        return Preview(_fields(recorder), records[:MOST_RECORDS], (problem[0].upper() + problem[1:]).splitlines())
     return Preview(_fields(recorder), records[:MOST_RECORDS], outcome=outcome)
 
 
@@ -67,6 +67,7 @@ def _fields(recorder: Recorder) -> dict[str, str]:
         found |= dict.fromkeys([*layout.others, *layout.meta_columns], "other")
         found |= dict.fromkeys(layout.option_columns, "options")
         found |= {column: name for group in layout.spread.values() for name, column in group.items()}
+        found |= dict.fromkeys(layout.joined.get("prompt", ()), "prompt")
         found |= dict.fromkeys(recorder.raters, "raters")
         found |= {column: name for name, column in layout.fields.items()}
         found |= {layout.feedback: "explanation"} if layout.feedback else {}

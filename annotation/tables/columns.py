@@ -66,6 +66,11 @@ def require_column(columns: Sequence[str], name: str) -> str:
     return column
 
 
+def several_columns(columns: Sequence[str], named: str) -> list[str]:
+    """The names in a mapping such as prompt=title,body; none if it names one column."""
+    return [] if "," not in named or named in columns else [name.strip() for name in named.split(",") if name.strip()]
+
+
 def recognise(
     columns: Sequence[str], mapping: Mapping[str, str] | None = None, names: Mapping[str, Sequence[str]] = NAMES
 ) -> dict[str, str]:

@@ -57,7 +57,11 @@ def _unwrap(document: dict[str, Any]) -> list[Row] | None:
     tables = [value for value in document.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
     named = [value for key, value in document.items() if fold(key) in WRAPPERS and value in tables]
     if named or (len(tables) == 1 and not fields):
-        shared = {fields[field]: document[fields[field]] for field in ("options", "system", "run") if field in fields}
+        shared = {
+            fields[field]: document[fields[field]]
+            for field in ("options", "question", "system", "run")
+            if field in fields
+        }
         records = enumerate(chain.from_iterable(named or tables), 1)
         return [Row(number, shared | _record(value, number)) for number, value in records]
     if document and not fields and all(isinstance(value, dict) for value in document.values()):

@@ -1,10 +1,11 @@
 """Whole items from a load's files: each one's records merged, and its values matched to its options."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from annotation.tables.evidence import match_evidence, neighbours
 from annotation.tables.layout import TEXTS, Reading
 from annotation.tables.ratings import NUMBER
 from annotation.tables.readers import read_rows
-from annotation.tables.records import Record, Recorder, prompt_candidate
+from annotation.tables.records import POSITION_HINT, Record, Recorder, prompt_candidate
 from annotation.tables.rows import Row, TableError, TableErrors, listed, quoted
 from annotation.tables.stage import Stage
 
@@ -149,7 +150,21 @@ class Contents:
             if known and (self.option_sets == {tuple(known)} or found <= set(map(plain_number, known))):
                 return list(known)
         self.recorder.counts["inferred options"] = 1
-        return _infer_options(found)
+        return _infer_options(found, "" if found else self._gold_hint())
+
+    def _gold_hint(self) -> str:
+        """Names the column with the fewest distinct values, which is the likeliest to hold the classes."""
+        seen = defaultdict(set)
+        for records in islice(self.stage.groups(), 500):
+            for column, value in records[0]["item"].get("meta", {}).items():
+                seen[column].add(text(value))
+        sizes = {
+            c: len(values) for c, values in seen.items() if fields.FEWEST_OPTIONS <= len(values) <= fields.MOST_OPTIONS
+        }
+        column = min(sizes, key=sizes.__getitem__, default=None)
+        return (
+            f"If {quoted(column)} holds the right answers, name it as gold with --map gold=COLUMN. " if column else ""
+        )
 
     def settle(self, bundle: Bundle, options: Sequence[str]) -> None:
         """Spell every value as its option is spelled."""
@@ -170,7 +185,9 @@ class Contents:
         try:
             part[name] = fields.option(part[name], options)
         except ValueError as error:
-            if name != "value":
+            if name == "gold" and part[name].isdecimal():
+                self.fault(record, name, f"{error} Is it a position? {POSITION_HINT}")
+            elif name != "value":
                 self.fault(record, name, str(error))
             elif self.reading.invalid_as_failed:
                 part.setdefault("raw", part.pop("value"))
@@ -230,13 +247,13 @@ def _is_restated(part: str, first: Record, again: Record) -> bool:
     return bool(beside & again.keys()) and first[part].get(name) == again[part].get(name)
 
 
-def _infer_options(found: set[str]) -> list[str]:
+def _infer_options(found: set[str], hint: str) -> list[str]:
     fix = "Add an options column, or give them once with --options yes,no"
     if len(found) > fields.MOST_OPTIONS:
         cause = f"The answers take over {fields.MOST_OPTIONS} values, the most that an item may have as options. {fix}"
         cause += ". For ratings on a fine scale, `annolect agreement FILE` needs no study."
     elif len(found) < fields.FEWEST_OPTIONS:
-        cause = f"The items have no options, and the answers show too few ({listed(found) or 'none'}). {fix}"
+        cause = f"The items have no options{f', and every answer is {listed(found)}' * bool(found)}. {hint}{fix}"
     elif alike := lookalikes(found):
         cause = f"The answers {listed(alike)} differ only in letter case or form, and may be the same. {fix}"
     elif all(map(NUMBER.fullmatch, found)):

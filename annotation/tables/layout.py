@@ -3,17 +3,21 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
+from string import ascii_lowercase
 from typing import Any
 
 from annotation.tables import fields
 from annotation.tables.cells import GAPS, text
-from annotation.tables.columns import NAMES, find_column, fold, recognise
+from annotation.tables.columns import NAMES, find_column, fold, recognise, several_columns
 from annotation.tables.evidence import parse_evidence
 from annotation.tables.ratings import SPREAD
 from annotation.tables.rows import TableError, listed, quoted
 from typology.record import CONFIGURATIONS
 
 TABLES = ("items", "predictions", "labels", "reviews")
+GOLD_AS = ("value", "from-0", "from-1")  # gold is the option itself, or its position
+JOINABLE = ("prompt", "options")  # fields that several columns can fill
 _ANSWER = {
     "rater": fields.name(200),
     "skipped": fields.truth,
@@ -96,6 +100,8 @@ class Reading:
     sheet: str = ""
     invalid_as_failed: bool = False  # record a prediction outside the options as a failure, rather than stop
     missing: Sequence[str] = ()  # words such as NA that stand for no label, gold or prediction
+    question: str = ""  # for items that have none of their own
+    gold_as: str = ""  # one of GOLD_AS
 
 
 class Layout:
@@ -107,10 +113,13 @@ class Layout:
         self.spread: dict[tuple[str, str], dict[str, str]] = {("labels", name): {"label": name} for name in raters}
         self.meta_columns = {column: column[5:] for column in columns if column.startswith(("meta:", "meta."))}
         columns = self._take_spread([c for c in columns if c not in self.meta_columns and c not in raters])
+        self.joined = _joined(columns, reading.mapping)
+        columns = [column for column in columns if not any(column in group for group in self.joined.values())]
         mapping = {
             name: column for name, column in reading.mapping.items() if not column or find_column(columns, column)
         }
-        self.fields = recognise(columns, mapping)
+        self.fields = recognise(columns, mapping | dict.fromkeys(self.joined, ""))
+        self.has_text = bool(self.fields.keys() & TEXTS or "prompt" in self.joined)
         self.has_answers = bool(self.spread or self.fields.keys() & {"rater", "value"})
         self.parts = self._choose_parts(reading, columns, mapping)
         self.feedback = None if "prediction" in self.parts else self.fields.get("rationale")
@@ -122,8 +131,19 @@ class Layout:
             for part in self.parts
         }
         others = [column for column in columns if column not in self.fields.values() and column != self.feedback]
-        self.option_columns = {c: m[1] for c in others if (m := OPTION_COLUMN.fullmatch(fold(c)))}
+        self.option_columns = self._option_columns(others)
         self.others = [column for column in others if column not in self.option_columns]
+
+    def _option_columns(self, others: list[str]) -> dict[str, str]:
+        """Column -> the name by which an answer may refer to it: for option_a, option_b, or a bare A, B, C."""
+        letters = {c: m[1] for c in self.joined.get("options", others) if (m := OPTION_COLUMN.fullmatch(fold(c)))}
+        if "options" in self.joined:
+            return {column: letters.get(column, column) for column in self.joined["options"]}
+        bare = {column: fold(column) for column in others if len(fold(column)) == 1}
+        run = "".join(takewhile(set(bare.values()).__contains__, ascii_lowercase))
+        if letters or len(run) < 2 or not self.has_text or "options" in self.fields:
+            return letters
+        return {column: letter for column, letter in bare.items() if letter in run}
 
     def _take_spread(self, columns: list[str]) -> list[str]:
         matches = [match for match in map(SPREAD.fullmatch, columns) if match and match[1] in NAMES]
@@ -168,7 +188,7 @@ class Layout:
         by_model = reading.run or found.keys() & {"run", "model"} or found.keys() >= {"confidence", "rationale"}
         if (reading.table == "predictions" or (by_model and reading.table != "items")) and "value" not in found:
             self._rename("label", "value")
-        elif reading.table == "items" or found.keys() & {*TEXTS, "value"}:
+        elif reading.table == "items" or self.has_text or "value" in found:
             self._rename("label", "gold")
         elif not self.spread:
             raise TableError(
@@ -196,6 +216,12 @@ class Layout:
                 if value not in ("", [], {}) or (value == [] and name == "claims"):
                     result[name] = value
         return result
+
+
+def _joined(columns: Sequence[str], mapping: Mapping[str, str]) -> dict[str, list[str]]:
+    named = {name: several_columns(columns, mapping.get(name, "")) for name in JOINABLE}
+    found = {name: [column for one in names if (column := find_column(columns, one))] for name, names in named.items()}
+    return {name: group for name, group in found.items() if group}
 
 
 def _explain(error: ValueError | TableError, name: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from annotation.tables.cells import plain_number, text
-from annotation.tables.columns import NAMES, find_column, fold, recognise, require_column
+from annotation.tables.columns import NAMES, find_column, fold, recognise, require_column, several_columns
 from annotation.tables.readers import read_rows
 from annotation.tables.rows import Row, TableError, listed, quoted
 
@@ -51,11 +51,8 @@ def columns_of(rows: Sequence[Row]) -> list[str]:
 
 def split_raters(columns: Sequence[str], mapping: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
     """Take a list of raters' columns (rater=ana,ben) out of a mapping."""
-    named = mapping.get("rater", "")
-    if "," not in named or named in columns:
-        return dict(mapping), []
-    raters = [require_column(columns, name.strip()) for name in named.split(",") if name.strip()]
-    return {**mapping, "rater": ""}, raters
+    raters = [require_column(columns, name) for name in several_columns(columns, mapping.get("rater", ""))]
+    return {**mapping, "rater": ""} if raters else dict(mapping), raters
 
 
 def user_as_rater(sample: Sequence[Row], columns: Sequence[str], mapping: dict[str, str]) -> dict[str, str]:

@@ -10,15 +10,16 @@ from pathlib import PurePath
 from typing import Any
 
 from annotation.tables import fields, label_studio, ratings
-from annotation.tables.cells import text
-from annotation.tables.columns import NAMES, find_column, fold, recognise, require_column
-from annotation.tables.layout import NESTED, TEXTS, Layout, Reading
+from annotation.tables.cells import plain_number, text
+from annotation.tables.columns import NAMES, find_column, fold, recognise, require_column, several_columns
+from annotation.tables.layout import JOINABLE, NESTED, TEXTS, Layout, Reading
 from annotation.tables.rows import Faults, Row, TableError, listed, quoted
 
 # `key`; `at`, which is (index of its layout, row); then any of `item`, `label`, `prediction`, `review`, and `loose`,
 # the further columns of a row of answers, which may or may not describe the item.
 Record = dict[str, Any]
 RATER_COLUMN = re.compile(r"(?:rater|annotator|coder|judge|worker|labell?er)(?:[0-9]+|[a-z])")
+POSITION_HINT = "Say what gold is with --gold-as value, from-0 or from-1."
 MOST_LAYOUTS = 5000
 parse_key = fields.name(255)
 
@@ -70,9 +71,11 @@ class Recorder:
             return
         mapping, self.raters = ratings.split_raters(columns, self.given.mapping)
         inner = [key for row in sample[:20] for entries in _nested(row.values).values() for e in entries for key in e]
-        for column in filter(None, mapping.values()):
-            require_column(list(dict.fromkeys(columns + inner)), column)
-        if not inner:
+        joined = {name: group for name in JOINABLE if (group := several_columns(columns, mapping.get(name, "")))}
+        for name, named in mapping.items():
+            for column in filter(None, joined.get(name, [named])):
+                require_column(list(dict.fromkeys(columns + inner)), column)
+        if not inner and not joined:
             mapping = ratings.user_as_rater(sample, columns, mapping)
             mapping = self._survey_wide(sample, columns, mapping)
         self.reading = replace(self.given, mapping=mapping)
@@ -141,7 +144,7 @@ class Recorder:
                     yield record | {"key": parent["key"], "item": {}}
 
     def _record(self, layout: Layout, values: Mapping[str, Any], at: tuple[int, int]) -> Record:
-        item = _item(layout, values)
+        item = _item(layout, values, self.given.question)
         record: Record = {"at": at, "item": item}
         others = {column: value for column in layout.others if (value := values[column]) is not None and value != ""}
         if others and layout.has_answers:
@@ -154,7 +157,30 @@ class Recorder:
                 record[part] = answer
         if layout.option_columns or isinstance(values.get(layout.fields.get("options", "")), dict):
             _read_letters(layout, values, record)
+        if "gold" in item:
+            self._read_position(layout, values[layout.fields["gold"]], item)
         return record
+
+    def _read_position(self, layout: Layout, given: Any, item: dict[str, Any]) -> None:
+        """Benchmarks often give the answer as an index into the options."""
+        how, column, options = self.given.gold_as, layout.fields["gold"], item.get("options") or self.shared_options
+        if how in ("from-0", "from-1"):
+            places = {str(place): option for place, option in enumerate(options, int(how[-1]))}
+            if plain_number(item["gold"]) not in places:
+                raise TableError(
+                    f"{quoted(given)} is no position among the item's {len(options)} options.", column=column
+                )
+            item["gold"] = places[plain_number(item["gold"])]
+        elif (
+            not how
+            and type(given) is int
+            and fold(column) in NAMES["label"]
+            and item["gold"] in options
+            and 0 <= given < len(options)
+            and options[given] != item["gold"]
+        ):
+            cause = f"{given} could be the option {quoted(given)} or a position among the options. {POSITION_HINT}"
+            raise TableError(cause, column=column)
 
     def _prediction(self, prediction: dict[str, Any], others: dict[str, Any]) -> bool:
         prediction["run"] = (
@@ -213,8 +239,10 @@ class Recorder:
         )
 
 
-def _item(layout: Layout, values: Mapping[str, Any]) -> dict[str, Any]:
+def _item(layout: Layout, values: Mapping[str, Any], question: str) -> dict[str, Any]:
     item = layout.parse("item", values)
+    if parts := [f"{column}: {part}" for column in layout.joined.get("prompt", ()) if (part := text(values[column]))]:
+        item["prompt"] = "\n\n".join(parts)
     if chat := item.pop("messages", None) or (isinstance(item.get("prompt"), dict) and item.pop("prompt")):
         item |= {name: chat[name] for name in ("system", "prompt") if chat[name]}
         _keep(item, {"assistant": chat["reply"]} if chat["reply"] else {}, "extra")
@@ -222,6 +250,8 @@ def _item(layout: Layout, values: Mapping[str, Any]) -> dict[str, Any]:
         item["prompt"] = "\n\n".join(filter(None, [item.get("prompt"), item.pop("evidence")]))
     if "question" in item and not item.keys() & {"prompt", "evidence"}:
         item["prompt"] = item.pop("question")
+    if question and item.keys() & TEXTS:
+        item.setdefault("question", question)
     if layout.meta_columns:
         given = {name: values[column] for column, name in layout.meta_columns.items() if text(values[column])}
         _keep(item, given, "meta")

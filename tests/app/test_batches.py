@@ -24,7 +24,9 @@ def loaded(study):
 
 def test_a_paused_batch_is_handed_to_nobody_but_stays_in_exports(study, loaded, admin, annotator):
     client, url = client_for(admin.user), f"/s/pilot/batches/{loaded[0].pk}/"
-    assert "Resume" in client.post(url + "pause/", follow=True).text
+    page = client.post(url + "pause/", follow=True).text
+    assert "Resume" in page
+    assert "just now" in page
     assert "Is " not in client_for(annotator.user).get("/s/pilot/work/", follow=True).text
     assert export_counts(study)["items"] == 2
     client.post(url + "resume/")

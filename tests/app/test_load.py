@@ -99,7 +99,9 @@ def test_a_conflict_stops_the_load_and_is_counted(study):
     with pytest.raises(UserError) as caught:
         load(study, CHANGED)
     assert "Items: 1 new, 1 unchanged, 1 conflicting" in str(caught.value)
-    assert 'row 3, column "prompt": the file has "Is it B?" for "b", and the study has "Is B?"' in str(caught.value)
+    assert 'row 3, column "prompt": the file has "Is it B?" for item "b", and the study has "Is B?"' in str(
+        caught.value
+    )
     assert Item.objects.count() == 2
 
 
@@ -119,6 +121,13 @@ def test_what_was_answered_is_never_replaced_but_gold_may_be(study):
     load(study, "id,gold,level\nb,yes,hard", conflicts="replace")
     item = Item.objects.get(key="b")
     assert (item.prompt, item.gold, item.meta) == ("Is B?", "yes", {"topic": "sport", "level": "hard"})
+
+
+def test_a_load_says_whether_its_run_will_be_reviewed(study):
+    first = load(study, ITEMS, "item,value,rationale\na,yes,So.", run="one")
+    second = load(study, "item,value,rationale\na,no,Hm.", run="two")
+    assert first.notices == ['People will review the rationales of "one".']
+    assert second.notices == ['Nobody reviews the run "two" yet. Choose it under Runs.']
 
 
 def test_a_failed_prediction_yields_to_its_retry(study):

@@ -54,6 +54,14 @@ def test_columns_are_mapped_in_the_preview(client):
     assert dict(Label.objects.values_list("member__pseudonym", "value")) == {"ana": "good", "ben": "bad"}
 
 
+def test_several_columns_and_a_position_are_chosen_in_the_preview(client):
+    url = upload(client, "id,title,body,x,y,answer\n1,Hi,There,good,bad,1\n").url
+    columns = {"column_1": "prompt", "column_2": "prompt", "column_3": "options", "column_4": "options"}
+    client.post(url, columns | {"gold_as": "from-0", "question": "Good?"})
+    item = Item.objects.values_list("prompt", "question", "options", "gold").get()
+    assert item == ("title: Hi\n\nbody: There", "Good?", ["good", "bad"], "bad")
+
+
 def test_two_columns_cannot_be_one_field(client):
     response = client.post(upload(client, ITEMS).url, {"column_0": "gold", "column_4": "gold"})
     assert "is a second column for Gold" in response.text
@@ -64,6 +72,8 @@ def test_two_columns_cannot_be_one_field(client):
     [
         "id,prompt\na,A",
         "id,answer\na,x",
+        "id,prompt,options,gold\na,A,x|y,0",
+        "ID;Text;Sentiment\n1;Good;pos\n2;Bad;neg",
         "item,rater,mood\na,ana,x",
         "item,rater,label,confidence\na,ana,x,7",
         "id,story,gold\na,It was a dark night.,x\nb,Hm,y",
@@ -76,6 +86,7 @@ def test_the_preview_advises_in_the_pages_own_terms(client, content):
     outcome = client.get(upload(client, content).url, {"table": "items"} if "colour" in content else {}).text
     assert "This cannot be loaded yet." in outcome
     assert " --" not in outcome
+    assert " disabled>Load<" in outcome
 
 
 def test_an_unreadable_file_is_refused_at_once(client, study):

@@ -21,6 +21,7 @@ def test_a_file_goes_in_and_comes_out(server, new_page, tmp_path):
     page.get_by_role("button", name="Upload and preview").click()
 
     expect(page.locator("#outcome")).to_contain_text("cannot be loaded yet")
+    expect(page.get_by_role("button", name="Load", exact=True)).to_be_disabled()
     page.get_by_label("Read Story as").select_option("Prompt")
     expect(page.locator("#outcome")).to_contain_text("Items: 6,000 new", timeout=30_000)
     expect(page.locator("#rows")).to_contain_text("It was a dark night, number 0.")

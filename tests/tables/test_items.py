@@ -27,6 +27,7 @@ def read(tmp_path):
         "Item ID,TEXT,Choices,Gold Label\na,Sure?,yes; no,No",
         'id,question,options,answer\na,Sure?,"yes, no",no',
         "id,prompt,options,label\na,Sure?,\"['yes', 'no']\",no",
+        "id,question,A,B,answer\na,Sure?,yes,no,B",
         "id,prompt,option_a,option_b,option_c,answer\na,Sure?,yes,no,,B",
         [{"id": "a", "question": "Sure?", "choices": {"A": "yes", "B": "no"}, "answer": "B"}],
         [{"id": "a", "messages": [{"role": "user", "content": "Sure?"}], "options": ["yes", "no"], "gold": "no"}],
@@ -47,6 +48,25 @@ def test_options_follow_from_gold_and_whole_numbers_are_one(read):
 def test_numbers_match_their_option_however_written_but_leading_zeros_stay(read):
     assert [item["gold"] for item in read("id;prompt;gold\na;A;1,0\nb;B;2E+00", options=["1", "2"])] == ["1", "2"]
     assert read("id,prompt,gold\na,A,007\nb,B,7")[0]["options"] == ["007", "7"]
+
+
+def test_several_columns_make_the_prompt_and_the_options(read):
+    content = "id,premise,hypothesis,first,second,label\na,It rains.,It is wet.,yes,no,second"
+    (item,) = read(content, mapping={"prompt": "premise,hypothesis", "options": "first,second"}, question="True?")
+    assert item == ITEM | {"prompt": "premise: It rains.\n\nhypothesis: It is wet.", "question": "True?"}
+
+
+@pytest.mark.parametrize(("gold_as", "gold"), [("value", "1"), ("from-0", "2"), ("from-1", "1")])
+def test_gold_that_may_be_a_position_is_not_guessed(read, gold_as, gold):
+    content = [{"question": "1 + 1?", "choices": ["1", "2", "3"], "answer": 1}]
+    with pytest.raises(UserError, match=r"could be the option.*--gold-as"):
+        read(content)
+    assert read(content, gold_as=gold_as)[0]["gold"] == gold
+
+
+def test_a_number_that_can_only_be_the_option_loads(read):
+    rows = [{"prompt": "A", "options": ["1", "0"], "gold": 1}, {"prompt": "B", "options": ["0", "1"], "answer": 1}]
+    assert [item["gold"] for item in read(rows)] == ["1", "1"]
 
 
 def test_options_on_the_first_row_serve_the_rest(read):
@@ -104,6 +124,8 @@ def with_evidence(evidence):
         ("id,prompt,options\na,A,x", "2 to 30 options, not 1"),
         ("id,prompt,options\na,A,x|x", '"x" is there twice'),
         ("id,prompt,options\na,A,['x' 'y']", "not a JSON list"),
+        ([{"question": "Q?", "choices": ["Paris", "Rome"], "answer": 0}], "--gold-as value, from-0 or from-1"),
+        ("ID;Text;Sentiment\n1;Good;pos\n2;Bad;neg", 'If "Sentiment" holds the right answers'),
         ("id,prompt\na,A", "--options yes,no"),
         ("id,prompt,gold\na,A,Yes\nb,B,yes\nc,C,no", "differ only in letter case"),
         ("id,story,gold\na,It was a dark night.,x\nb,Hm,y", "--map prompt=story"),

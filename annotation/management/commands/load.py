@@ -13,7 +13,7 @@ from annotation.models import Kind
 from annotation.services.loading import CONFLICTS, files_load, study_for_load
 from annotation.tables import fields
 from annotation.tables.columns import parse_mapping
-from annotation.tables.layout import TABLES, Reading
+from annotation.tables.layout import GOLD_AS, TABLES, Reading
 
 
 class Command(AnnolectCommand):
@@ -30,6 +30,8 @@ class Command(AnnolectCommand):
         )
         add("--map", action="append", default=[], metavar="FIELD=COLUMN", help="repeatable; FIELD= leaves a field out")
         add("--options", default="", metavar="A,B", help="for items that have none of their own")
+        add("--question", default="", metavar="TEXT", help="for items that have none of their own")
+        add("--gold-as", choices=GOLD_AS, default="", help="gold is the option itself, or its position from 0 or 1")
         add("--missing", action="append", default=[], metavar="WORD", help="stands for no answer, such as NA")
         add("--kind", choices=Kind.values, default=Kind.REGULAR, help="regular items, practice or attention checks")
         add("--name", default="", help="of the batch; by default the files' names")
@@ -43,7 +45,8 @@ class Command(AnnolectCommand):
             options = fields.options(given["options"])
         except ValueError as error:
             raise UserError(f"--options: {error}") from None
-        as_given = {name: given[name] for name in ("table", "run", "sheet", "invalid_as_failed", "missing")}
+        plain = ("table", "run", "sheet", "invalid_as_failed", "missing", "question", "gold_as")
+        as_given = {name: given[name] for name in plain}
         reading = Reading(mapping=parse_mapping(given["map"]), options=options, **as_given)
         choices = {name: given[name] for name in ("name", "kind", "conflicts", "dry_run")}
         with progress_bar("Loading", "%") as progress:
