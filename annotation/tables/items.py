@@ -158,9 +158,8 @@ class Contents:
         for records in islice(self.stage.groups(), 500):
             for column, value in records[0]["item"].get("meta", {}).items():
                 seen[column].add(text(value))
-        sizes = {
-            c: len(values) for c, values in seen.items() if fields.FEWEST_OPTIONS <= len(values) <= fields.MOST_OPTIONS
-        }
+        most = min(fields.MOST_OPTIONS, self.stage.items - 1)  # classes recur; titles and ids do not
+        sizes = {column: len(values) for column, values in seen.items() if fields.FEWEST_OPTIONS <= len(values) <= most}
         column = min(sizes, key=sizes.__getitem__, default=None)
         return (
             f"If {quoted(column)} holds the right answers, name it as gold with --map gold=COLUMN. " if column else ""

@@ -125,7 +125,7 @@ def with_evidence(evidence):
         ("id,prompt,options\na,A,x|x", '"x" is there twice'),
         ("id,prompt,options\na,A,['x' 'y']", "not a JSON list"),
         ([{"question": "Q?", "choices": ["Paris", "Rome"], "answer": 0}], "--gold-as value, from-0 or from-1"),
-        ("ID;Text;Sentiment\n1;Good;pos\n2;Bad;neg", 'If "Sentiment" holds the right answers'),
+        ("ID;Text;Sentiment\n1;Good;pos\n2;Bad;neg\n3;Fine;pos", 'If "Sentiment" holds the right answers'),
         ("id,prompt\na,A", "--options yes,no"),
         ("id,prompt,gold\na,A,Yes\nb,B,yes\nc,C,no", "differ only in letter case"),
         ("id,story,gold\na,It was a dark night.,x\nb,Hm,y", "--map prompt=story"),
