@@ -107,6 +107,6 @@ class Facts:
 
 
 def facts_of(item: Item, configuration: str = "all") -> Facts:
-    evidence = restrict(item.evidence or {}, configuration)
+    evidence = restrict(item.evidence or Evidence(), configuration)
     names = evidence.get("feature", {}).get("values", {})
     return Facts(item.question, item.system, item.prompt, item.options, evidence, names)

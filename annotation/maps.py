@@ -31,7 +31,7 @@ def map_of(evidence: Evidence) -> Map | None:
     lat, lon = language.get("lat"), language.get("lon")
     if lat is None or lon is None:
         return None
-    places = [
+    places: list[tuple[str, str, float, float]] = [
         # Longitudes are taken on the language's side of the date line.
         (block, row["name"], lon + (east - lon + 180) % 360 - 180, north)
         for block in NEIGHBOUR_BLOCKS

@@ -19,6 +19,7 @@ from annotation.models.jobs import Job, Upload
 from annotation.services import batches, knowledge, preview, uploads
 from annotation.services.loading import items_load
 from annotation.services.sampling_jobs import benchmark_start, sample_start
+from annotation.tables import layout
 from annotation.tables.columns import parse_mapping
 from typology.record import URIEL
 
@@ -85,7 +86,8 @@ def load_items(call: Call) -> dict[str, Any]:
     """
     items, choices = call.given.pop("items"), _choices(call.given)
     name, kind, conflicts = choices["name"] or "From the API", choices["kind"], choices["conflicts"]
-    return items_load(call.study, items, name=name, kind=kind, conflicts=conflicts).as_result()
+    reading = layout.Reading(**{choice: choices[choice] for choice in ("question", "gold_as", "missing")})
+    return items_load(call.study, items, name=name, kind=kind, conflicts=conflicts, reading=reading).as_result()
 
 
 @operation(Role.ADMIN, shape("BatchHoldings", batch=Listed, holdings=shape_of(batches.Holdings)))

@@ -116,7 +116,7 @@ def test_a_file_is_uploaded_previewed_mapped_loaded_paused_and_removed(api, stud
 
     path = f"batches/{api('GET', 'batches/')['results'][0]['id']}/"
     assert api("PATCH", path, paused=True)["state"] == "paused"
-    assert api("GET", "work/")["stage"] == "empty"
+    assert api("GET", "work/")["stage"] == "paused"
     assert api("GET", path)["holdings"]["items"] == 1
     assert api("DELETE", path)["finished"] and not study.items.exists()
     assert len(api("GET", "jobs/")["results"]) == 2
@@ -216,3 +216,9 @@ def test_the_report_comes_in_every_format_and_the_dashboard_counts(study, api):
     assert api.refusal("GET", "report/", by="nothing")[0] == 400
     dashboard = api("GET", "dashboard/")
     assert (dashboard["labels"], dashboard["reviews"], dashboard["people"][0]["stage"]) == (4, 4, "up to date")
+
+
+def test_json_items_take_the_batch_s_question_and_gold_by_position(api, study):
+    item = {"id": "a", "prompt": "1 + 1", "options": ["1", "2", "3"], "gold": 1}
+    api("POST", "batches/", items=[item], question="What is the sum?", gold_as="from-0")
+    assert list(study.items.values_list("question", "gold")) == [("What is the sum?", "2")]
