@@ -1,5 +1,11 @@
-"""Django's SQLite engine, with a file private to its owner and writers that take turns."""
+"""Django's SQLite engine, with a file private to its owner and writers that take turns.
 
+Every commit is on the disk before it returns. SQLite would hold its write lock while it waits for the disk, so that
+writers wait for each other's flushes too. Here a transaction commits to the log unflushed, lets the next writer in, and
+then flushes the log itself, so that commits close together share one flush.
+"""
+
+import os
 import sqlite3
 from pathlib import Path
 from typing import Any
@@ -9,6 +15,7 @@ from django.db.backends.sqlite3 import base
 from annolect.sqlite.line import WAIT_SECONDS, Line, insist, line_for
 
 WRITES = ("INSERT", "UPDATE", "DELETE")
+flush = getattr(os, "fdatasync", os.fsync)
 
 
 class Cursor(base.SQLiteCursorWrapper):
@@ -25,10 +32,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
     has_turn = False
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> sqlite3.Connection:
-        path = Path(conn_params["database"])
+        path = Path(conn_params["database"]).resolve()
         if not path.exists():
             path.touch(mode=0o600)  # SQLite gives its side files the same mode
-        self.line = line_for(path)
+        self.line, self.log = line_for(path), f"{path}-wal"
         connection = super().get_new_connection({**conn_params, "timeout": WAIT_SECONDS})
         # Two processes that open a new file together can refuse each other here, without waiting.
         insist(connection, "PRAGMA journal_mode=WAL")
@@ -43,28 +50,44 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def _start_transaction_under_autocommit(self) -> None:
         """IMMEDIATE, since a transaction that reads and then writes would fail at once beside another writer."""
         with self.wrap_database_errors:
-            self.line.begin(self.connection)
+            self.connection.execute("PRAGMA synchronous=NORMAL")
+            try:
+                self.line.begin(self.connection)
+            except BaseException:
+                self._after_transaction()
+                raise
         self.has_turn = True
 
-    def _end_turn(self) -> None:
+    def _leave_line(self) -> None:
         if self.has_turn:
             self.has_turn = False
             self.line.leave()
+
+    def _after_transaction(self) -> None:
+        self._leave_line()
+        if self.connection is not None and not self.connection.in_transaction:
+            self.connection.execute("PRAGMA synchronous=FULL")  # for writes outside transactions
 
     def _commit(self) -> None:
         try:
             super()._commit()  # type: ignore[misc]
         finally:
-            self._end_turn()
+            self._after_transaction()
+        # Also when nothing was written: a repeated request acknowledges what the first may not have flushed yet.
+        log = os.open(self.log, os.O_RDWR)
+        try:
+            flush(log)
+        finally:
+            os.close(log)
 
     def _rollback(self) -> None:
         try:
             super()._rollback()  # type: ignore[misc]
         finally:
-            self._end_turn()
+            self._after_transaction()
 
     def _close(self) -> None:
         try:
             super()._close()  # type: ignore[misc]
         finally:
-            self._end_turn()
+            self._leave_line()

@@ -66,7 +66,9 @@ def job_run(pk: int, attempt: int) -> None:
 
 def job_revive(job: Job) -> None:
     """Queue a silent job again. One that keeps killing its worker is given up."""
-    silent = Job.objects.filter(pk=job.pk, attempt=job.attempt, heartbeat=job.heartbeat, state__in=Job.UNFINISHED)
+    silent = Job.objects.filter(pk=job.pk, attempt=job.attempt, state__in=Job.UNFINISHED)
+    # Not an equality: SQLite compares times as text, and `Now()` writes fewer digits than Python does.
+    silent = silent.filter(heartbeat__lte=job.heartbeat)
     if job.attempt >= MOST_ATTEMPTS:
         silent.update(state=Job.State.FAILED, error=f"The worker stopped {job.attempt} times while doing this.")
     elif silent.update(state=Job.State.QUEUED, heartbeat=Now(), done=0):
