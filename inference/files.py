@@ -1,6 +1,6 @@
 """A run from a batch file to a predictions file, for machines that cannot reach the study's database.
 
-Predictions are appended as JSON lines. The run's record (settings, versions, shard) lies beside them in NAME.run.json.
+Predictions are appended as JSON lines. The run's record (settings, versions, shard) lies beside X.jsonl in X.run.json.
 """
 
 import os
@@ -16,7 +16,7 @@ import orjson
 from annolect.errors import UserError
 from inference.calls import OK, SAMPLE_SIZE, Estimate, Result, estimate
 from inference.prompts import Item
-from inference.settings import Limits, Settings, provenance
+from inference.settings import CAPS, Limits, Settings, provenance
 
 
 def parse_shard(text: str) -> tuple[int, int]:
@@ -24,6 +24,22 @@ def parse_shard(text: str) -> tuple[int, int]:
     if not (index.isdecimal() and count.isdecimal() and int(index) < int(count)):
         raise UserError(f"A shard is written I/N, with I from 0 to N - 1, such as 0/4. Got {text!r}.")
     return int(index), int(count)
+
+
+def record_path(predictions: Path) -> Path:
+    return predictions.with_name(f"{predictions.stem}.run.json")
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    try:
+        record = orjson.loads(path.read_bytes())
+        Settings(**record["settings"])
+        kinds = {"run": str, "shard": list, "ledger": dict, "retried_tokens": list, "versions": dict, "templates": dict}
+        if all(isinstance(record[name], kind) for name, kind in kinds.items()):
+            return record
+    except (ValueError, LookupError, TypeError, AttributeError):
+        pass
+    raise UserError(f"{path} is not a run's record as `predict` writes it.")
 
 
 class FileStore:
@@ -46,7 +62,7 @@ class FileStore:
         self.progress: Callable[[int, int], None] | None = None
         self._total = 0
         self._columns = {"run": name, **{key: getattr(settings, key) for key in ("backend", "model", "configuration")}}
-        self._record_path = path.with_name(f"{path.stem}.run.json")
+        self._record_path = record_path(path)
         self._record: dict[str, Any] = {"run": name, "shard": list(shard), "ledger": {}, "retried_tokens": [0, 0]}
         self._answered: set[str] = set()
         self._unclaimed = self.remaining()
@@ -67,10 +83,11 @@ class FileStore:
                     f"{self.path} exists, with no {self._record_path.name} beside it. Choose another --out."
                 )
             return
-        record = orjson.loads(self._record_path.read_bytes())
+        record = read_record(self._record_path)
         if (record["run"], record["shard"]) != (self._record["run"], self._record["shard"]):
             owner = f"run {record['run']!r}, shard {record['shard'][0]}/{record['shard'][1]}"
             raise UserError(f"{self.path} belongs to {owner}. Give each run and shard a file of its own.")
+        self._record["caps"] = record.get("caps", {})
         if begun or record["ledger"]:
             self.settings.check_resumes(record["settings"])
             self._record = record
@@ -148,6 +165,15 @@ class FileStore:
             self._count(row)
         if self.progress:
             self.progress(self.statuses.total(), self._total)
+
+    def note(self, holdup: str) -> None:
+        """The log has it already, and nobody else is watching."""
+
+    def keep_caps(self, limits: Limits) -> Limits:
+        """The limits, with the caps of an earlier command where they give none."""
+        limits = limits.keeping_caps(self._record.get("caps", {}))
+        self._record["caps"] = {name: getattr(limits, name) for name in CAPS}
+        return limits
 
     def save_ledger(self) -> None:
         written = self._record_path.with_suffix(".tmp")

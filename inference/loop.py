@@ -1,5 +1,6 @@
 """The loop that feeds a back end from a store and stores what comes back."""
 
+import logging
 import math
 import time
 from collections import deque
@@ -12,6 +13,8 @@ from inference.prompts import Item
 from inference.settings import Limits, Settings
 
 GRACE = 3.0  # seconds for which calls that are already paid for may still arrive after a stop
+
+logger = logging.getLogger(__name__)
 
 
 class Store(Protocol):
@@ -31,6 +34,9 @@ class Store(Protocol):
     def save(self, results: list[Result]) -> None: ...
 
     def save_ledger(self) -> None: ...
+
+    def note(self, holdup: str) -> None:
+        """Show whoever is watching why no results are coming, until some do."""
 
 
 class Feed:
@@ -87,6 +93,7 @@ def drive(backend: Backend, store: Store, settings: Settings, limits: Limits, *,
     Raises Stopped at a cap, or when the back end cannot go on.
     """
     feed, deadline, give_up = Feed(store, settings, limits), time.monotonic() + seconds, math.inf
+    noted, logged = "", set()
     while (now := time.monotonic()) < give_up:
         if backend.stop_cause or store.halted:
             give_up = min(give_up, now + GRACE)
@@ -99,6 +106,12 @@ def drive(backend: Backend, store: Store, settings: Settings, limits: Limits, *,
             break
         if results := backend.collect():
             feed.settle(results)
+            noted = ""
+        elif backend.holdup not in ("", noted):
+            store.note(noted := backend.holdup)
+            if noted not in logged:
+                logger.warning(noted)
+                logged.add(noted)
     if feed.exhausted and not feed.in_flight:
         return True
     if cause := backend.stop_cause or (feed.cap_cause if deadline > -math.inf else ""):

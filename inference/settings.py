@@ -13,6 +13,7 @@ from typology.record import CONFIGURATIONS
 BACKENDS = ("openai", "vllm", "baseline")
 SCHEMA_MODES = ("auto", "on", "off")
 TOKEN_FIELDS = ("auto", "max_tokens", "max_completion_tokens")
+CAPS = ("token_cap", "cost_cap", "input_price", "output_price")
 ZERO_SHOT_TEMPERATURE = 0.2  # that of the WALS metalinguistic benchmark
 SERVER_DEFAULT = "default"  # as a temperature: send none, even in answer-only mode
 _MAX_SEED = 2**31 - 1
@@ -123,7 +124,7 @@ class Limits:
         _within(self, "retries", 0, 20)
         _within(self, "context_window", 1, 10**8)
         _within(self, "batch_size", 1, 50_000)
-        for name in ("token_cap", "cost_cap", "input_price", "output_price"):
+        for name in CAPS:
             _within(self, name, 0, 10**15)
         if self.cost_cap is not None and self.cost(0, 0) is None:
             raise UserError("A cost cap needs the input price and the output price, per million tokens.")
@@ -141,6 +142,10 @@ class Limits:
         if self.cost_cap is not None and (self.cost(input_tokens, output_tokens) or 0) > self.cost_cap:
             return f"The next call would pass the cost cap of {self.cost_cap:g}. Raise the cap to go on."
         return ""
+
+    def keeping_caps(self, earlier: dict[str, Any]) -> "Limits":
+        """Leaving a cap off the line that resumes a run must not lift it."""
+        return replace(self, **{name: earlier.get(name) for name in CAPS if getattr(self, name) is None})
 
     def updated(self, values: dict[str, Any]) -> "Limits":
         """These limits with those that `values` gives. An endpoint and base URLs replace each other."""

@@ -27,6 +27,7 @@ def execution_draft(run: Run, job: str, settings: Settings, limits: Limits) -> E
     if execution.pk:
         if execution.settings != asdict(settings):
             _change_settings(execution, settings)
+        limits = limits.keeping_caps(execution.limits)
         if not (limits.endpoint or limits.base_urls):
             limits = replace(limits, **{key: execution.limits[key] for key in ("endpoint", "base_urls", "key_env")})
     if execution.settings != asdict(settings):
@@ -80,10 +81,16 @@ def execution_start(execution: Execution, *, retry_failed: bool = False) -> None
         tasks.queue(lane.pk, lane.turn)
 
 
-def execution_run(execution: Execution, *, retry_failed: bool = False, progress: Progress | None = None) -> None:
+def execution_run(
+    execution: Execution,
+    *,
+    retry_failed: bool = False,
+    progress: Progress | None = None,
+    imputing: Progress | None = None,
+) -> None:
     """Start or resume here, taking over from whoever had it, and return when it is done."""
     [lane] = _restart(execution, foreground=True, retry_failed=retry_failed)
-    lane_work(lane.pk, lane.turn, progress=progress)
+    lane_work(lane.pk, lane.turn, progress=progress, imputing=imputing)
     if not Execution.objects.filter(pk=execution.pk).exists():
         raise UserError("The run was deleted.")
     execution.refresh_from_db()

@@ -98,17 +98,29 @@ class LaneStore:
             self.input_tokens = now["input_tokens"] + sum(result.input_tokens for result in results)
             self.output_tokens = now["output_tokens"] + sum(result.output_tokens for result in results)
             done, failed = now["done"] + len(fresh), now["failed"] + sum(result.status != OK for result in fresh)
-            self.row.update(done=done, failed=failed, input_tokens=self.input_tokens, output_tokens=self.output_tokens)
+            changes: dict[str, Any] = {"message": ""} if now["state"] == Execution.State.RUNNING else {}
+            changes.update(input_tokens=self.input_tokens, output_tokens=self.output_tokens)
+            self.row.update(done=done, failed=failed, **changes)
         self._held.difference_update(keys)
         self.halted |= now["state"] != Execution.State.RUNNING
         if self.progress:
             self.progress(done, self.execution.total)
 
+    def note(self, holdup: str) -> None:
+        self.row.filter(state=Execution.State.RUNNING).update(message=holdup)
+
     def save_ledger(self) -> None:
         Execution.objects.filter(pk=self.execution.pk).update(ledger=self.ledger)
 
 
-def lane_work(lane_id: int, turn: int, *, seconds: float = math.inf, progress: Progress | None = None) -> bool:
+def lane_work(
+    lane_id: int,
+    turn: int,
+    *,
+    seconds: float = math.inf,
+    progress: Progress | None = None,
+    imputing: Progress | None = None,
+) -> bool:
     """Take the lane if it is still that turn's, and work in it. True if the next turn should be queued at once."""
     if not Lane.objects.filter(pk=lane_id, turn=turn).update(turn=turn + 1, due=in_seconds(LEASE)):
         return False
@@ -119,7 +131,7 @@ def lane_work(lane_id: int, turn: int, *, seconds: float = math.inf, progress: P
         lane.update(due=execution.paused_until)
         return False
     store = LaneStore(execution, lane, progress)
-    wait = _advance(store, seconds)
+    wait = _advance(store, seconds, imputing)
     if store.halted:
         return False
     if wait is None:
@@ -134,7 +146,7 @@ def lane_work(lane_id: int, turn: int, *, seconds: float = math.inf, progress: P
     return bool(lane.update(due=in_seconds(LEASE)))
 
 
-def _advance(store: LaneStore, seconds: float) -> float | None:
+def _advance(store: LaneStore, seconds: float, imputing: Progress | None) -> float | None:
     execution, study = store.execution, store.execution.run.study
     if execution.done_at_start == execution.total:
         return None  # before a model is loaded, or a knowledge base imputed, for nothing
@@ -142,7 +154,7 @@ def _advance(store: LaneStore, seconds: float) -> float | None:
         settings, limits = Settings(**execution.settings), Limits(**execution.limits)
         with _heartbeat(store):
             cells = Item.objects.visible().filter(study=study).values("meta").iterator()
-            knowledge = Knowledge(cells, partial(kb_named, study), store.progress)
+            knowledge = Knowledge(cells, partial(kb_named, study), imputing)
             return advance(store, settings, limits, seconds=seconds, knowledge=knowledge)
     except Error:
         raise  # the database may come back; the lease then runs out and the lane is queued again

@@ -11,7 +11,9 @@ from annolect.errors import UserError
 from annotation.models import Prediction, Review, Run, Study
 from annotation.models.runs import Execution
 from annotation.services.executions import execution_draft, execution_estimate, execution_run, execution_start
+from annotation.services.knowledge import kb_named, kb_names
 from annotation.services.run_jobs import job_of
+from annotation.services.run_records import run_loaded_record
 from inference.calls import Estimate, make_call
 from inference.prompts import default_template
 from inference.settings import Limits, Settings
@@ -64,7 +66,21 @@ def runs_draft(
     job = job_of(drafts[0])
     if not job.in_study(job.scope).exists():
         raise UserError(f"{study.name} has no items to answer. Load a batch first.")
+    if settings.is_imputer:
+        _require_cells(study, settings)
     return drafts
+
+
+def _require_cells(study: Study, settings: Settings) -> None:
+    keys = ["language", "feature"] if settings.kb else ["language", "feature", "kb"]
+    meta = study.items.filter(meta__has_keys=keys).values_list("meta", flat=True).first()
+    if meta is None:
+        raise UserError(
+            f"`{settings.model}` predicts cells of a knowledge base, and these items name none. "
+            "Their meta needs `language`, `feature` and `kb` (or give --kb), as in items from `sample`."
+        )
+    if (name := settings.kb or str(meta["kb"])) not in kb_names(study):
+        kb_named(study, name)  # raises, saying which there are, unless it is a second name for one of them
 
 
 def runs_save(drafts: list[Execution], *, for_review: bool = False) -> None:
@@ -192,4 +208,6 @@ def run_record(run: Run) -> dict[str, Any]:
     shown = ("status", "message", "total", "done", "failed", "input_tokens", "output_tokens", "settings", "limits")
     for execution in run.executions.all():
         record[execution.job] = {**{name: getattr(execution, name) for name in shown}, **execution.provenance}
+    if "predict" not in record and (loaded := run_loaded_record(run)):
+        record["loaded"] = loaded
     return {**record, "statuses": run_statuses(run)}

@@ -11,6 +11,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
+from django_tasks.exceptions import TaskResultDoesNotExist
 
 from annolect.errors import UserError
 from annotation.access import study_view
@@ -18,6 +19,7 @@ from annotation.forms.runs import JudgeForm, LimitsForm, RunForm
 from annotation.models import Member, Role, Run
 from annotation.models.runs import Execution
 from annotation.services import executions, runs
+from annotation.services.run_records import run_loaded_record
 from annotation.tasks.runs import verify
 from inference.calls import FAILURES
 from inference.prompts import PLACEHOLDERS
@@ -35,6 +37,15 @@ def _errors_into(form: Form) -> Iterator[None]:
 
 def _run(member: Member, pk: int) -> Run:
     return get_object_or_404(member.study.runs, pk=pk)
+
+
+def _check_status(request: HttpRequest, run: Run) -> str:
+    """How the checker's task stands, if this person started one for the run."""
+    pk, task_id = request.session.get("check", (None, ""))
+    try:
+        return str(verify.get_result(task_id).status) if pk == run.pk else ""
+    except TaskResultDoesNotExist:
+        return ""
 
 
 @study_view(Role.RESEARCHER)
@@ -69,11 +80,14 @@ def run_new(request: HttpRequest, member: Member) -> HttpResponse:
 def run_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     run = _run(member, pk)
     jobs = {each.job: each for each in run.executions.all()}
+    made = jobs.get("predict")
     verdicts = run.predictions.exclude(verdict="").values_list("verdict").annotate(n=Count("*")).order_by("verdict")
     context = {
         "member": member,
         "run": run,
         "jobs": jobs,
+        "record": {"settings": made.settings, **made.provenance} if made else run_loaded_record(run),
+        "check": _check_status(request, run),
         "limit_forms": {job: LimitsForm(initial=each.limits, auto_id=f"{job}_%s") for job, each in jobs.items()},
         "statuses": runs.run_statuses(run),
         "failures": {job: runs.run_failures(run, job, _FAILURES_SHOWN) for job in {"predict", *jobs}},
@@ -121,8 +135,7 @@ def run_review(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @study_view(Role.ADMIN)
 @require_POST
 def run_verify(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    verify.enqueue(_run(member, pk).pk)
-    messages.success(request, "The checker is queued. Reload this page in a moment to see its verdicts.")
+    request.session["check"] = [pk, verify.enqueue(_run(member, pk).pk).id]
     return redirect("run", member.study.name, pk)
 
 

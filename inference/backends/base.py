@@ -8,6 +8,7 @@ class Backend:
 
     width = 1000  # the most calls that it holds at once
     stop_cause = ""  # set when no more calls should be made, to the reason
+    holdup = ""  # why no results are coming for now
 
     def __init__(self) -> None:
         self._chunk: list[Call] = []

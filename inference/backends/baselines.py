@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 
 Cell = tuple[str, str]
 
+_NOTHING_LEFT = (
+    "With the items' cells hidden, no language has a known value for this feature. "
+    "Ask about only some of its languages, as `benchmark --fold K` does."
+)
+
 
 class VoteBackend(Backend):
     def __init__(self, settings: Settings) -> None:
@@ -68,6 +73,11 @@ class ImputerBackend(Backend):
                 f"`{settings.model}` needs items whose meta has `language`, `feature` and `kb` (or give --kb)."
             )
         self._imputed = {name: self._impute(knowledge.open_kb(name), cells) for name, cells in wanted.items()}
+        self._unseen = {
+            (name, imputation.kb.features[column].id)
+            for name, (_, imputation) in self._imputed.items()
+            for column in (imputation.kb.matrix < 0).all(axis=0).nonzero()[0]
+        }
 
     def _cell(self, item: Item) -> tuple[str, Cell] | None:
         meta = item.get("meta") or {}
@@ -91,6 +101,8 @@ class ImputerBackend(Backend):
         if name not in self._imputed or cell not in self._imputed[name][0]:
             return Result(call.key, "no-answer", error="The item names no cell that was imputed for this run.")
         indexes, imputation = self._imputed[name]
+        if (name, cell[1]) in self._unseen:
+            return Result(call.key, "no-answer", error=_NOTHING_LEFT)
         value, probability, confidence, rationale = imputation[indexes[cell]]
         if value not in call.item["options"]:
             return Result(call.key, "no-answer", error=f"The predicted value {value!r} is not one of the options.")

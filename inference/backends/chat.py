@@ -25,6 +25,10 @@ from inference.parsing import Reply, read
 from inference.settings import Limits, Settings
 
 DOWN = "down"
+_HOLDUPS = {
+    PACE: "The server is rate limiting this run. It is waiting, and goes on by itself.",
+    DOWN: "A server cannot be reached. Trying again.",
+}
 _MAX_RATE_LIMIT_RESTS = 15  # in a row; about ten minutes where the server names no wait
 _MAX_ERRORS_IN_A_ROW = 20  # past this the fault is hardly in the items, and the rest of them should not be spent on it
 _MAX_ERROR_CHARS = 500
@@ -128,6 +132,7 @@ class ChatBackend(Backend):
             outcome = await self._send(server, call, with_schema)
             if isinstance(outcome, Reply):
                 server.pace.succeeded()
+                self.holdup = ""
                 if self.settings.wants_schema and server.takes_schema is None:
                     server.takes_schema = with_schema
                 outcome.latency = round(time.monotonic() - sent_at, 4)
@@ -165,6 +170,7 @@ class ChatBackend(Backend):
             self._stop(protocol.stop_cause(trouble.status, trouble.words, self.endpoint.key_env))
             return
         server.pace.rest(sent_at, trouble.wait)
+        self.holdup = _HOLDUPS[trouble.meaning]
         strikes = min(each.pace.strikes for each in self._servers)
         if trouble.meaning == DOWN and strikes > self.limits.retries:
             self._stop(f"Cannot reach {', '.join(self.endpoint.urls)}. {trouble.words}")

@@ -12,10 +12,11 @@ from annotation.models import Item, Prediction, Review, Run
 from annotation.models.runs import Execution
 from annotation.services import executions, runs
 from inference.settings import Limits, Settings
-from tests.cast import add_items, add_run
+from tests.cast import add_items, add_member, add_run, client_for
 from tests.inference.mock_server import answer, completion, error
 from tests.inference.support import KEY, rows_of, text_items
 from typology.items import sample_items
+from typology.kb import open_kb
 from typology.record import CONFIGURATIONS
 
 pytest_plugins = ["tests.inference.support"]
@@ -68,7 +69,8 @@ def test_resuming_with_other_settings_is_refused(study, change):
 def test_settings_can_be_put_right_while_there_is_no_answer(study, mock):
     add_items(study, 1)
     mock.script = [completion("", "length")]
-    assert "1 failed" in predict("--max-tokens 1")
+    with pytest.raises(UserError, match=r"0 answered, 1 failed.*`cut` \(1\).*runs pilot failures --run r"):
+        predict("--max-tokens 1")
     assert "1 answered, 0 failed" in predict("--model better")
     assert Run.objects.get().model == Execution.objects.get().settings["model"] == "better"
 
@@ -81,6 +83,7 @@ def test_settings_can_be_put_right_while_there_is_no_answer(study, mock):
         ("--temperature nan", "Temperature must be"),
         ("--endpoint elsewhere", "has defined: lab"),
         ("--backend baseline", "Unknown baseline"),
+        ("--backend baseline --model majority", "name none"),
         ("--ablation", "structured evidence"),
         ("--shard 0/2", "needs --out"),
         ("--template absent.txt", "Cannot read"),
@@ -149,6 +152,34 @@ def test_shards_of_a_file_cover_it_once_and_load_into_a_study(db, mock, tmp_path
     command("load cluster", *parts)
     run = Run.objects.get(study__name="cluster", name="r", model="m", configuration="base")
     assert runs.run_statuses(run) == {"ok": 6, "invalid": 1}
+    record = runs.run_record(run)["loaded"]
+    assert record["settings"]["configuration"] == "base" and record["versions"]["openai"] and record["templates"]
+    staff = client_for(add_member(run.study, "res", "researcher").user)
+    assert "Settings, versions and template" in staff.get(f"/s/cluster/runs/{run.pk}/").text
+    other = tmp_path / "other.jsonl"
+    command("predict --run r --model m --seed 1 --endpoint lab", batch, "--out", other)
+    with pytest.raises(UserError, match="other settings"):
+        command("load cluster", other)
+
+
+def test_a_cap_left_off_the_resuming_line_stays(study, mock):
+    add_items(study, 5)
+    for line in ("--token-cap 250", ""):
+        with pytest.raises(UserError, match="cap of 250"):
+            predict(line)
+    assert "5 answered" in predict("--token-cap 9000")
+
+
+def test_an_imputer_does_not_guess_a_feature_that_is_hidden_whole(study):
+    kb = open_kb("uriel")
+    known = kb.matrix >= 0
+    column = min(known.any(axis=0).nonzero()[0], key=lambda column: known[:, column].sum())
+    for row in known[:, column].nonzero()[0]:
+        meta = {"kb": "uriel", "language": kb.languages[row].id, "feature": kb.features[column].id}
+        add_items(study, 1, prefix=f"{row}-", options=["0", "1"], meta=meta)
+    with pytest.raises(UserError, match=r"0 answered.*no-answer"):
+        command("predict pilot --run k --backend baseline --model majority")
+    assert "--fold" in Prediction.objects.first().error
 
 
 def test_the_runs_command_retries_shows_and_deletes(study, annotator, mock):

@@ -1,4 +1,5 @@
 import pytest
+from django_tasks_db.models import DBTaskResult
 
 from annotation.models import Prediction, Run
 from annotation.models.runs import Execution
@@ -104,3 +105,16 @@ def test_researchers_watch_and_nobody_else_gets_in(client, researcher, annotator
         assert {other.get(url).status_code for url in ("/s/pilot/runs/", page, page + "predict/progress/")} == {reads}
         assert {other.post(url).status_code for url in changes} == {writes}
     assert client_for(outsider.user).get(page.replace("pilot", "other")).status_code == 404
+
+
+def test_a_rate_limited_run_says_so(client, mock, caplog):
+    mock.script = [error(429, headers={"Retry-After": "300"})]
+    text = client.get(start(client)).text
+    assert "rate limiting" in text and "need a worker" not in text and "rate limiting" in caplog.text
+
+
+def test_the_page_says_how_the_checkers_task_stands(client, study):
+    page = f"/s/pilot/runs/{add_run(study).pk}/"
+    assert "Checking…" in client.post(page + "verify/", follow=True).text
+    DBTaskResult.objects.update(status="FAILED", exception_class_path="builtins.OSError")
+    assert "The check failed" in client.get(page).text

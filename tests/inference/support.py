@@ -43,6 +43,7 @@ def predict(path, items, *, seconds=float("inf"), retry_failed=False, shard=(0, 
     settings = Settings(**{"model": "m", **given(Settings, values)})
     limits = Limits(endpoint="lab").updated(values)
     store = FileStore(lambda: items, path, "r", settings, shard=shard, retry_failed=retry_failed)
+    limits = store.keep_caps(limits)
     store.estimate(limits)
     store.open()
     advance(store, settings, limits, seconds=seconds)

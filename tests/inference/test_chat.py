@@ -282,8 +282,8 @@ def test_a_cap_stops_the_run_before_it_is_passed(mock, out, cap):
         predict(out, text_items(50), **cap)
     assert len(rows_of(out)) == len(mock.requests) == 10
     with pytest.raises(Stopped, match="cap"):
-        predict(out, text_items(50), **cap)
-    assert len(predict(out, text_items(50))) == len(mock.requests) == 50
+        predict(out, text_items(50))
+    assert len(predict(out, text_items(50), **{**cap, next(iter(cap)): 10**6})) == len(mock.requests) == 50
 
 
 def test_a_cap_holds_where_the_server_reports_no_usage(mock, out):

@@ -11,6 +11,7 @@ from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.models import Kind
 from annotation.services.loading import CONFLICTS, files_load, study_for_load
+from annotation.services.run_records import records_beside, records_keep
 from annotation.tables import fields
 from annotation.tables.columns import parse_mapping
 from annotation.tables.layout import GOLD_AS, TABLES, Reading
@@ -49,9 +50,13 @@ class Command(AnnolectCommand):
         as_given = {name: given[name] for name in plain}
         reading = Reading(mapping=parse_mapping(given["map"]), options=options, **as_given)
         choices = {name: given[name] for name in ("name", "kind", "conflicts", "dry_run")}
+        target = study_for_load(study)
+        records = records_beside(target, files, given["run"])
         with progress_bar("Loading", "%") as progress:
             named = [(path.name, path) for path in files]
-            loaded = files_load(study_for_load(study), named, reading, progress=progress, **choices)
+            loaded = files_load(target, named, reading, progress=progress, **choices)
+        if records and loaded.batches:
+            records_keep(loaded.batches[0], records)
         self.stdout.write("\n".join(loaded.lines + loaded.notices))
         if given["dry_run"]:
             self.stdout.write("This was a dry run: nothing was loaded.")

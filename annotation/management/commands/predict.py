@@ -3,6 +3,7 @@
 With --out, STUDY is a batch file instead, and the predictions go to a file that `load` takes. No database is used.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,8 +12,16 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
-from annotation.management.base import AnnolectCommand, progress_bar
-from annotation.management.run_options import add_model_arguments, run_in_foreground, say, settings_from, summary
+from annotation.management.base import AnnolectCommand
+from annotation.management.run_options import (
+    NothingAnswered,
+    add_model_arguments,
+    progress_bars,
+    run_in_foreground,
+    say,
+    settings_from,
+    summary,
+)
 from annotation.services.database import database_prepare
 from annotation.services.knowledge import kb_names, kb_store
 from annotation.services.runs import run_variants, runs_draft, runs_preview, runs_save
@@ -73,29 +82,46 @@ class Command(AnnolectCommand):
             self.stdout.write(preview.prompt)
             return
         runs_save(drafts, for_review=options["review"])
-        for execution in drafts:
-            self.stdout.write(run_in_foreground(execution, retry_failed=options["retry_failed"]))
+        self._each([partial(run_in_foreground, each, retry_failed=options["retry_failed"]) for each in drafts])
 
     def _to_files(self, settings: Settings, limits: Limits, options: dict[str, Any]) -> None:
-        out, items = options["out"], partial(read_items, Path(options["study"]))
-        if out.suffix != ".jsonl" or options["review"]:
+        if options["out"].suffix != ".jsonl" or options["review"]:
             raise UserError("--out names a .jsonl file. Its run can be chosen for review once it is loaded.")
-        shard = parse_shard(options["shard"] or "0/1")
-        for name, variant in run_variants(options["run"], settings, ablation=options["ablation"]).items():
-            path = out.with_stem(f"{out.stem}-{variant.configuration}") if options["ablation"] else out
-            store = FileStore(items, path, name, variant, shard=shard, retry_failed=options["retry_failed"])
-            estimate = store.estimate(limits)
-            say(f"{name}: {estimate} to do.")
-            if options["dry_run"]:
-                self.stdout.write("".join(make_call(*row, variant).prompt for row in store.claim(1)))
-                continue
-            store.open()
-            with progress_bar(name) as progress:
-                store.progress = progress
-                if estimate.items:
-                    advance(store, variant, limits, knowledge=Knowledge(items(), progress=progress))
-            done, failed = store.statuses.total(), store.statuses.total() - store.statuses[OK]
-            self.stdout.write(summary(str(path), done, failed, store.input_tokens, store.output_tokens))
+        variants = run_variants(options["run"], settings, ablation=options["ablation"])
+        self._each([partial(_to_file, name, variant, limits, options) for name, variant in variants.items()])
+
+    def _each(self, runs: Sequence[Callable[[], str]]) -> None:
+        """One run of an ablation may well answer nothing, as the vote does without evidence. The others go on."""
+        empty = []
+        for run in runs:
+            try:
+                self.stdout.write(run())
+            except NothingAnswered as error:
+                empty.append(str(error))
+        if len(empty) == len(runs):
+            raise UserError("\n".join(empty))
+        for line in empty:
+            self.stdout.write(line)
+
+
+def _to_file(name: str, settings: Settings, limits: Limits, options: dict[str, Any]) -> str:
+    out, items = options["out"], partial(read_items, Path(options["study"]))
+    path = out.with_stem(f"{out.stem}-{settings.configuration}") if options["ablation"] else out
+    shard = parse_shard(options["shard"] or "0/1")
+    store = FileStore(items, path, name, settings, shard=shard, retry_failed=options["retry_failed"])
+    limits = store.keep_caps(limits)
+    estimate = store.estimate(limits)
+    say(f"{name}: {estimate} to do.")
+    if options["dry_run"]:
+        return "".join(make_call(*row, settings).prompt for row in store.claim(1))
+    store.open()
+    with progress_bars(name) as bars:
+        store.progress = bars["progress"]
+        if estimate.items:
+            advance(store, settings, limits, knowledge=Knowledge(items(), progress=bars["imputing"]))
+    failures = {status: count for status, count in store.statuses.items() if status != OK}
+    tokens = store.input_tokens, store.output_tokens
+    return summary(str(path), store.statuses[OK], failures, tokens, "The file's `error` field")
 
 
 def _template(path: Path | None) -> str:

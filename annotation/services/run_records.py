@@ -1,0 +1,36 @@
+"""The settings, templates and versions of runs that were made from file to file. They stay with the batch loaded."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from annolect.errors import UserError
+from annotation.models import Batch, Run, Study
+from inference.files import read_record, record_path
+
+Record = dict[str, Any]
+
+
+def records_beside(study: Study, files: Iterable[Path], run_name: str = "") -> dict[str, Record]:
+    """The records that `predict --out` left beside the files, by run. Parts made with other settings are refused."""
+    records: dict[str, Record] = {}
+    for path in filter(Path.is_file, (record_path(file) for file in files if file.suffix == ".jsonl")):
+        record = read_record(path)
+        name = run_name or record["run"]
+        stored = study.runs.filter(name=name).first() if study.pk else None
+        earlier = records.get(name) or (stored and run_loaded_record(stored))
+        if earlier and earlier["settings"] != record["settings"]:
+            raise UserError(f"{path} has other settings than the rest of {name!r}. Load it by itself, with --run NAME.")
+        records[name] = {key: record[key] for key in ("settings", "templates", "versions")}
+    return records
+
+
+def records_keep(batch: Batch, records: dict[str, Record]) -> None:
+    batch.refresh_from_db(fields=["source"])
+    batch.source["records"] = records
+    batch.save(update_fields=["source"])
+
+
+def run_loaded_record(run: Run) -> Record | None:
+    kept = run.study.batches.filter(source__has_key="records").order_by("-pk").values_list("source", flat=True)
+    return next((source["records"][run.name] for source in kept if run.name in source["records"]), None)
