@@ -145,7 +145,9 @@ class Limits:
 
     def keeping_caps(self, earlier: dict[str, Any]) -> "Limits":
         """Leaving a cap off the line that resumes a run must not lift it."""
-        return replace(self, **{name: earlier.get(name) for name in CAPS if getattr(self, name) is None})
+        return replace(
+            self, **{name: earlier[name] for name in CAPS if name in earlier and getattr(self, name) is None}
+        )
 
     def updated(self, values: dict[str, Any]) -> "Limits":
         """These limits with those that `values` gives. An endpoint and base URLs replace each other."""

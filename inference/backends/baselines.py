@@ -76,7 +76,8 @@ class ImputerBackend(Backend):
         self._unseen = {
             (name, imputation.kb.features[column].id)
             for name, (_, imputation) in self._imputed.items()
-            for column in (imputation.kb.matrix < 0).all(axis=0).nonzero()[0]
+            for column, highest in enumerate(imputation.kb.matrix.max(axis=0))
+            if highest < 0
         }
 
     def _cell(self, item: Item) -> tuple[str, Cell] | None:
