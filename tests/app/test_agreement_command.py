@@ -60,3 +60,9 @@ def test_a_word_for_a_gap_counts_as_typed_until_it_is_named(run):
 def test_words_need_an_order_to_be_ordinal(run):
     with pytest.raises(UserError, match="--order"):
         run(WIDE, "--level", "ordinal")
+
+
+def test_a_scale_may_start_below_zero(run):
+    found = run("item,ana,ben\na,-1,0\nb,1,1\nc,-1,-1\n", "--order", "-1,0,1", "--json")
+    expected = cohen_kappa_score([-1, 1, -1], [0, 1, -1], weights="linear")
+    assert found["cohen_kappa_linear"]["value"] == pytest.approx(expected)

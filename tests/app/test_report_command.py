@@ -51,3 +51,24 @@ def test_the_format_follows_the_files_ending(loaded, tmp_path):
 def test_bad_input_is_explained(study, arguments, message):
     with pytest.raises(UserError, match=message):
         call_command("report", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("name", "format", "message"),
+    [
+        ("r.pdf", None, "cannot be written as .pdf"),
+        ("r.dat", None, "Use one of .txt, .html"),
+        ("r.PDF", "latex", "compile the report.tex"),
+        ("r.xlsx", "json", "--format asks for json"),
+    ],
+)
+def test_an_ending_that_would_mislead_is_refused(study, tmp_path, name, format, message):
+    with pytest.raises(UserError, match=message):
+        call_command("report", "pilot", out=tmp_path / name, format=format)
+    assert not (tmp_path / name).exists()
+
+
+@pytest.mark.parametrize(("name", "format"), [("r.txt", None), ("r", None), ("r.dat", "json")])
+def test_a_neutral_ending_is_written(study, tmp_path, name, format):
+    call_command("report", "pilot", out=tmp_path / name, format=format)
+    assert "no items yet" in (tmp_path / name).read_text("utf-8")

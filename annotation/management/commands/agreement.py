@@ -1,5 +1,6 @@
 """Measure agreement in a file of ratings, long or wide, with no study."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ class Command(AnnolectCommand):
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
+        # Before Python 3.14, argparse takes a scale such as -1,0,1 for an option. This is 3.14's own pattern.
+        parser._negative_number_matcher = re.compile(r"-\.?\d")
         add = parser.add_argument
         add("file", type=Path, help="columns item, rater and label; or a row per item and a column per rater")
         add("--level", choices=LEVELS, help="default: nominal, or ordinal with --order")

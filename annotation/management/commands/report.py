@@ -15,6 +15,9 @@ from evaluation.render.files import FORMATS
 from evaluation.render.text import render_text
 
 BINARY = ("xlsx", "figures")
+ENDINGS = {".txt": "text", **{file.suffix: name for name, file in FORMATS.items()}}
+# Another program would open these, and choke on any format but its own.
+BINDING_ENDINGS = {*ENDINGS, ".pdf", ".doc", ".docx", ".odt", ".xls", ".ods", ".csv", ".tsv", ".png", ".svg"} - {".txt"}
 
 
 class Command(AnnolectCommand):
@@ -35,7 +38,7 @@ class Command(AnnolectCommand):
         add("--quick", action="store_true", help="skip the slow analyses and cut long tables, as the page does")
 
     def handle(self, *, study: str, format: str | None, out: Path | None, details: bool, **given: Any) -> None:
-        format = format or _format_of(out)
+        format = _format_of(out, format)
         if out is None and format in BINARY and sys.stdout.isatty():
             raise UserError(f"That format is no text. Add --out report{FORMATS[format].suffix}")
         report = study_report(study_named(study), _options(given))
@@ -46,8 +49,17 @@ class Command(AnnolectCommand):
             sys.stdout.buffer.write(content)
 
 
-def _format_of(out: Path | None) -> str:
-    return next((name for name, file in FORMATS.items() if out and out.suffix.lower() == file.suffix), "text")
+def _format_of(out: Path | None, asked: str | None) -> str:
+    ending = out.suffix.lower() if out else ""
+    implied = ENDINGS.get(ending)
+    if not ending or (asked and ending not in BINDING_ENDINGS):
+        return asked or "text"
+    if implied is None:
+        hint = " For a PDF, compile the report.tex in the .zip." * (ending == ".pdf")
+        raise UserError(f"A report cannot be written as {ending}. Use one of {', '.join(ENDINGS)}.{hint}")
+    if asked not in (None, implied):
+        raise UserError(f"The ending {ending} is that of the {implied} format, but --format asks for {asked}.")
+    return implied
 
 
 def _options(given: dict[str, Any]) -> Options:
