@@ -42,10 +42,11 @@ def _latex(report: Report) -> bytes:
 def _figures(report: Report) -> bytes:
     """Every figure as SVG and PDF, with the LaTeX document that takes them in."""
     from evaluation.render.figures import render_chart
+    from evaluation.render.latex import render_latex
 
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("report.tex", _latex(report))
+        archive.writestr("report.tex", render_latex(report, figures=True))
         for key, figure in report.figures.items():
             archive.writestr(f"figures/{key}.svg", render_chart(figure.chart, "svg"))
             archive.writestr(f"figures/{key}.pdf", render_chart(figure.chart, "pdf"))

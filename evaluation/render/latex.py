@@ -1,4 +1,4 @@
-"""The report as a LaTeX document with booktabs tables. It compiles alone, and takes in any figures/KEY.pdf."""
+"""The report as a LaTeX document with booktabs tables."""
 
 import re
 import unicodedata
@@ -55,12 +55,14 @@ def tex(text: str) -> str:
     return "{}" * out.lstrip().startswith(("[", "*")) + LIGATURES.sub(r"\1{}", out)
 
 
-def render_latex(report: Report) -> str:
+def render_latex(report: Report, *, figures: bool = False) -> str:
+    """It compiles alone. With `figures` it takes in figures/KEY.pdf, which the caller must write beside it."""
     parts = [PREAMBLE, rf"\section*{{\LARGE {tex(report.title)}}}", _list(report.summary)]
     parts += [rf"\textbf{{Note.}} {tex(caution)}" for caution in report.cautions]
     for section in report.sections:
         parts += [rf"\section*{{{tex(section.title)}}}", *map(tex, section.text)]
-        parts += [_table(block) if isinstance(block, Table) else _figure(block) for block in section.blocks]
+        blocks = [block for block in section.blocks if figures or isinstance(block, Table)]
+        parts += [_table(block) if isinstance(block, Table) else _figure(block) for block in blocks]
     parts += [r"\section*{Methods}", tex(report.methods), r"\end{document}"]
     return "\n\n".join(parts) + "\n"
 
@@ -74,8 +76,7 @@ def _figure(figure: Figure) -> str:
     image = rf"\includegraphics[width=0.8\textwidth,height=0.8\textheight,keepaspectratio]{{{path}}}"
     text = tex(f"{figure.title}. {figure.note}")
     caption = rf"\refstepcounter{{figure}}\label{{fig:{figure.key}}}Figure \thefigure: {text}"
-    box = rf"\par\bigskip\begin{{minipage}}{{\textwidth}}\centering{image}\par{caption}\end{{minipage}}"
-    return rf"\IfFileExists{{{path}}}{{{box}}}{{}}"
+    return rf"\par\bigskip\begin{{minipage}}{{\textwidth}}\centering{image}\par{caption}\end{{minipage}}"
 
 
 def _ends(found: Estimate, column: Column) -> str:

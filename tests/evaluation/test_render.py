@@ -109,3 +109,7 @@ def test_a_figure_for_the_screen_follows_the_scheme_and_one_for_a_paper_does_not
     assert "prefers-color-scheme" in screen and f"fill: {INK}" not in screen
     assert "prefers-color-scheme" not in paper and f"fill: {INK}" in paper
     assert render_chart(chart, "pdf") == render_chart(chart, "pdf")
+
+
+def test_latex_on_its_own_takes_in_no_files(report):
+    assert b"includegraphics" not in FORMATS["latex"].render(report)
