@@ -27,8 +27,10 @@ def shorten(text: str, length: int = 30) -> str:
     return text if len(text) <= length else f"{text[: length // 2]}…{text[1 - length // 2 :]}"
 
 
-def _style(index: int) -> dict:
-    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)], "markersize": 5}
+def series_style(index: int) -> dict:
+    """Once the colours run out, they come round again with other markers."""
+    lap, colour = divmod(index, len(COLOURS))
+    return {"color": COLOURS[colour], "marker": MARKERS[(colour + lap) % len(MARKERS)], "markersize": 5}
 
 
 def spans(estimates: Sequence[Estimate]) -> tuple[list[float], list[list[float]]]:
@@ -67,7 +69,7 @@ class Dots:
             shift = (index - (len(self.series) - 1) / 2) * 0.7 / len(self.series)
             values, errors = spans(estimates)
             at = [row + shift for row in range(len(self.rows))]
-            handles.append(axes.errorbar(values, at, xerr=errors, linestyle="none", **_style(index)))
+            handles.append(axes.errorbar(values, at, xerr=errors, linestyle="none", **series_style(index)))
         if self.reference is not None:
             axes.axvline(self.reference, color=MUTED, linestyle="--", linewidth=1)
         axes.set_yticks(range(len(self.rows)), [shorten(name) for name in self.rows])
@@ -93,7 +95,7 @@ class Curves:
         for index, points in enumerate(self.series.values()):
             values, errors = spans([found for _, found in points])
             at = [x for x, _ in points]
-            handles.append(axes.errorbar(at, values, yerr=errors, linewidth=1.4, elinewidth=0.8, **_style(index)))
+            handles.append(axes.errorbar(at, values, yerr=errors, linewidth=1.4, elinewidth=0.8, **series_style(index)))
         if self.diagonal:
             axes.plot([0, 1], [0, 1], color=MUTED, linestyle="--", linewidth=1, zorder=0)
         axes.set(xlabel=self.x, ylabel=self.y, xlim=(-0.02, 1.02))

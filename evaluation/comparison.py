@@ -1,7 +1,7 @@
 """Is one run better than another, and can a machine stand in for a person?
 
-statsmodels has McNemar's test and the corrections, and the tests compare with it, but it takes longer to import than a
-report takes to compute.
+statsmodels has McNemar's test and the corrections, and SciPy has Student's t. The tests compare with them, but each
+takes about as long to import as a report takes to compute.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import numpy as np
 from evaluation.agreement import agreement_with_rest
 from evaluation.intervals import Bootstrap, Floats, Ints, estimate, phantoms, renumber
 from evaluation.model import Estimate
-from evaluation.ratings import Ratings
+from evaluation.ratings import FAILED, NONE, Ratings
 from evaluation.scores import Metric, Scored
 
 ALT_TEST_ITEMS = 30
@@ -23,6 +23,14 @@ def mcnemar(only_first: int, only_second: int) -> float:
     n, k = only_first + only_second, np.arange(min(only_first, only_second))
     log_binomials = np.concatenate([[0], np.cumsum(np.log((n - k) / (k + 1)))])
     return min(2 * float(np.exp(log_binomials - n * np.log(2)).sum()), 1.0)
+
+
+def student_cdf(t: float, df: int) -> float:
+    """Student's distribution function, by its finite series for whole degrees of freedom."""
+    angle, odd, k = np.arctan(t / np.sqrt(df)), df % 2, 2 * np.arange(1, df // 2)
+    series = (df > 1) + np.cumprod((k - 1 + odd) / (k + odd) * np.cos(angle) ** 2).sum()
+    within = (angle + np.sin(angle) * np.cos(angle) * series) * 2 / np.pi if odd else np.sin(angle) * series
+    return float(np.clip((1 + within) / 2, 0, 1))
 
 
 def holm(p: Floats) -> Floats:
@@ -44,11 +52,11 @@ def difference(first: Scored, second: Scored, metric: Metric) -> Estimate:
         return Estimate.undefined("no item in common")
     draws = first.draws(metric) - second.draws(metric)
     if np.isnan(draws[0]):
-        return Estimate.undefined(metric.undefined, first.n)
+        return Estimate.undefined(first.why_undefined(metric), first.n)
     # The phantom items cancel between the two, so they come back here: one is right for each side alone.
     good, bad = phantoms()
-    span = 1 - metric.floor
-    return estimate((first.n * draws + span * (good - bad)) / (first.n + good + bad), first.n, bounds=(-span, span))
+    span, n = 1 - metric.floor, min(first.items_used(metric), second.items_used(metric))
+    return estimate((n * draws + span * (good - bad)) / (n + good + bad), n, bounds=(-span, span))
 
 
 @dataclass(frozen=True)
@@ -56,7 +64,8 @@ class AltTest:
     people: int  # those with enough items to be tested
     beaten: int  # those for whom the machine was shown to be good enough
     advantage: Estimate
-    unanswered: int  # items with two human ratings and no usable answer from the machine
+    failed: int  # items with two human ratings on which the machine failed, and so lost
+    unreached: int  # those that it has not got to, which are left out
 
     @property
     def passed(self) -> bool:
@@ -67,21 +76,22 @@ def alt_test(ratings: Ratings, machine: Ints, *, epsilon: float, points: Floats 
     """The alternative annotator test (Calderon, Reichart and Dror 2025), for a machine's answer per item.
 
     Each person and the machine are scored against the remaining people: by the share who agree, or with `points` (the
-    options' values) by squared error. Only people with 30 such items are tested.
+    options' values) by squared error. Only people with 30 such items are tested. The machine loses every item
+    on which it failed.
     """
     pairable = ratings.tally.per_item > 1
-    unanswered = int(np.count_nonzero(pairable & (machine < 0)))
-    usable = (pairable & (machine >= 0))[ratings.item]
+    failed, unreached = (int(np.count_nonzero(pairable & (machine == code))) for code in (FAILED, NONE))
+    usable = (pairable & (machine != NONE))[ratings.item]
     enough = np.bincount(ratings.rater[usable], minlength=len(ratings.raters)) >= ALT_TEST_ITEMS
     rows = usable & enough[ratings.rater]
     if not rows.any():
-        return AltTest(
-            0, 0, Estimate.undefined(f"nobody shares {ALT_TEST_ITEMS} items with it and a colleague"), unanswered
-        )
-    lead = np.sign(np.round(_lead(ratings, machine, points)[rows], 9))
+        reason = f"nobody shares {ALT_TEST_ITEMS} items with it and a colleague"
+        return AltTest(0, 0, Estimate.undefined(reason), failed, unreached)
+    lead = np.where(machine[ratings.item] == FAILED, 1, np.sign(np.round(_lead(ratings, machine, points), 9)))[rows]
     person, people = renumber(ratings.rater[rows])
     beaten = benjamini_yekutieli(_t_test_below(lead, person, epsilon)) <= ALT_TEST_RATE
-    return AltTest(people, int(beaten.sum()), _mean_over_people(lead <= 0, person, ratings.item[rows]), unanswered)
+    advantage = _mean_over_people(lead <= 0, person, ratings.item[rows])
+    return AltTest(people, int(beaten.sum()), advantage, failed, unreached)
 
 
 def _lead(ratings: Ratings, machine: Ints, points: Floats | None) -> Floats:
@@ -97,12 +107,10 @@ def _lead(ratings: Ratings, machine: Ints, points: Floats | None) -> Floats:
 
 
 def _t_test_below(values: Floats, person: Ints, limit: float) -> Floats:
-    from scipy.special import stdtr
-
     n = np.bincount(person)
     mean = np.bincount(person, values) / n
     error = np.sqrt(np.bincount(person, (values - mean[person]) ** 2) / (n - 1) / n)
-    return stdtr(n - 1, (mean - limit) / np.maximum(error, 1e-12))
+    return np.array(list(map(student_cdf, (mean - limit) / np.maximum(error, 1e-12), n - 1)))
 
 
 def _mean_over_people(wins: np.ndarray, person: Ints, item: Ints) -> Estimate:

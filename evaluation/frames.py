@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from annolect.errors import UserError
+from evaluation.wording import listed
 
 META = "meta."
 VOTE = "vote."
@@ -17,7 +20,7 @@ MOST_VALUES = 60
 COLUMNS = {
     "items": (["id"], ["options", "gold"]),
     "labels": (["item", "rater", "label"], ["confidence", "seconds", "blind"]),
-    "predictions": (["item", "run", "value"], ["confidence", "probability", "status", "verdict"]),
+    "predictions": (["item", "run", "value"], ["confidence", "probability", "status", "verdict", "has_rationale"]),
     "reviews": (["item", "run", "rater", "contradicts"], ["kinds", "catch", "by_suspicion", "verdict_shown"]),
     "judgements": (["item", "run", "rater", "contradicts"], []),
     "adjudications": (["item", "label"], []),
@@ -33,7 +36,8 @@ class Frames:
     predictions: one that has no value, or a status other than `ok`, failed. `probability` is that of the value.
     reviews: `kinds` lists the faults named; `catch` marks a planted rationale; `by_suspicion` a review that came
         from a queue ordered by the checker.
-    judgements: reviews by machines, such as an LLM judge. The checker's are taken from the predictions' `verdict`.
+    judgements: reviews by machines, such as an LLM judge; one with no value is a failed call. The checker's are
+        taken from the predictions' `verdict`.
     cautions: facts that the frames cannot show, such as who was excluded. They are printed at the top.
     methods: more sentences for the methods paragraph.
     models: per run, what made its predictions.
@@ -75,11 +79,22 @@ class Frames:
             return self
         items = self.items
         for name, value in wanted.items():
-            items = items[meta_text(items, name) == value]
+            items = items[meta_text(items, name) == _slice_named(self.items, name, value)]
         if items.empty:
             raise UserError(f"No item has {' and '.join(f'{name} = {value}' for name, value in wanted.items())}.")
         others = {name: getattr(self, name) for name in COLUMNS if name != "items"}
         return replace(self, items=items, **{name: f[f["item"].isin(items["id"])] for name, f in others.items()})
+
+
+def _slice_named(items: pd.DataFrame, name: str, value: str) -> str:
+    """The value as the report prints it, or failing that as a JSON file spells it: true, 2.0, null."""
+    known = sorted(meta_text(items, name).unique())
+    spellings = [value]
+    with suppress(ValueError, RecursionError):
+        spellings.append(NO_VALUE if (parsed := json.loads(value)) is None else as_text(parsed))
+    if found := [text for text in spellings if text in known]:
+        return found[0]
+    raise UserError(f"No item has {name} = {value}. Its values are {listed(known, 20)}.")
 
 
 def meta_text(items: pd.DataFrame, name: str) -> pd.Series:

@@ -10,13 +10,14 @@ import numpy as np
 from annolect.errors import UserError
 from evaluation.consensus import dawid_skene, majority
 from evaluation.intervals import Bools, Floats, Ints
+from evaluation.names import MEAN_PERSON, VOTES
 from evaluation.options import CONSENSUS, Options
 from evaluation.ratings import NONE
 from evaluation.scores import ACCURACY, Metric, Scored, metrics_for
 from evaluation.study import Study
 
-MEAN_PERSON = "Mean person"
-VOTES = {"anchors": "Anchor vote", "family": "Family vote", "area": "Area vote", "neighbours": "Family + area vote"}
+# A run's score is set against others' only once it has reached this share of the items.
+NEARLY_ALL = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +133,20 @@ class Panel:
             return Scored.of(self.study.choices, truth, answerer.answers, np.flatnonzero(items))
         labels = self.study.labels.take(items[self.study.labels.item])
         return Scored(self.study.choices, labels.item, truth[labels.item], labels.value, labels.rater)
+
+    def complete(self, run: Answerer, items: Bools) -> bool:
+        return self.scored(run, items).n >= NEARLY_ALL * int(np.count_nonzero(items))
+
+    def ranked(self, items: Bools, metric: Metric) -> list[Answerer]:
+        """The complete runs, best first and undefined last; then the others, furthest first."""
+
+        def place(run: Answerer) -> tuple[bool, float]:
+            scored = self.scored(run, items)
+            if not self.complete(run, items):
+                return True, -scored.n
+            return False, np.inf if (value := scored.score(metric).value) is None else -value
+
+        return sorted(self.runs, key=place)
 
     @property
     def main_metrics(self) -> list[Metric]:

@@ -55,6 +55,7 @@ def build_report(frames: Frames, options: Options | None = None) -> Report:
         *people.blindness_cautions(study),
         *scores.failure_cautions(panel),
         *rationales.cautions(reviews),
+        *machines.cautions(reviews),
     ]
     if options.where:
         cautions.insert(0, f"Only items with {listed([f'{k} = {v}' for k, v in options.where.items()])} are included.")

@@ -9,11 +9,12 @@ import pandas as pd
 from annolect.errors import UserError
 from evaluation.consensus import majority
 from evaluation.intervals import Bools, Floats, Ints
-from evaluation.ratings import NONE, Choices, Ratings
+from evaluation.ratings import FAILED, NONE, Choices, Ratings
 from evaluation.study import VERDICTS, Run, Study, encode, factorize, flags, numbers, refuse_repeats
 
 JUDGEMENTS = ("consistent", "contradicts")
 CHECKER = "Checker"
+UNDECIDED = -3  # the checker read the rationale, and could not tell
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,17 @@ class Reviewed:
     ratings: Ratings
     random: Bools  # per rating: it did not come from a queue ordered by suspicion
     kinds: list[tuple[str, ...]]  # per rating
-    machines: dict[str, Ints]  # per machine rater, its judgement of each item; NONE where it gave none
+    machines: dict[str, Ints]  # per machine rater, its judgement of each item, or NONE, FAILED or UNDECIDED
 
     @cached_property
     def majority(self) -> Ints:
         return majority(self.ratings)
+
+    @cached_property
+    def written(self) -> Bools:
+        """The items with a rationale. Judgements may have been loaded without its text, and then they vouch for it."""
+        judged = [self.ratings.tally.per_item > 0, *(answers >= 0 for answers in self.machines.values())]
+        return (self.run.answer >= 0) & np.logical_or.reduce([self.run.explained, *judged])
 
     def flagged_share(self, rows: Bools | None = None) -> Floats:
         """Per item, the share of its reviewers (among `rows`) who saw a contradiction; NaN without any."""
@@ -62,20 +69,21 @@ def _answered(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _run_of(study: Study, frame: pd.DataFrame) -> Ints:
-    run = encode(frame, "run", [one.name for one in study.runs])
+    run = encode(frame, "run", [one.key for one in study.runs])
     if (run == NONE).any():
         raise UserError(f"The run {frame['run'].iloc[run.argmin()]!r} has reviews but no predictions.")
     return run
 
 
 def _checker(run: Run) -> dict[str, Ints]:
-    decided = np.where(run.verdict == VERDICTS.index("unchecked"), NONE, run.verdict)
+    decided = np.where(run.verdict == VERDICTS.index("unchecked"), UNDECIDED, run.verdict)
     return {CHECKER: decided} if (run.verdict >= 0).any() else {}
 
 
 def _judgements(study: Study) -> list[dict[str, Ints]]:
-    frame = _answered(study.frames.judgements)
-    item, run, said = study.item_of(frame), _run_of(study, frame), flags(frame, "contradicts")
+    frame = study.frames.judgements
+    item, run = study.item_of(frame), _run_of(study, frame)
+    said = np.nan_to_num(numbers(frame, "contradicts"), nan=FAILED)
     judge, judges = factorize(frame["rater"])
     found: list[dict[str, Ints]] = [{} for _ in study.runs]
     for key in np.unique(run * len(judges) + judge):

@@ -65,6 +65,7 @@ class Metric:
     # For a score of one class: its (hits, trials) from that class's counts and n, which gives a Wilson interval.
     trials: Callable[..., tuple] | None = None
     of_class: int = 0
+    own_n: bool = False  # it may rest on fewer items than were answered
 
     @property
     def in_words(self) -> str:
@@ -86,7 +87,7 @@ def class_metrics(options: tuple[str, ...], k: int) -> dict[str, Metric]:
             value = _ratio(*trials(hits[k], true[k], said[k], true.sum(0)))
             return _dice(value) if key == "f1" else value
 
-        return Metric(key, title, formula, undefined, trials=trials, of_class=k)
+        return Metric(key, title, formula, undefined, trials=trials, of_class=k, own_n=key != "f1")
 
     metrics = [
         metric("f1", f"F1 of “{options[k]}”", lambda h, t, s, n: (h, t + s - h), "the class never occurs"),
@@ -113,7 +114,8 @@ def metrics_for(choices: Choices) -> dict[str, Metric]:
     """The scores that suit a task, its headline score first."""
     k = positive_class(choices)
     if k is None:
-        return {metric.key: metric for metric in (ACCURACY, MACRO_F1, BALANCED, MCC)}
+        by_class = (replace(one, own_n=True) if choices.mixed else one for one in (MACRO_F1, BALANCED, MCC))
+        return {metric.key: metric for metric in (ACCURACY, *by_class)}
     one = class_metrics(choices.sets[0], k)
     chosen = (one["f1"], MACRO_F1, ACCURACY, one["sensitivity"], one["specificity"], BALANCED, MCC)
     return {metric.key: metric for metric in chosen}
@@ -137,6 +139,7 @@ class Scored:
         self.right = self.answer == self.truth
         self.failed = int(failed.sum())
         self._draws: dict[str, Floats] = {}
+        self._used: dict[str, int] = {}
         self.unit, self.n = (np.arange(len(self.item)), len(self.item)) if group is None else renumber(self.item)
 
     @classmethod
@@ -154,10 +157,21 @@ class Scored:
             return self._class_score(metric)
         draws = self.draws(metric)
         if np.isnan(draws[0]):
-            reason = f"no option set has {SMALL_SET} items of several classes"
-            return Estimate.undefined(reason if self.choices.mixed else metric.undefined, self.n)
-        n = round(self._basis(metric)) if metric.trials and metric.key != "f1" else self.n
+            return Estimate.undefined(self.why_undefined(metric), self.n)
+        n = round(self._basis(metric)) if metric.trials and metric.key != "f1" else self.items_used(metric)
         return estimate(draws, n, bounds=(metric.floor, 1))
+
+    def items_used(self, metric: Metric) -> int:
+        """All the items, less those of the option sets or groups that a mean leaves out."""
+        self.draws(metric)
+        return self._used.get(metric.title, self.n)
+
+    def why_undefined(self, metric: Metric) -> str:
+        if not self.choices.mixed:
+            return metric.undefined
+        if not self._cells(metric)[0].any():
+            return f"no option set has {SMALL_SET} scored items"
+        return f"{metric.undefined}, in every option set with {SMALL_SET} scored items"
 
     def draws(self, metric: Metric) -> Floats:
         """The score and its bootstrap draws, paired with those of any other answers to the same items."""
@@ -231,6 +245,7 @@ class Scored:
         used = 1 + np.flatnonzero(~np.isnan(values[1:]))
         if not len(used):
             return np.array([np.nan])
+        self._used[metric.title] = int(np.count_nonzero(np.bincount(self.unit, np.isin(cell, used))))
         cells_of_owner = np.bincount(owner[used])
         weight = 1 / cells_of_owner[owner[used]] / np.count_nonzero(cells_of_owner)
         slope = np.zeros_like(counts)
@@ -246,7 +261,7 @@ class Scored:
             true, said = ((codes == metric.of_class).astype(int) for codes in (self.truth, self.answer))
             return int(np.count_nonzero(np.bincount(self.unit, metric.trials(true * said, true, said, 1)[1])))
         if metric is ACCURACY or self.choices.mixed:
-            return self.n
+            return self._used[metric.title]
         sizes = np.bincount(self.truth) * self.n / len(self.truth)
         # Halved, as the classes share two pairs of phantom items here too.
         return np.count_nonzero(sizes) ** 2 / (1 / sizes[sizes > 0]).sum() / 2

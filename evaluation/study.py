@@ -11,6 +11,7 @@ import pandas as pd
 from annolect.errors import UserError
 from evaluation.frames import META, VOTE, Frames, as_text, meta_text
 from evaluation.intervals import Bools, Floats, Ints
+from evaluation.names import run_title
 from evaluation.options import CONFIDENCE
 from evaluation.ratings import FAILED, NONE, Choices, Ratings
 from evaluation.wording import listed
@@ -22,11 +23,13 @@ VERDICTS = ("supported", "contradicted", "unchecked")
 class Run:
     """Arrays with an entry per item. `answer` is NONE where the run has not got to, and FAILED where it failed."""
 
-    name: str
+    key: str  # as the frames name it
+    name: str  # as the report does
     answer: Ints
     confidence: Ints  # index into CONFIDENCE, or NONE
     probability: Floats  # of the answer; NaN if not given
     verdict: Ints  # index into VERDICTS, or NONE
+    explained: Bools  # it has a rationale
 
 
 def natural(text: str) -> list[str | tuple[int, str]]:
@@ -147,10 +150,16 @@ class Study:
         answer = self.code(item, frame["value"].where(usable))
         answer[answer == NONE] = FAILED
         confidence, verdict = encode(frame, "confidence", CONFIDENCE), encode(frame, "verdict", VERDICTS)
-        columns = [(answer, NONE), (confidence, NONE), (numbers(frame, "probability"), np.nan), (verdict, NONE)]
+        columns: list[tuple[np.ndarray, float]] = [(answer, NONE), (confidence, NONE)]
+        columns += [(numbers(frame, "probability"), np.nan), (verdict, NONE)]
+        columns += [(flags(frame, "has_rationale", default=True), False)]
         rows_of = pd.Series(run).groupby(run).indices
         return [
-            Run(name, *(self._spread(item[rows_of[index]], values[rows_of[index]], empty) for values, empty in columns))
+            Run(
+                name,
+                run_title(name, names),
+                *(self._spread(item[rows_of[index]], values[rows_of[index]], empty) for values, empty in columns),
+            )
             for index, name in enumerate(names)
         ]
 

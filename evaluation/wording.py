@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from evaluation.model import Cell, Estimate, ItemLink, Style, Table
 
 UNDEFINED = "undefined"
+FEWEST_FOR_A_FINDING = 10  # items of unfinished work, before its figure may open the report
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from django.db import connection
 from django.db.models import Count, Q, QuerySet
 
-from annotation.models import Item, Kind, Label, Prediction, Review, State, Study
+from annotation.models import Item, Kind, Label, Prediction, Review, Run, State, Study
 from annotation.models.people import Adjudication
 from evaluation.frames import META, VOTE, Frames
 from evaluation.wording import counted, listed
@@ -32,7 +32,7 @@ def study_frames(study: Study) -> Frames:
     # Reviews are read before predictions, so that work saved meanwhile cannot leave a review without its run.
     reviews = _named(_reviews(study), names)
     predictions = _named(_predictions(study), names)
-    judged = predictions[predictions["contradicts"].notna()]
+    judged = predictions[predictions["contradicts"].notna() | (predictions["judge"] != "")]
     return Frames(
         items=items,
         labels=_named(_labels(study), names),
@@ -46,8 +46,12 @@ def study_frames(study: Study) -> Frames:
         fault_kinds=study.fault_kinds,
         cautions=_exclusions(study),
         methods=[UNCOUNTED] if study.batches.exclude(kind=Kind.REGULAR).exists() else [],
-        models={run.name: run.label for run in study.runs.exclude(model="")},
+        models={run.name: _maker(run) for run in study.runs.exclude(model="")},
     )
+
+
+def _maker(run: Run) -> str:
+    return f"the non-LLM {run.model} baseline" if run.backend == "baseline" else run.model
 
 
 def _read(rows: QuerySet, **columns: str) -> pd.DataFrame:
@@ -102,8 +106,10 @@ def _labels(study: Study) -> pd.DataFrame:
 
 
 def _predictions(study: Study) -> pd.DataFrame:
-    same = {name: name for name in ("value", "status", "confidence", "probability", "verdict", "judge")}
-    rows = Prediction.objects.filter(item__study=study).counted()
+    same = {
+        name: name for name in ("value", "status", "confidence", "probability", "verdict", "judge", "has_rationale")
+    }
+    rows = Prediction.objects.filter(item__study=study).counted().annotate(has_rationale=~Q(rationale=""))
     return _read(rows, item="item_id", run="run_id", contradicts="judge_contradicts", **same)
 
 

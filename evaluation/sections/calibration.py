@@ -8,10 +8,11 @@ from evaluation.calibration import BINS, Forecasts
 from evaluation.charts import COLOURS, Curves, Dots
 from evaluation.intervals import Bools, Floats, Ints, clustered_share
 from evaluation.model import Cell, Column, Estimate, Figure, Section, Table
+from evaluation.names import ALL_LABELS
 from evaluation.options import CONFIDENCE, CONFIDENCE_MAP
 from evaluation.panel import Panel
-from evaluation.ratings import NONE
-from evaluation.sections.scores import WHO
+from evaluation.ratings import FAILED, NONE
+from evaluation.sections.scores import FAILED_COLUMN, WHO
 from evaluation.wording import listed
 
 MOST_PEOPLE = 30
@@ -26,6 +27,7 @@ class _Answers:
     right: Bools
     level: Ints
     stated: Floats  # probabilities; NaN where none was given
+    failed: int = 0
 
     def accuracy(self, level: int) -> Estimate:
         rows = self.level == level
@@ -50,7 +52,7 @@ def _of_people(panel: Panel, name: str, rows: Ints) -> _Answers:
 
 
 def _everyone(panel: Panel) -> list[_Answers]:
-    found = [_of_people(panel, "People (all labels)", np.arange(len(panel.study.labels)))]
+    found = [_of_people(panel, ALL_LABELS, np.arange(len(panel.study.labels)))]
     for run in panel.study.runs:
         item = np.flatnonzero((run.answer != NONE) & (panel.truth >= 0))
         answer = run.answer[item]
@@ -58,7 +60,9 @@ def _everyone(panel: Panel) -> list[_Answers]:
             np.where(answer >= 0, run.confidence[item], NONE),
             np.where(answer >= 0, run.probability[item], np.nan),
         )
-        found.append(_Answers(run.name, item, answer == panel.truth[item], level, stated))
+        found.append(
+            _Answers(run.name, item, answer == panel.truth[item], level, stated, int((answer == FAILED).sum()))
+        )
     return [one for one in found if (one.level >= 0).any() or not np.isnan(one.stated).all()]
 
 
@@ -96,7 +100,7 @@ def _probability_blocks(groups: list[_Answers], mapping: tuple[float, ...], note
     reliability, coverage = {}, {}
     for one in groups:
         forecasts = one.forecasts(mapping)
-        summary.append([one.name, one.source, len(forecasts.item), forecasts.brier(), forecasts.ece()])
+        summary.append([one.name, one.source, len(forecasts.item), one.failed, forecasts.brier(), forecasts.ece()])
         found = forecasts.reliability()
         bins += [[one.name, f"{i / BINS:.1f}–{(i + 1) / BINS:.1f}", right.n, mean, right] for i, mean, right in found]
         reliability[one.name] = [(mean, right) for _, mean, right in found if mean is not None]
@@ -106,6 +110,7 @@ def _probability_blocks(groups: list[_Answers], mapping: tuple[float, ...], note
         WHO,
         Column("source", "Probabilities", "text"),
         ANSWERS,
+        FAILED_COLUMN,
         Column("brier", "Brier score"),
         Column("ece", "ECE"),
     ]
@@ -140,6 +145,9 @@ def section(panel: Panel) -> Section | None:
     mapping = panel.options.confidence_map or CONFIDENCE_MAP
     mapped = listed([f"{name} as {p:g}" for name, p in zip(CONFIDENCE, mapping, strict=True)])
     note = f"Where no probability is stated, confidence is read as one: {mapped}. ECE uses {BINS} equal bins."
+    if failing := [f"{one.name} ({one.failed:,} of {len(one.item):,})" for one in groups if one.failed]:
+        note += " Failed predictions have no probability, so Brier and ECE leave them out"
+        note += f" and may flatter {listed(failing)}."
     blocks = [
         *_level_table("confidence", f"Accuracy by confidence, against {panel.truth_name}", groups),
         *_level_figure(groups),

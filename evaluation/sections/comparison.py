@@ -23,7 +23,8 @@ ALT_COLUMNS = [
     Column("beaten", "Good enough for", "count"),
     Column("winning_rate", "Winning rate", "percent"),
     Column("advantage", "Advantage probability", own_n=True),
-    Column("unanswered", "Unanswered", "count"),
+    Column("failed", "Lost for no answer", "count"),
+    Column("unreached", "Not reached", "count"),
     Column("result", "Result", "text"),
 ]
 
@@ -31,14 +32,15 @@ ALT_COLUMNS = [
 def alt_cells(test: AltTest) -> list[Cell]:
     rate = test.beaten / test.people if test.people else None
     result = "too few items" if not test.people else "passes" if test.passed else "fails"
-    return [test.people, test.beaten, rate, test.advantage, test.unanswered, result]
+    return [test.people, test.beaten, rate, test.advantage, test.failed, test.unreached, result]
 
 
 def alt_note(epsilon: float) -> str:
     return (
         f"The alt-test (Calderon, Reichart and Dror 2025) asks, for each person with {ALT_TEST_ITEMS} items or more, "
         f"whether the machine matches the other people at least as well, allowing epsilon = {epsilon:g}; it passes "
-        "if so for half of them, after Benjamini–Yekutieli correction at 0.05."
+        "if so for half of them, after Benjamini–Yekutieli correction at 0.05. The machine loses an item to which it "
+        "gave no usable answer; only items that it has not reached are left out."
     )
 
 
@@ -47,10 +49,7 @@ def _asked(panel: Panel, first: Answerer, second: Answerer) -> Bools:
 
 
 def _pairs(panel: Panel) -> tuple[Sequence[tuple[Answerer, ...]], str]:
-    def score(run: Answerer) -> float:
-        return panel.scored(run, panel.truth >= 0).score(panel.metric).value or 0
-
-    ranked = sorted(panel.runs, key=score, reverse=True)
+    ranked = panel.ranked(panel.truth >= 0, panel.metric)
     if len(ranked) <= ALL_PAIRS_UP_TO * (3 if panel.options.thorough else 1):
         return list(combinations(ranked, 2)), ""
     return [(ranked[0], run) for run in ranked[1:]], " Only the best run's pairs are listed."
@@ -75,7 +74,7 @@ def _pair_table(panel: Panel) -> list[Table]:
         for row, p, corrected in zip(rows, p_values, holm(np.array(p_values + unlisted)), strict=False)
     ]
     columns = [Column("first", "Run A", "text"), Column("second", "Run B", "text"), ITEMS]
-    columns += [Column(metric.key, f"{metric.title}, A − B", "signed") for metric in panel.main_metrics]
+    columns += [Column(metric.key, f"{metric.title}, A − B", "signed", metric.own_n) for metric in panel.main_metrics]
     columns += [Column("only_first", "Only A right", "count"), Column("only_second", "Only B right", "count")]
     columns += [Column("p", "McNemar p, exact", "p"), Column("p_holm", "Holm p", "p")]
     title = f"Differences between runs, against {panel.truth_name}"
@@ -99,5 +98,7 @@ def section(panel: Panel) -> Section | None:
         if any(test.people for test in tests.values()):
             passed = listed([name for name, test in tests.items() if test.passed])
             outcome = f"{passed} can" if passed else "no run is shown able to"
-            findings.append(f"By the alt-test, {outcome} stand in for a person (epsilon = {epsilon:g}).")
+            partial = [f"{name} ({test.unreached:,})" for name, test in tests.items() if test.passed and test.unreached]
+            left_out = f" Items not reached are left out for {listed(partial)}." * bool(partial)
+            findings.append(f"By the alt-test, {outcome} stand in for a person (epsilon = {epsilon:g}).{left_out}")
     return Section("comparison", "Comparing runs", tables, (), findings, methods) if tables else None

@@ -8,13 +8,13 @@ from evaluation.intervals import Ints, share
 from evaluation.model import Cell, Column, Estimate, Section, Table
 from evaluation.panel import Panel
 from evaluation.powered import powered_rate
-from evaluation.ratings import NONE
-from evaluation.reviews import CHECKER, JUDGEMENTS, Reviewed, Reviews
+from evaluation.ratings import FAILED, NONE
+from evaluation.reviews import CHECKER, JUDGEMENTS, UNDECIDED, Reviewed, Reviews
 from evaluation.scores import ACCURACY, Scored, class_metrics
 from evaluation.sections.comparison import ALT_COLUMNS, alt_cells, alt_note
 from evaluation.sections.rationales import RATIONALES, RUN, rate
-from evaluation.sections.scores import metric_columns
-from evaluation.wording import phrase
+from evaluation.sections.scores import FAILED_COLUMN, metric_columns
+from evaluation.wording import FEWEST_FOR_A_FINDING, listed, phrase
 
 MACHINE = Column("machine", "Machine rater", "text")
 POWERED = (
@@ -25,29 +25,31 @@ Judged = tuple[Reviewed, str, Ints]
 
 
 def _combined(one: Reviewed, answers: Ints) -> Estimate:
-    written = one.run.answer >= 0
-    return powered_rate(one.flagged_share(one.random)[written], answers[written] - NONE)
+    return powered_rate(one.flagged_share(one.random)[one.written], np.maximum(answers[one.written], NONE) - NONE)
 
 
 def _rate_table(judged: list[Judged]) -> Table:
     reviewed = any(len(one.ratings) for one, *_ in judged)
     rows: list[list[Cell]] = []
     for one, name, answers in judged:
-        said = answers[one.run.answer >= 0]
-        row: list[Cell] = [one.run.name, name, len(said), int(np.count_nonzero(said == NONE)), share(said == 1)]
+        said = answers[one.written]
+        alone = share(
+            said[said >= 0] == 1, empty="the machine decided no rationale" if len(said) else "the run has no rationales"
+        )
+        row: list[Cell] = [one.run.name, name, len(said), int(np.count_nonzero(said < 0)), alone]
         rows.append([*row, rate(one, one.random), _combined(one, answers)] if reviewed else row)
     columns = [
         RUN,
         MACHINE,
         RATIONALES,
         Column("undecided", "Undecided", "count"),
-        Column("machine_rate", "Machine alone", "percent"),
+        Column("machine_rate", "Machine alone", "percent", own_n=True),
     ]
     both = [
         Column("people_rate", "People alone", "percent", own_n=True),
         Column("combined_rate", "Combined", "percent", own_n=True),
     ]
-    note = f"The machine's own rate is of all rationales, decided or not, and carries its errors. {POWERED * reviewed}"
+    note = f"The machine's own rate is of the rationales that it decided, and carries its errors. {POWERED * reviewed}"
     return Table("machine_rates", "Contradiction rate of the whole run", columns + both * reviewed, rows, note.strip())
 
 
@@ -55,19 +57,29 @@ def _score_table(judged: list[Judged]) -> Table:
     metrics = [*class_metrics(JUDGEMENTS, 1).values(), ACCURACY]
     rows: list[list[Cell]] = []
     for one, name, answers in judged:
-        scored = Scored.of(one.ratings.choices, one.majority, answers)
-        undecided = int(np.count_nonzero((one.majority >= 0) & (answers == NONE)))
-        kappa = cohen_kappa(one.ratings.choices, one.majority, answers)
-        rows.append([one.run.name, name, scored.n, undecided, *map(scored.score, metrics), kappa])
-    columns = [RUN, MACHINE, RATIONALES, Column("undecided", "Undecided", "count"), *metric_columns(metrics)]
-    note = "Scores leave out the rationales on which the machine is undecided or the reviewers are tied."
+        decided = np.where(answers == UNDECIDED, NONE, answers)
+        scored = Scored.of(one.ratings.choices, one.majority, decided)
+        undecided = int(np.count_nonzero((one.majority >= 0) & (decided == NONE)))
+        kappa = cohen_kappa(one.ratings.choices, one.majority, decided)
+        rows.append([one.run.name, name, scored.n, scored.failed, undecided, *map(scored.score, metrics), kappa])
+    columns = [RUN, MACHINE, RATIONALES, FAILED_COLUMN, Column("undecided", "Undecided", "count")]
+    columns += metric_columns(metrics)
+    note = (
+        "A failed call is a wrong judgement. Scores leave out the rationales on which the machine is undecided or the "
+        "reviewers are tied."
+    )
     title = "Machine raters against the human majority"
     return Table("machine_scores", title, [*columns, Column("cohen_kappa", "Cohen's kappa")], rows, note)
 
 
 def _alt_table(judged: list[Judged], epsilon: float) -> Table:
+    """A reviewer must decide every rationale, so a machine that would stand in for one loses those that it cannot."""
     rows = [
-        [one.run.name, name, *alt_cells(alt_test(one.ratings, answers, epsilon=epsilon))]
+        [
+            one.run.name,
+            name,
+            *alt_cells(alt_test(one.ratings, np.where(answers == UNDECIDED, FAILED, answers), epsilon=epsilon)),
+        ]
         for one, name, answers in judged
     ]
     return Table(
@@ -82,14 +94,24 @@ def _alt_table(judged: list[Judged], epsilon: float) -> Table:
 def _findings(judged: list[Judged]) -> list[str]:
     """Only where the machine adds something: it saw rationales that people did not."""
     for one, name, answers in judged:
-        written, found = int(np.count_nonzero(one.run.answer >= 0)), _combined(one, answers)
-        if found.value is not None and found.n < written:
+        written, found = int(one.written.sum()), _combined(one, answers)
+        if found.value is not None and FEWEST_FOR_A_FINDING <= found.n < written:
             machine = name.lower() if name == CHECKER else name
             return [
                 f"For all {written:,} rationales of {one.run.name}, reviewers and the {machine} "
                 f"together put the rate at {phrase(found, 'percent')}."
             ]
     return []
+
+
+def cautions(reviews: Reviews) -> list[str]:
+    failed = [
+        f"{bad:,} of {np.count_nonzero(answers != NONE):,} by the {name} on {one.run.name}"
+        for one in reviews.runs
+        for name, answers in one.machines.items()
+        if (bad := np.count_nonzero(answers == FAILED))
+    ]
+    return [f"Failed calls gave no judgement, and are scored as wrong: {listed(failed)}."] if failed else []
 
 
 def section(panel: Panel, reviews: Reviews) -> Section | None:

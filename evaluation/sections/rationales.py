@@ -11,7 +11,7 @@ from evaluation.reviews import JUDGEMENTS, Reviewed, Reviews
 from evaluation.scores import Scored
 from evaluation.sections.agreement import pairwise_table
 from evaluation.sections.scores import ITEMS, WHO, metric_columns
-from evaluation.wording import counted, listed, phrase
+from evaluation.wording import FEWEST_FOR_A_FINDING, counted, listed, phrase
 
 RUN = Column("run", "Run", "text")
 RATIONALES = Column("n", "Rationales", "count")
@@ -159,10 +159,12 @@ def cautions(reviews: Reviews) -> list[str]:
 
 
 def _finding(reviewed: Reviewed) -> str:
-    kappa = fleiss_kappa(reviewed.ratings)
-    agreement = "" if kappa.value is None else f", and agree on that at Fleiss' kappa {phrase(kappa)}"
-    found = phrase(rate(reviewed, reviewed.random), "percent")
-    return f"Reviewers find a contradiction in {found} of the rationales of {reviewed.run.name}{agreement}."
+    found, kappa, run = rate(reviewed, reviewed.random), fleiss_kappa(reviewed.ratings), reviewed.run.name
+    if found.n < FEWEST_FOR_A_FINDING:
+        return f"Reviewers have judged {counted(found.n, 'rationale')} of {run} at random, too few for a rate."
+    shown = kappa.value is not None and kappa.n >= FEWEST_FOR_A_FINDING
+    agreement = f", and agree on that at Fleiss' kappa {phrase(kappa)}" * shown
+    return f"Reviewers find a contradiction in {phrase(found, 'percent')} of the rationales of {run}{agreement}."
 
 
 def section(panel: Panel, reviews: Reviews) -> Section | None:
@@ -175,5 +177,5 @@ def section(panel: Panel, reviews: Reviews) -> Section | None:
     methods = [METHODS]
     if reviews.catch.any():
         methods.append(f"Catch trials ({int(reviews.catch.sum()):,}) are left out of every figure about a model.")
-    findings = [_finding(one) for one in runs if one.random.any()][:2]
+    findings = [_finding(one) for one in sorted(runs, key=lambda one: -one.random.sum()) if one.random.any()][:2]
     return Section("rationales", "Rationales", blocks, (), findings, methods) if blocks else None

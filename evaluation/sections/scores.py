@@ -8,18 +8,20 @@ from evaluation.agreement import cohen_kappa
 from evaluation.charts import Dots
 from evaluation.consensus import ties
 from evaluation.model import Cell, Column, Estimate, Figure, Section, Table
-from evaluation.panel import MEAN_PERSON, Panel, Scope
+from evaluation.names import MEAN_PERSON
+from evaluation.panel import Answerer, Panel, Scope
 from evaluation.ratings import FAILED, NONE
 from evaluation.scores import ACCURACY, SMALL_SET, Metric, Scored, class_metrics, positive_class
 from evaluation.sections.agreement import MOST_CATEGORIES
-from evaluation.wording import counted, listed, number, phrase
+from evaluation.wording import FEWEST_FOR_A_FINDING, counted, listed, number, phrase
 
 MOST_CLASS_ROWS = 400
 FAILURES = "A failed prediction is scored as a wrong answer; of two options, as the other one."
 TIES = "An item on which the people's vote is tied has no majority: it is counted, and left out of the majority's n."
 MIXED = (
     "Items have different options, so macro-F1, balanced accuracy and MCC are unweighted means over the option sets "
-    f"that have at least {SMALL_SET} scored items and more than one class."
+    f"that have at least {SMALL_SET} scored items and for which they are defined; their n counts the items of "
+    "those sets."
 )
 WHO = Column("who", "Who", "text")
 ITEMS = Column("n", "Items", "count")
@@ -27,8 +29,7 @@ FAILED_COLUMN = Column("failed", "Failed", "count")
 
 
 def metric_columns(metrics: Iterable[Metric]) -> list[Column]:
-    """A score of one class rests on the items of that class, so it shows its own n."""
-    return [Column(one.key, one.title, own_n=one.key in ("precision", "sensitivity", "specificity")) for one in metrics]
+    return [Column(one.key, one.title, own_n=one.own_n) for one in metrics]
 
 
 def score_table(
@@ -128,16 +129,32 @@ def _findings(panel: Panel, scope: Scope) -> list[str]:
     if all(panel.scored(one, scope.items).score(metric).value is None for one in scope.answerers):
         metric = ACCURACY
     scores = {one: panel.scored(one, scope.items).score(metric) for one in scope.answerers}
-    runs = sorted(
-        (one for one in panel.runs if scores[one].value is not None), key=lambda one: -(scores[one].value or 0)
-    )
+    ranked = panel.ranked(scope.items, metric)
     parts = [f"{phrase(scores[one])} for {_in_words(panel, one.name)}" for one in panel.people[:2] if one in scores]
     parts += [
-        f"{phrase(scores[one])} for the run {one.name}" + f", the best of {len(runs)}" * (len(runs) > 1)
-        for one in runs[:1]
+        f"{phrase(scores[one])} for the run {one.name}{_standing(panel, scope, one)}"
+        for one in ranked[:1]
+        if scores[one].value is not None and (panel.complete(one, scope.items) or scores[one].n >= FEWEST_FOR_A_FINDING)
     ]
     opening = "On all items" if scope.suffix else f"Against {panel.truth_name}"
-    return [f"{opening}, {metric.in_words} is {listed(parts)}."] if parts else []
+    found = [f"{opening}, {metric.in_words} is {listed(parts)}."] * bool(parts) + _incomplete(panel, scope)
+    return [" ".join(found)] if found else []
+
+
+def _standing(panel: Panel, scope: Scope, first: Answerer) -> str:
+    if not panel.complete(first, scope.items):
+        return ", so far"
+    complete = sum(panel.complete(run, scope.items) for run in panel.runs)
+    return f", the best of {complete}" if complete > 1 else ""
+
+
+def _incomplete(panel: Panel, scope: Scope) -> list[str]:
+    runs = [
+        f"{run.name} ({panel.scored(run, scope.items).n:,} of {counted(int(scope.items.sum()), 'item')})"
+        for run in panel.runs
+        if not panel.complete(run, scope.items)
+    ]
+    return [f"Incomplete, and so not ranked: {listed(runs)}."] if runs else []
 
 
 def _in_words(panel: Panel, name: str) -> str:
@@ -169,8 +186,13 @@ def section(panel: Panel) -> Section | None:
     if not blocks:
         return None
     mixed = [MIXED] if panel.study.choices.mixed else []
-    models = [f"“{run.name}” is {model}" for run in panel.runs if (model := panel.study.frames.models.get(run.name))]
-    text = [f"The run {listed(models, 30)}."] * bool(models) + mixed
+    made_by = panel.study.frames.models
+    models = [
+        f"{made_by[run.key]} (run “{run.name}”)"
+        for run in panel.study.runs
+        if made_by.get(run.key) and (run.answer >= 0).any()
+    ]
+    text = [f"Predictions come from {listed(models, 30)}."] * bool(models) + mixed
     methods = [TIES] * bool(len(panel.study.labels)) + [FAILURES] * bool(panel.runs) + text
     if panel.people:
         methods.append("The mean person's score is the unweighted mean of each person's score, where that is defined.")

@@ -4,6 +4,7 @@ import numpy as np
 
 from evaluation.intervals import Bools, Ints, clustered_share
 from evaluation.model import Cell, Column, Estimate, Section, Table
+from evaluation.names import ALL_LABELS
 from evaluation.panel import Answerer, Panel, Scope
 from evaluation.ratings import NONE
 from evaluation.scores import ACCURACY
@@ -33,7 +34,9 @@ def _score_table(panel: Panel, scope: Scope, conflicts: Bools) -> Table:
     rows: list[list[Cell]] = [[one.name] for one in answerers]
     for prefix, ending, items in (part for part in parts if part[2].any()):
         columns.append(Column(f"{prefix}n", f"Items{ending}", "count"))
-        columns += [Column(prefix + metric.key, metric.title + ending) for metric in panel.main_metrics]
+        columns += [
+            Column(prefix + metric.key, metric.title + ending, own_n=metric.own_n) for metric in panel.main_metrics
+        ]
         for row, one in zip(rows, answerers, strict=True):
             scored = panel.scored(one, items)
             row += [scored.n, *map(scored.score, panel.main_metrics)]
@@ -50,7 +53,7 @@ def _score_table(panel: Panel, scope: Scope, conflicts: Bools) -> Table:
 
 def _following_table(panel: Panel, conflicts: Bools) -> list[Table]:
     labels = panel.study.labels
-    given = [("People (all labels)", labels.item, labels.value)] if len(labels) else []
+    given = [(ALL_LABELS, labels.item, labels.value)] if len(labels) else []
     given += [
         (run.name, np.flatnonzero(run.answer != NONE), run.answer[run.answer != NONE]) for run in panel.study.runs
     ]

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from evaluation.intervals import Bools, Floats, Ints, renumber
-from evaluation.panel import Panel
+from evaluation.names import MAJORITY
+from evaluation.panel import NEARLY_ALL, Panel
 from evaluation.ratings import NONE, Choices
 from evaluation.scores import Scored
 from evaluation.study import factorize
@@ -29,6 +30,10 @@ class Answers:
     answer: Ints
     asked: Bools
     right: Bools
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.asked.mean() >= NEARLY_ALL)
 
     def counts(self, group: Ints) -> tuple[Floats, Floats]:
         """Right and asked, per group."""
@@ -60,7 +65,13 @@ class Benchmark:
             (one.name, one.answers[self._item]) for one in panel.runs + panel.people[:1] if one.answers is not None
         ]
         self.answerers = [self.answers(name, answer) for name, answer in given if (answer != NONE).any()]
-        self.answerers.sort(key=lambda answers: -np.nanmean(answers.accuracy(self.feature)))  # the best comes first
+        self.answerers.sort(key=self._place)
+
+    def _place(self, answers: Answers) -> tuple[bool, float]:
+        """The complete come first, by accuracy; then the others, by how far they have got."""
+        return not answers.complete, -float(
+            np.nanmean(answers.accuracy(self.feature)) if answers.complete else answers.asked.sum()
+        )
 
     def answers(self, name: str, answer: Ints) -> Answers:
         return Answers(name, answer, answer != NONE, answer == self.gold)
@@ -94,7 +105,7 @@ class Benchmark:
         """Each feature's most frequent gold value, given for all of its items."""
         width = int(self.n_options.max())
         counts = np.bincount(self.feature * width + self.gold, minlength=len(self.features) * width)
-        return self.answers("Majority", counts.reshape(-1, width).argmax(axis=1)[self.feature])
+        return self.answers(MAJORITY, counts.reshape(-1, width).argmax(axis=1)[self.feature])
 
     def skill(self, answers: Answers) -> Floats:
         """Per item, being right less the chance of that if the feature's answers were shuffled among its languages.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annolect.paths import STATIC
-from evaluation.charts import COLOURS, INK, MUTED, WIDTH, legend, shorten, spans
+from evaluation.charts import COLOURS, MUTED, WIDTH, legend, series_style, spans
 from evaluation.intervals import Floats
 from evaluation.model import Estimate
 
@@ -54,44 +54,29 @@ class Boxes:
 
 @dataclass(frozen=True)
 class Labelled:
-    """Named estimates against a number, with the least-squares line."""
+    """Named estimates against a number, with the least-squares line. Points cluster, so a legend names them."""
 
     points: Sequence[tuple[str, float, Estimate]]
     x: str
     y: str
-    size: tuple[float, float] = (WIDTH, 3.9)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return WIDTH, 3.7 + 0.08 * len(self.points)
 
     def draw(self, axes: Axes) -> None:
-        at = np.array([x for _, x, _ in self.points])
-        values, errors = spans([found for *_, found in self.points])
-        axes.errorbar(
-            at,
-            values,
-            yerr=errors,
-            linestyle="none",
-            marker="o",
-            markersize=5,
-            color=COLOURS[0],
-            ecolor=(COLOURS[0], 0.4),
-        )
-        ends = np.array([at.min(), at.max()])
+        names, at, estimates = zip(*sorted(self.points, key=lambda point: point[1]), strict=True)
+        values, (below, above) = spans(estimates)
+        handles = []
+        for index, (x, y) in enumerate(zip(at, values, strict=True)):
+            style: dict = series_style(index) | {"markersize": 6.5}
+            axes.vlines(x, y - below[index], y + above[index], color=style["color"], alpha=0.5)
+            handles += axes.plot(x, y, linestyle="none", **style)
+        ends = [at[0], at[-1]]
         axes.plot(ends, np.polyval(np.polyfit(at, values, 1), ends), color=MUTED, linestyle="--", linewidth=1)
         axes.set(xlabel=self.x, ylabel=self.y)
-        axes.margins(0.08)
         axes.grid()
-        self._name(axes, values)
-
-    def _name(self, axes: Axes, values: list[float]) -> None:
-        """Each name goes beside its point, towards the middle, and is moved up past any name in its way."""
-        (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
-        placed: list[tuple[float, float, float]] = []
-        for y, (name, x, _) in sorted(zip(values, self.points, strict=True), key=lambda pair: pair[0]):
-            text, side = shorten(name, 22), 1 if x < left + 0.75 * (right - left) else -1
-            start, end = sorted([x, x + side * (len(text) + 2) * 0.0125 * (right - left)])
-            clear = [other + 0.05 * (top - bottom) for a, b, other in placed if a < end and b > start]
-            placed.append((start, end, height := max([y, *clear])))
-            axes.text(x + side * 0.014 * (right - left), height, text, va="center", ha="left" if side > 0 else "right",
-                      color=INK, fontsize="small")  # fmt: skip
+        legend(axes, handles, names)
 
 
 @cache

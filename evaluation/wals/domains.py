@@ -6,6 +6,7 @@ import pandas as pd
 from evaluation.charts import Dots
 from evaluation.intervals import Floats, share
 from evaluation.model import Cell, Column, Estimate, Figure, Section, Table
+from evaluation.names import CHANCE_BASELINE, MAJORITY_BASELINE
 from evaluation.wals.answers import MOST_DRAWN, Answers, Benchmark, members
 from evaluation.wals.charts import Labelled
 from evaluation.wals.estimates import chance, mean, pearson
@@ -73,7 +74,11 @@ def _table(domains: _Domains) -> Table:
         ]
         for at in domains.order
     ]
-    note = "Features are weighted by their number of languages. A gain of −0.5 is half the majority's accuracy."
+    note = (
+        "Features are weighted by their number of languages. The gain, (accuracy − majority) / majority, is computed "
+        "per feature and then weighted, so it cannot be read off the other columns. "
+        "A gain of −0.5 is half the majority's accuracy."
+    )
     return Table(
         "wals_domains", "Weighted accuracy, and relative gain over the majority, per domain", columns, rows, note
     )
@@ -85,7 +90,7 @@ def _figures(domains: _Domains) -> list[Figure]:
         return Dots([domains.names[at] for at in domains.order], ordered, axis, reference)
 
     accuracy, gain = (dict(list(scores.items())[:MOST_DRAWN]) for scores in (domains.accuracy, domains.gain))
-    accuracy |= {"Majority baseline": domains.majority, "Chance baseline": domains.chance}
+    accuracy |= {MAJORITY_BASELINE: domains.majority, CHANCE_BASELINE: domains.chance}
     note = "Lines are 95% intervals."
     return [
         Figure("wals_domains_plot", "Weighted accuracy per domain", dots(accuracy, "Weighted accuracy"), note),
@@ -111,7 +116,7 @@ def _visibility_figure(domains: _Domains, visibility: Floats, name: str, index: 
     points = zip(domains.names, visibility.tolist(), domains.accuracy[name], strict=True)
     drawn = [(domain, x, y) for domain, x, y in points if y.n and not np.isnan(x)]
     chart = Labelled(drawn, "Online visibility (log10 of mean hits)", "Weighted accuracy")
-    note = "Lines are 95% intervals; the dashed line is the least-squares fit."
+    note = "Lines are 95% intervals; the dashed line is the least-squares fit. The legend is in order of visibility."
     return Figure(f"wals_visibility_plot_{index}", f"Accuracy and online visibility: {name}", chart, note)
 
 

@@ -7,10 +7,11 @@ import numpy as np
 from evaluation.charts import Dots
 from evaluation.intervals import Floats, proportion
 from evaluation.model import Cell, Column, Estimate, Figure, Section, Table
+from evaluation.names import CHANCE
 from evaluation.scores import ACCURACY, MACRO_F1, SMALL_SET, macro_f1
 from evaluation.wals.answers import Answers, Benchmark, members
 from evaluation.wals.estimates import chance
-from evaluation.wording import counted, number, phrase
+from evaluation.wording import FEWEST_FOR_A_FINDING, counted, number, phrase
 
 METHODS = (
     "Benchmark scores are accuracy and macro-F1 per feature, averaged over features without weights, and mean "
@@ -39,7 +40,7 @@ def _means(benchmark: Benchmark, answers: Answers) -> list[Cell]:
 
 def _overall(benchmark: Benchmark) -> Table:
     guessing = chance(benchmark.n_options[[items[0] for items in members(benchmark.feature)]], benchmark.n)
-    rows: list[list[Cell]] = [["Chance", len(benchmark.features), benchmark.n, guessing, None]]
+    rows: list[list[Cell]] = [[CHANCE, len(benchmark.features), benchmark.n, guessing, None]]
     for answers in [benchmark.majority, *benchmark.answerers]:
         rows.append([answers.name, *_means(benchmark, answers)])
     columns = [Column("who", "Who", "text"), Column("features", "Features", "count"), Column("n", "Items", "count")]
@@ -77,8 +78,12 @@ def section(benchmark: Benchmark) -> Section:
     finding = f"Averaged over {features}, chance has an accuracy of {guessing} and the majority {majority}."
     blocks: list[Table | Figure] = [overall]
     if benchmark.answerers:
-        best = ", the most accurate," * (len(benchmark.answerers) > 1)
-        finding = f"{finding.removesuffix('.')}; {names[2]}{best} has {phrase(accuracies[2])}."
+        lead, complete = benchmark.answerers[0], sum(answers.complete for answers in benchmark.answerers)
+        standing = (
+            f", the most accurate of {complete}," if complete > 1 else "" if complete else ", which is incomplete,"
+        )
+        if complete or lead.asked.sum() >= FEWEST_FOR_A_FINDING:
+            finding = f"{finding.removesuffix('.')}; {lead.name}{standing} has {phrase(accuracies[2])}."
         chart = Dots(names, {"Mean accuracy": accuracies}, "Mean accuracy over features")
         blocks.append(Figure("wals_overall_plot", "Mean accuracy over features", chart, "Lines are 95% intervals."))
     blocks.append(_per_feature(benchmark))

@@ -7,7 +7,7 @@ from evaluation.model import Cell, Column, Figure, Section, Table
 from evaluation.wals.answers import FEWEST_ANSWERS, MOST_DRAWN, SAMPLE, Answers, Benchmark
 from evaluation.wals.charts import Boxes, WorldMap
 from evaluation.wals.estimates import mean, spearman
-from evaluation.wording import phrase
+from evaluation.wording import counted, phrase
 
 RANKED = 10
 METHODS = (
@@ -97,6 +97,12 @@ def _ranking(benchmark: Benchmark, answers: Answers, index: int) -> list[Table]:
     return [Table(f"wals_ranking_{index}", title, columns, rows, note, folded=index > 1)] if rows else []
 
 
+def _map_note(firm: int, faint: int) -> str:
+    enough = f"{counted(firm, 'language')} with {FEWEST_ANSWERS} or more answers"
+    few = f"{counted(faint, 'language')} with fewer than {FEWEST_ANSWERS} answers"
+    return f"Large dots: {enough}. Small: {few}." if firm and faint else f"Dots: {enough if firm else few}."
+
+
 def _maps(benchmark: Benchmark) -> list[Figure]:
     dots = {}
     for answers in benchmark.answerers[:MOST_DRAWN]:
@@ -112,7 +118,7 @@ def _maps(benchmark: Benchmark) -> list[Figure]:
             f"wals_map_{index}",
             f"Accuracy per language: {name}",
             WorldMap(firm, faint, "Accuracy", limits),
-            f"Large dots: {len(firm):,} languages with {FEWEST_ANSWERS} or more answers. Small: {len(faint):,} others.",
+            _map_note(len(firm), len(faint)),
         )
         for index, (name, (firm, faint)) in enumerate(dots.items(), 1)
     ]

@@ -5,7 +5,7 @@ import re
 import pytest
 from django.core.cache import cache
 
-from annotation.models import Batch, Kind, Label, Review, State
+from annotation.models import Batch, Kind, Label, Review, Run, State
 from annotation.models.people import Adjudication
 from annotation.services import report as service
 from annotation.services.report import study_report
@@ -160,3 +160,24 @@ def test_what_was_stored_reaches_the_report(study, items):
         ("LLM judge (tiny)", 1),
     ]
     assert [row["brier"].value for row in tables["calibration"].records()] == [(15 / 16 + 9 / 16) / 16, 0.25]
+
+
+def test_a_judge_whose_calls_all_failed_is_stated(study, items):
+    study.runs.get().predictions.update(judge="tiny")
+    report = study_report(study)
+    assert "8 of 8 by the LLM judge (tiny) on model" in report.cautions[0]
+    assert report.tables["machine_rates"].row("model")["machine_rate"].value is None
+
+
+def test_predictions_without_a_rationale_are_not_counted_as_rationales(study, items):
+    study.runs.get().predictions.update(verdict="unchecked")
+    study.runs.get().predictions.filter(item__in=items[:3]).update(rationale="")
+    assert study_report(study).tables["machine_rates"].row("model")["n"] == 5
+
+
+def test_the_methods_name_the_models_that_made_predictions(study, items):
+    study.runs.update(backend="baseline", model="vote")
+    Run.objects.create(study=study, name="idle", model="unused")
+    report = study_report(study)
+    assert "Predictions come from the non-LLM vote baseline (run “model”)." in report.methods
+    assert report.counts["runs"] == 1 and "idle" not in report.methods + " ".join(report.summary)

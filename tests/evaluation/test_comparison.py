@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import t as student
 from scipy.stats import ttest_1samp
 from statsmodels.stats import contingency_tables, multitest
 
-from evaluation.comparison import alt_test, benjamini_yekutieli, difference, holm, mcnemar
-from evaluation.ratings import FAILED, Choices
+from evaluation.comparison import alt_test, benjamini_yekutieli, difference, holm, mcnemar, student_cdf
+from evaluation.ratings import FAILED, NONE, Choices
 from evaluation.scores import ACCURACY, Scored
 from tests.evaluation.simulate import noisy, ratings_from
 
@@ -43,9 +44,9 @@ def alt_test_by_the_book(matrix, machine, epsilon, score):
         pairs = []
         for row, said in zip(matrix, machine, strict=True):
             others = np.delete(row, person)
-            if said >= 0 and row[person] >= 0 and (others >= 0).any():
+            if said != NONE and row[person] >= 0 and (others >= 0).any():
                 theirs, its = (round(score(one, others[others >= 0]), 9) for one in (row[person], said))
-                pairs.append((theirs >= its, its >= theirs))
+                pairs.append((True, False) if said == FAILED else (theirs >= its, its >= theirs))
         if len(pairs) >= 30:
             human, model = np.array(pairs, dtype=int).T
             p_values.append(ttest_1samp(human - model, epsilon, alternative="less").pvalue)
@@ -61,15 +62,28 @@ def test_the_alt_test_follows_its_paper(skill, numeric):
     matrix = noisy(rng, np.repeat(truth[:, None], 6, 1), np.linspace(0.6, 0.9, 6), 4)
     matrix[rng.random(matrix.shape) < [0.3] * 5 + [0.9]] = -1
     machine = np.where(np.arange(150) < 7, FAILED, noisy(rng, truth, skill, 4))
+    machine[-4:] = NONE
     scores = [lambda one, rest: np.mean(rest == one), lambda one, rest: -np.sqrt(np.mean((rest - one) ** 2))]
     found = alt_test(ratings_from(matrix, 4), machine, epsilon=0.1, points=np.arange(4.0) if numeric else None)
     assert (found.people, found.beaten, found.advantage.value) == pytest.approx(
         alt_test_by_the_book(matrix, machine, 0.1, scores[numeric])
     )
     assert found.people == 5
-    assert found.unanswered == ((matrix[:7] >= 0).sum(1) > 1).sum()
+    pairable = (matrix >= 0).sum(1) > 1
+    assert (found.failed, found.unreached) == (pairable[:7].sum(), pairable[-4:].sum())
 
 
 def test_the_alt_test_passes_nobody_on_too_few_items():
     found = alt_test(ratings_from(np.zeros((29, 3), dtype=int), 2), np.zeros(29, dtype=int), epsilon=0.2)
     assert (found.passed, found.people, found.advantage.value) == (False, 0, None)
+
+
+@pytest.mark.parametrize(("gap", "expected"), [(FAILED, (False, 0.25, 150, 0)), (NONE, (True, 1, 0, 150))])
+def test_the_alt_test_counts_a_failure_as_a_loss_and_leaves_out_what_was_not_reached(gap, expected):
+    found = alt_test(ratings_from(np.zeros((200, 3), dtype=int), 2), np.repeat([gap, 0], [150, 50]), epsilon=0.2)
+    assert (found.passed, found.advantage.value, found.failed, found.unreached) == expected
+
+
+@given(st.floats(-10, 10) | st.sampled_from([-1e12, 1e12]), st.integers(1, 60) | st.integers(1, 60_000))
+def test_students_distribution_equals_scipy(t, df):
+    assert student_cdf(t, df) == pytest.approx(student.cdf(t, df), abs=1e-8)

@@ -6,6 +6,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score, f1_score
 from statsmodels.stats.inter_rater import fleiss_kappa
 
+from evaluation.frames import Frames
 from evaluation.report import build_report
 from tests.evaluation.simulate import KINDS, paper_study
 
@@ -104,5 +105,40 @@ def test_the_combined_rate_stands_beside_peoples_own(tables):
 
 def test_the_checker_alone_gives_its_rate_and_no_more():
     tables = build_report(replace(STUDY, reviews=pd.DataFrame())).tables
-    assert tables["machine_rates"].row("model-1")["machine_rate"].value == (RUN["verdict"] == "contradicted").mean()
+    found, decided = (
+        tables["machine_rates"].row("model-1")["machine_rate"],
+        RUN["verdict"][RUN["verdict"] != "unchecked"],
+    )
+    assert (found.value, found.n) == ((decided == "contradicted").mean(), len(decided))
     assert "combined_rate" not in tables["machine_rates"].row("model-1") and "machine_scores" not in tables
+
+
+@pytest.mark.parametrize(
+    ("explained", "rationales", "reason"),
+    [(True, 300, "the machine decided no rationale"), (False, 0, "the run has no rationales")],
+)
+def test_a_checker_that_decided_nothing_has_no_rate(explained, rationales, reason):
+    predictions = STUDY.predictions.assign(verdict="unchecked", has_rationale=explained)
+    row = build_report(Frames(STUDY.items, predictions=predictions)).tables["machine_rates"].row("model-1")
+    assert (row["n"], row["machine_rate"].value, row["machine_rate"].reason) == (rationales, None, reason)
+
+
+def test_a_machine_that_fails_or_abstains_cannot_stand_in_for_a_reviewer():
+    said = (FLAGS >= 3).astype(float).where(np.arange(100) < 40)
+    judge = pd.DataFrame({"item": FLAGS.index, "run": "model-1", "rater": "judge", "contradicts": said.values})
+    verdict = said.map({0: "supported", 1: "contradicted"}).reindex(RUN.index).fillna("unchecked")
+    report = build_report(
+        replace(STUDY, judgements=judge, predictions=STUDY.predictions.assign(verdict=verdict.values))
+    )
+    assert [(row["failed"], row["result"]) for row in report.tables["machine_alt_test"].records()] == [
+        (60, "fails")
+    ] * 2
+    scores = [(row["n"], row["failed"], row["accuracy"].value) for row in report.tables["machine_scores"].records()]
+    assert scores == [(40, 0, 1), (100, 60, 0.4)]
+    assert "60 of 100 by the judge on model-1" in report.cautions[0]
+
+
+def test_one_reviewed_rationale_makes_no_headline():
+    summary = " ".join(build_report(replace(STUDY, reviews=STUDY.reviews[:5])).summary)
+    assert "1 rationale of model-1 at random, too few for a rate" in summary
+    assert "find a contradiction" not in summary and "put the rate at" not in summary

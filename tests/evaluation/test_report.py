@@ -140,7 +140,13 @@ def test_failures_are_counted_shown_and_scored_as_wrong():
     row, rest = report.tables["scores_all"].row("model-1"), wide(STUDY)[40:]
     assert (row["n"], row["failed"], row["accuracy"].value) == (240, 40, (rest["gold"] == rest["model-1"]).sum() / 240)
     assert "40 of 240 in model-1" in report.cautions[0]
-    assert report.tables["alt_test"].row("model-1")["unanswered"] == 40
+    assert (
+        report.tables["alt_test"].row("model-1")["failed"]
+        == report.tables["calibration"].row("model-1")["failed"]
+        == 40
+    )
+    assert "may flatter model-1 (40 of 240)" in report.tables["calibration"].note
+    assert report.tables["run_pairs"].records()[0]["n"] == 240
 
 
 def test_ties_are_stated_and_adjudication_settles_them():
@@ -231,7 +237,7 @@ def test_an_unfinished_study_still_gives_a_report(frames, consensus):
         (replace(STUDY, labels=pd.concat([STUDY.labels] * 2)), {}, "more than one row"),
         (replace(STUDY, reviews=STUDY.reviews.assign(run="other")), {}, "no predictions"),
         (STUDY, {"by": ("colour",)}, "fields are: feature_type, resource_group"),
-        (STUDY, {"where": {"feature_type": "Z"}}, "No item has feature_type = Z"),
+        (STUDY, {"where": {"feature_type": "Z"}}, "No item has feature_type = Z. Its values are INV, M, P and S"),
         (STUDY, {"confidence_map": (0.5, 2, 1)}, "three probabilities"),
     ],
 )
@@ -249,6 +255,67 @@ def test_the_notebook_example_in_the_manual_runs():
 def test_a_report_loads_none_of_the_slow_libraries():
     code = (
         "import sys; from evaluation.report import build_report; from tests.evaluation.simulate import paper_study;"
-        "build_report(paper_study()); print({'sklearn', 'statsmodels', 'matplotlib', 'scipy.stats'} & set(sys.modules))"
+        "build_report(paper_study()); print({'sklearn', 'statsmodels', 'matplotlib', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def started(name, items):
+    """A run that is right on its first few items, and has got no further."""
+    return pd.DataFrame({"item": STUDY.items["id"], "run": name, "value": STUDY.items["gold"]}).dropna()[:items]
+
+
+def test_only_runs_that_cover_nearly_all_items_are_ranked():
+    report = build_report(replace(STUDY, predictions=pd.concat([STUDY.predictions, started("early", 20)])))
+    summary = " ".join(report.summary)
+    assert "model-1, the best of 2." in summary and "for the run early" not in summary
+    assert "Incomplete, and so not ranked: early (20 of 240 items)." in summary
+    assert "early" not in [row["first"] for row in report.tables["run_pairs"].records()]
+
+
+@pytest.mark.parametrize(("items", "headline"), [(2, False), (50, True)])
+def test_a_lone_unfinished_run_is_a_headline_only_once_it_has_some_items(items, headline):
+    summary = " ".join(build_report(Frames(STUDY.items, predictions=started("early", items))).summary)
+    assert ("for the run early, so far" in summary) == headline and f"early ({items} of 240 items)" in summary
+
+
+@pytest.mark.parametrize("name", ["Human majority", "Mean person", "Family vote", "People (all labels)"])
+def test_a_run_cannot_be_taken_for_one_of_the_reports_own_rows(report, name):
+    renamed = {key: getattr(STUDY, key).replace({"run": {"model-1": name}}) for key in ("predictions", "reviews")}
+    found = build_report(replace(STUDY, **renamed))
+    for key in ("scores", "calibration", "contradictions"):
+        who = [row[0] for row in found.tables[key].rows]
+        assert len(set(who)) == len(who)
+        assert [*found.tables[key].row(f"{name} (run)").values()][1:] == [*report.tables[key].row("model-1").values()][
+            1:
+        ]
+
+
+@pytest.mark.parametrize(
+    ("values", "asked", "items"),
+    [
+        ([True, True, False], "true", 2),
+        ([True, None, False], "false", 1),
+        ([True, True, False], "True", 2),
+        (["true", True, True], "true", 1),
+        ([2.0, 2, 2.5], "2.0", 2),
+        ([None, None, "x"], "null", 2),
+    ],
+)
+def test_a_slice_can_be_named_as_json_spells_it(values, asked, items):
+    assert len(Frames(pd.DataFrame({"id": [*"abc"], "meta.hard": values})).where({"hard": asked}).items) == items
+
+
+def test_scores_over_option_sets_show_the_n_that_they_used():
+    sets = [("a", "b")] * 30 + [("c", "d", "e")] * 30 + [(f"x{n}", f"y{n}") for n in range(165)]
+    items = pd.DataFrame({"id": range(225), "options": sets, "gold": [one[n % 2] for n, one in enumerate(sets)]})
+    answers = {"right": items["gold"], "first": [one[0] for one in sets]}
+    runs = pd.concat(pd.DataFrame({"item": items["id"], "run": name, "value": said}) for name, said in answers.items())
+    tables = build_report(Frames(items, predictions=runs), Options(metric="macro_f1")).tables
+    scores, by_class = tables["scores"], ["macro_f1", "balanced_accuracy", "mcc"]
+    assert [scores.row("right")[key].n for key in ("accuracy", *by_class)] == [225, 60, 60, 60]
+    assert [column.key for column in scores.columns if column.own_n] == by_class
+    assert scores.row("first")["mcc"].reason.startswith("the truth or the answers have only one class")
+    assert tables["run_pairs"].row("right")["macro_f1"].n == 60
+    few = build_report(Frames(items[60:], predictions=runs[runs["item"] >= 60])).tables["scores"]
+    assert few.row("right")["mcc"].reason == "no option set has 10 scored items"

@@ -231,3 +231,14 @@ def test_every_figure_draws_after_being_stored(found):
     assert len(charts) == 4
     for chart in charts.values():
         assert b"<svg" in render_chart(pickle.loads(pickle.dumps(chart)), "svg")
+
+
+def test_an_unfinished_run_is_not_called_the_most_accurate(items, run):
+    _, sections = analyse(items, pd.concat([run, answer(items, "early", 1)[:20]]))
+    assert "; planted has " in sections["wals_features"].findings[0]
+
+
+def test_a_maps_caption_names_only_the_dots_that_it_has(items, run):
+    dense = items[items["meta.wals_100"]]
+    blocks = analyse(dense, run.loc[dense.index])[1]["wals_languages"].blocks
+    assert [one.note for one in blocks if one.key == "wals_map_1"] == ["Dots: 60 languages with 10 or more answers."]
