@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.ensemble import RandomForestClassifier
 
 from annolect.errors import UserError
 from tests.imputers.worlds import known_cells, world
 from typology.imputers import METHODS, columns, impute
 from typology.imputers.base import confidence
+from typology.imputers.forest import Inputs
 from typology.kb import MISSING, Feature, KnowledgeBase, Language
 
 
@@ -160,3 +162,11 @@ def test_bad_requests_are_explained(monkeypatch):
 
 def test_confidence_levels():
     assert [confidence(p) for p in (0.3, 0.69, 0.7, 0.89, 0.9, 1)] == ["low", "low", "medium", "medium", "high", "high"]
+
+
+def test_no_input_of_the_forest_gives_a_training_value_away():
+    kb = world(200, missing=0)
+    coin = kb.feature_index["coin"]
+    kb.matrix[:, coin] = np.random.default_rng(1).integers(2, size=200)
+    forest = RandomForestClassifier(40, oob_score=True, random_state=0)
+    assert forest.fit(Inputs(kb).of(coin, np.arange(200)), kb.matrix[:, coin]).oob_score_ < 0.68

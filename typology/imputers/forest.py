@@ -12,6 +12,8 @@ from typology.kb import MISSING, KnowledgeBase
 from typology.neighbours import POOL, SHOWN, Neighbours
 from typology.record import NEIGHBOUR_BLOCKS
 
+FOLDS = 5
+
 
 def forests(task: Task, trees: int = 100, depth: int = 8) -> Estimate:
     kb, inputs, probabilities = task.kb, Inputs(task.kb), task.blank()
@@ -56,11 +58,18 @@ class Inputs:
         return np.hstack(parts, dtype=np.float32)
 
     def _group_rates(self, feature: int, groups: Indexes) -> Floats:
-        """Per language, the feature's rates among the others of its group."""
+        """Per language, the feature's rates in its group, outside its fold.
+
+        Leaving out only the language would give its value away: within a group, the rate would be lower for every 1.
+        """
         own = self._columns.of(feature)
-        ones, known = self._columns.ones[:, own], self._columns.known[:, own]
-        others = np.column_stack([np.bincount(groups, column) for column in ones.T])[groups] - ones
-        return (others + self._columns.rate[own]) / (np.bincount(groups, known[:, 0])[groups, None] - known + 1)
+        folds = np.arange(len(groups)) % FOLDS
+        totals = np.zeros((groups.max() + 1, FOLDS, own.stop - own.start + 1))
+        np.add.at(
+            totals, (groups, folds), np.column_stack([self._columns.ones[:, own], self._columns.known[:, own.start]])
+        )
+        others = totals.sum(axis=1)[groups] - totals[groups, folds]
+        return (others[:, :-1] + self._columns.rate[own]) / (others[:, -1:] + 1)
 
     def _neighbours(self, feature: int, pools: Indexes) -> list[np.ndarray]:
         """The nearest values, their missing flags, their tally, and the rank of the nearest with each value."""
