@@ -1,10 +1,10 @@
 """Is one run better than another, and can a machine stand in for a person?
 
-statsmodels has McNemar's test and the corrections, and SciPy has Student's t. The tests compare with them, but each
-takes about as long to import as a report takes to compute.
+statsmodels and SciPy are imported where they are used, as many reports need neither.
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -20,30 +20,16 @@ ALT_TEST_RATE = 0.05
 
 def mcnemar(only_first: int, only_second: int) -> float:
     """The exact two-sided p-value, from the counts of items that just one of two runs got right."""
-    n, k = only_first + only_second, np.arange(min(only_first, only_second))
-    log_binomials = np.concatenate([[0], np.cumsum(np.log((n - k) / (k + 1)))])
-    return min(2 * float(np.exp(log_binomials - n * np.log(2)).sum()), 1.0)
+    from statsmodels.stats import contingency_tables
+
+    return float(contingency_tables.mcnemar([[0, only_first], [only_second, 0]], exact=True).pvalue)
 
 
-def student_cdf(t: float, df: int) -> float:
-    """Student's distribution function, by its finite series for whole degrees of freedom."""
-    angle, odd, k = np.arctan(t / np.sqrt(df)), df % 2, 2 * np.arange(1, df // 2)
-    series = (df > 1) + np.cumprod((k - 1 + odd) / (k + odd) * np.cos(angle) ** 2).sum()
-    within = (angle + np.sin(angle) * np.cos(angle) * series) * 2 / np.pi if odd else np.sin(angle) * series
-    return float(np.clip((1 + within) / 2, 0, 1))
+def corrected(p: Floats, method: Literal["holm", "fdr_by"]) -> Floats:
+    """P-values corrected for their number, by Holm's (1979) method or Benjamini and Yekutieli's (2001)."""
+    from statsmodels.stats.multitest import multipletests
 
-
-def holm(p: Floats) -> Floats:
-    """P-values corrected for their number, by Holm's (1979) step-down method."""
-    order = np.argsort(p)
-    return np.minimum(np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)), 1)[np.argsort(order)]
-
-
-def benjamini_yekutieli(p: Floats) -> Floats:
-    """P-values corrected to bound the false discovery rate under any dependence (2001)."""
-    order, rank = np.argsort(p), np.arange(1, len(p) + 1)
-    scaled = p[order] * len(p) / rank * (1 / rank).sum()
-    return np.minimum(np.minimum.accumulate(scaled[::-1])[::-1], 1)[np.argsort(order)]
+    return multipletests(p, method=method)[1]
 
 
 def difference(first: Scored, second: Scored, metric: Metric) -> Estimate:
@@ -89,7 +75,7 @@ def alt_test(ratings: Ratings, machine: Ints, *, epsilon: float, points: Floats 
         return AltTest(0, 0, Estimate.undefined(reason), failed, unreached)
     lead = np.where(machine[ratings.item] == FAILED, 1, np.sign(np.round(_lead(ratings, machine, points), 9)))[rows]
     person, people = renumber(ratings.rater[rows])
-    beaten = benjamini_yekutieli(_t_test_below(lead, person, epsilon)) <= ALT_TEST_RATE
+    beaten = corrected(_t_test_below(lead, person, epsilon), "fdr_by") <= ALT_TEST_RATE
     advantage = _mean_over_people(lead <= 0, person, ratings.item[rows])
     return AltTest(people, int(beaten.sum()), advantage, failed, unreached)
 
@@ -107,10 +93,12 @@ def _lead(ratings: Ratings, machine: Ints, points: Floats | None) -> Floats:
 
 
 def _t_test_below(values: Floats, person: Ints, limit: float) -> Floats:
+    from scipy.special import stdtr
+
     n = np.bincount(person)
     mean = np.bincount(person, values) / n
     error = np.sqrt(np.bincount(person, (values - mean[person]) ** 2) / (n - 1) / n)
-    return np.array(list(map(student_cdf, (mean - limit) / np.maximum(error, 1e-12), n - 1)))
+    return stdtr(n - 1, (mean - limit) / np.maximum(error, 1e-12))
 
 
 def _mean_over_people(wins: np.ndarray, person: Ints, item: Ints) -> Estimate:

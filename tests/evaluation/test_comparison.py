@@ -2,30 +2,28 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import t as student
-from scipy.stats import ttest_1samp
-from statsmodels.stats import contingency_tables, multitest
+from scipy.stats import binomtest, ttest_1samp
+from statsmodels.stats import multitest
 
-from evaluation.comparison import alt_test, benjamini_yekutieli, difference, holm, mcnemar, student_cdf
+from evaluation.comparison import alt_test, corrected, difference, mcnemar
 from evaluation.ratings import FAILED, NONE, Choices
 from evaluation.scores import ACCURACY, Scored
 from tests.evaluation.simulate import noisy, ratings_from
 
 
-@given(st.integers(0, 3000), st.integers(0, 3000))
-def test_mcnemar_equals_statsmodels_exact_test(b, c):
-    assert mcnemar(b, c) == pytest.approx(contingency_tables.mcnemar([[0, b], [c, 0]]).pvalue, rel=1e-6, abs=1e-300)
+@given(st.integers(1, 300), st.integers(0, 300))
+def test_mcnemar_is_the_exact_binomial_test(b, c):
+    assert mcnemar(b, c) == pytest.approx(binomtest(b, b + c).pvalue, rel=1e-6)
 
 
 def test_no_discordant_pair_is_no_evidence():
     assert mcnemar(0, 0) == 1
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_corrections_equal_statsmodels(seed):
-    p = np.random.default_rng(seed).beta(0.3, 1, 12).round(2)
-    assert holm(p) == pytest.approx(multitest.multipletests(p, method="holm")[1])
-    assert benjamini_yekutieli(p) == pytest.approx(multitest.multipletests(p, method="fdr_by")[1])
+def test_corrections_follow_their_formulas():
+    p = np.array([0.04, 0.01, 0.03])
+    assert corrected(p, "holm") == pytest.approx([0.06, 0.03, 0.06])
+    assert corrected(p, "fdr_by") == pytest.approx(np.array([0.04, 0.03, 0.04]) * (1 + 1 / 2 + 1 / 3))
 
 
 def test_pairing_finds_a_small_steady_lead():
@@ -82,8 +80,3 @@ def test_the_alt_test_passes_nobody_on_too_few_items():
 def test_the_alt_test_counts_a_failure_as_a_loss_and_leaves_out_what_was_not_reached(gap, expected):
     found = alt_test(ratings_from(np.zeros((200, 3), dtype=int), 2), np.repeat([gap, 0], [150, 50]), epsilon=0.2)
     assert (found.passed, found.advantage.value, found.failed, found.unreached) == expected
-
-
-@given(st.floats(-10, 10) | st.sampled_from([-1e12, 1e12]), st.integers(1, 60) | st.integers(1, 60_000))
-def test_students_distribution_equals_scipy(t, df):
-    assert student_cdf(t, df) == pytest.approx(student.cdf(t, df), abs=1e-8)
