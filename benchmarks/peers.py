@@ -5,7 +5,7 @@
 FOLDER holds two virtual environments: `potato-venv` with potato-annotation, and `ls-venv` with label-studio.
 `annolect` gets the same text as the peers, and `annolect-evidence` the structured evidence behind that text.
 
-memory  resident memory with the items loaded and a page served: of the largest process, and of all together
+memory  resident memory with the items loaded and a page served: of the largest web process, and of all together
 import  the items with a model's answers, uploaded to the running server; Potato reads them at every start
 answer  one annotator: a blind label, its review, and the next item. Median of 200, after one round to warm up
 crowd   eight annotators at once, 100 answers each, with no pause
@@ -98,7 +98,7 @@ def live_figures(tool, items, measures):
     (first,) = tool.annotators(1)
     first.open()
     if "memory" in measures:
-        yield dict(zip(("idle, largest process, MB", "idle, all processes, MB"), megabytes(tool.pid), strict=True))
+        yield dict(zip(("idle web process, MB", "idle, all processes, MB"), megabytes(tool.pid), strict=True))
     if "answer" in measures:
         yield answer(tool, first)
     if "crowd" in measures:

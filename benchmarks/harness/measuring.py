@@ -33,9 +33,9 @@ def cpu_seconds(pid):
 
 
 def megabytes(pid):
-    """The resident memory of the largest process in a family, and of all of them."""
-    sizes = [process.memory_info().rss / 1e6 for process in family(pid)]
-    return max(sizes), sum(sizes)
+    """The resident memory of a server's largest web process, and of all its processes. A worker has lower priority."""
+    sizes = [(process.nice(), process.memory_info().rss / 1e6) for process in family(pid)]
+    return max(size for nice, size in sizes if nice == sizes[0][0]), sum(size for _, size in sizes)
 
 
 def machine():
