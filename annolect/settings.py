@@ -71,8 +71,9 @@ TEMPLATES = [
         "DIRS": [paths.TEMPLATES],
         "OPTIONS": {"environment": "annotation.templating.environment"},
     },
-    {"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True},
+    {"BACKEND": "annolect.rendering.Templates", "NAME": "django", "APP_DIRS": True},
 ]
+FORM_RENDERER = "annolect.rendering.FormRenderer"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [paths.STATIC]
 WHITENOISE_USE_FINDERS = True
