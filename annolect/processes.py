@@ -6,9 +6,12 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
 from typing import Any
 
 WORKER_NICENESS = 10
+serving = False  # whether this is one of the web processes
 
 
 def _end_with_parent() -> None:
@@ -36,18 +39,39 @@ def lower_priority() -> None:
 
 
 def web() -> Callable[..., Any]:
+    global serving
+    serving = True
     _end_with_parent()
     from annolect.wsgi import application
 
     return application
 
 
-def worker() -> None:
+def _background() -> None:
     _end_with_parent()
     lower_priority()
     import django
 
     django.setup()
+
+
+def worker() -> None:
+    _background()
     from annotation.services.worker import work_forever
 
     work_forever(graceful=False)
+
+
+def assistant(web_process: Connection) -> None:
+    """Answers each function and its arguments with a list that holds the result, or nothing if it failed."""
+    _background()
+    from django.db import connections
+
+    with suppress(EOFError, OSError):
+        while True:
+            function, args = web_process.recv()
+            results = []
+            with suppress(Exception):
+                results.append(function(*args))
+            connections.close_all()
+            web_process.send(results)

@@ -1,6 +1,5 @@
 """Reports, exports, and the user's tables that the benchmark's analyses join to a study."""
 
-from dataclasses import replace
 from datetime import datetime
 from io import BytesIO
 from typing import Any
@@ -18,7 +17,7 @@ from annotation.middleware import FORM_BYTES
 from annotation.models import Role
 from annotation.models.analyses import AnalysisTable
 from annotation.services.analyses import MOST_BYTES, table_remove, table_upload
-from annotation.services.report import study_report
+from annotation.services.report import report_file
 from annotation.tables.layout import TABLES
 from annotation.views import analyses
 from annotation.views.exports import export_response
@@ -49,7 +48,7 @@ def _kind(kind: str) -> str:
 def report(call: Call) -> HttpResponseBase:
     """Download the report"""
     file, options = FORMATS[call.given["format"]], valid(ReportForm(call.given)).options()
-    content = file.render(study_report(call.study, replace(options, thorough=True)))
+    content = report_file(call.study, options, call.given["format"])
     name = f"{call.study.name}-report{file.suffix}"
     return FileResponse(BytesIO(content), as_attachment=True, filename=name, content_type=file.media_type)
 

@@ -186,7 +186,7 @@ class Writer:
             # The batch with the answers keeps its heartbeat until `batch_settle` has counted them.
             beat = timezone.now() if key == ("", "") else None
             Batch.objects.filter(pk=batch.pk).update(state=Batch.State.OPEN, heartbeat=beat)
-        queues_reset(self.study)
+        queues_reset(self.study, only_grown=not self.raters)
 
     def _choose_for_review(self) -> None:
         """As an export says; or else the first run with rationales, in a study that people have not begun."""

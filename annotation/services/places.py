@@ -33,6 +33,10 @@ def places_recount(study: Study, item_ids: Iterable[int] | None = None) -> None:
     queues_reset(study)
 
 
-def queues_reset(study: Study) -> None:
-    """Make everyone look at the pool afresh: after a batch is published, paused, resumed or removed."""
-    study.members.filter(user__isnull=False).update(queue=[], cursor=-1)
+def queues_reset(study: Study, *, only_grown: bool = False) -> None:
+    """Make people look at the pool afresh: after a batch is published, paused, resumed or removed.
+
+    Where it has only grown, those whose end is still far off need not, which spares a crowd from all looking at once.
+    """
+    members = study.members.filter(user__isnull=False)
+    (members.filter(expected__isnull=False) if only_grown else members).update(queue=[], cursor=-1)

@@ -143,7 +143,7 @@ def _refill(member: Member) -> bool:
             break
     random.Random(f"{member.study.seed}:{member.pseudonym}:{member.position}").shuffle(window)
     member.queue = window
-    member.expected = _expected(member, items[:COUNT_LIMIT].count() if window else 0)
+    member.expected = _expected(member, items)
     return bool(window)
 
 
@@ -154,9 +154,12 @@ def _suspicious(items: QuerySet[Item]) -> list[int]:
     )
 
 
-def _expected(member: Member, items_left: int) -> int | None:
+def _expected(member: Member, items: QuerySet[Item]) -> int | None:
     """The last position if the person labels all that is left. It counts the checks, so that none shows as a jump."""
-    if items_left >= COUNT_LIMIT:
+    # Nothing beyond the end of a round that starts in this window is ever shown.
+    longest_round = member.study.round_size or member.study.items_per_person or COUNT_LIMIT
+    limit = min(WINDOW + longest_round, COUNT_LIMIT)
+    if (items_left := items[:limit].count() if member.queue else 0) >= limit:
         return None
     position, checks_left = member.position, _available(member, Kind.CHECK)[:COUNT_LIMIT].count()
     while items_left and checks_left:

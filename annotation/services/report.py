@@ -4,12 +4,15 @@ import pickle
 import threading
 from dataclasses import replace
 from hashlib import blake2b
+from typing import Literal
 
 from django.core.cache import cache
 
 from annotation.models import Study
+from annotation.services.aside import aside
 from evaluation.model import Chart, Report
 from evaluation.options import CONFIDENCE, Options
+from evaluation.render.files import FORMATS
 
 CHART_SECONDS = 3600
 # A page asks for all its figures at once; if they are gone, the first request rebuilds them for the rest.
@@ -18,11 +21,34 @@ _REBUILDING = threading.Lock()
 
 def study_report(study: Study, options: Options | None = None) -> Report:
     """The report as things stand. Where the options leave the confidence map alone, the study's own applies."""
+    return aside(_build, study, options or Options())
+
+
+def report_file(study: Study, options: Options, format: str) -> bytes:
+    """The whole report in one of `evaluation.render.files.FORMATS`."""
+    return aside(_file, study, replace(options, thorough=True), format)
+
+
+def chart_file(chart: Chart, kind: Literal["screen", "svg", "pdf"]) -> bytes:
+    return aside(_draw, chart, kind)
+
+
+def _file(study: Study, options: Options, format: str) -> bytes:
+    return FORMATS[format].render(_build(study, options))
+
+
+def _draw(chart: Chart, kind: Literal["screen", "svg", "pdf"]) -> bytes:
+    from evaluation.render.figures import render_chart, render_screen_chart
+
+    return render_screen_chart(chart) if kind == "screen" else render_chart(chart, kind)
+
+
+def _build(study: Study, options: Options) -> Report:
     from annotation.services.analyses import tables_of
     from annotation.services.report_frames import study_frames
     from evaluation.report import build_report
 
-    options = replace(options or Options(), tables=tables_of(study))
+    options = replace(options, tables=tables_of(study))
     if study.confidence_map and options.confidence_map is None:
         options = replace(options, confidence_map=tuple(study.confidence_map[level] for level in CONFIDENCE))
     return build_report(study_frames(study), options)

@@ -1,6 +1,5 @@
 """The report page, its figures and its downloads."""
 
-from dataclasses import replace
 from typing import Literal
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -11,7 +10,7 @@ from annolect.errors import UserError
 from annotation.access import study_view
 from annotation.forms.report import ReportForm
 from annotation.models import Member, Role, Study
-from annotation.services.report import chart_find, charts_keep, study_report
+from annotation.services.report import chart_file, chart_find, charts_keep, report_file, study_report
 from annotation.templating import url
 from evaluation.model import Figure, Report
 from evaluation.options import Options
@@ -54,7 +53,7 @@ def download(request: HttpRequest, member: Member, format: str) -> HttpResponse:
     if format not in FORMATS:
         raise Http404
     file = FORMATS[format]
-    content = file.render(study_report(member.study, replace(_options(request), thorough=True)))
+    content = report_file(member.study, _options(request), format)
     return _attachment(content, file.media_type, f"{member.study.name}-report{file.suffix}")
 
 
@@ -66,11 +65,9 @@ def figure(
         raise Http404
     if (chart := chart_find(member.study, _options(request), version, key)) is None:
         raise Http404
-    from evaluation.render.figures import render_chart, render_screen_chart
-
     if kind != "screen":
-        return _attachment(render_chart(chart, kind), FIGURE_TYPES[kind], f"{key}.{kind}")
-    return HttpResponse(render_screen_chart(chart), FIGURE_TYPES[kind], headers={"Content-Security-Policy": SVG_POLICY})
+        return _attachment(chart_file(chart, kind), FIGURE_TYPES[kind], f"{key}.{kind}")
+    return HttpResponse(chart_file(chart, kind), FIGURE_TYPES[kind], headers={"Content-Security-Policy": SVG_POLICY})
 
 
 def _options(request: HttpRequest) -> Options:

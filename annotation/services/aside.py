@@ -1,0 +1,44 @@
+"""Long computing, kept away from people who are annotating.
+
+In a web process, a report holds Python's interpreter lock against every other request, some of which hold the
+database's write lock. So while several people are at work, `serve` computes in a process of lower priority.
+"""
+
+import multiprocessing
+import threading
+from collections.abc import Callable
+from functools import cache
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+from django.utils import timezone
+
+from annolect import processes
+from annotation.models import Label
+
+T = TypeVar("T")
+CROWD = 5  # people who hold an item
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def aside(function: Callable[..., T], *args: Any) -> T:
+    """`function(*args)`, which must be a module's own function that stores nothing."""
+    if not processes.serving or Label.objects.filter(held_until__gt=timezone.now())[:CROWD].count() < CROWD:
+        return function(*args)
+    with _ONE_AT_A_TIME:
+        try:
+            _assistant().send((function, args))
+            results = _assistant().recv()
+        except (EOFError, OSError):  # it died
+            _assistant.cache_clear()
+            results = []
+    # What failed there is done again here, which raises the error where it can be shown.
+    return results[0] if results else function(*args)
+
+
+@cache
+def _assistant() -> Connection:
+    ours, theirs = multiprocessing.Pipe()
+    with theirs:
+        multiprocessing.get_context("spawn").Process(target=processes.assistant, args=(theirs,), daemon=True).start()
+    return ours
