@@ -32,6 +32,7 @@ def run(argv: list[str]) -> None:
 
     django.setup()
     gc.freeze()
+    gc.set_threshold(50_000)  # loads and exports make millions of short-lived dicts, and no cycles
     gc.enable()
     if argv[0] != "help" and argv[0] not in get_commands():
         hints = get_close_matches(argv[0], [path.stem for path in COMMANDS.glob("[a-z]*.py")], n=1)

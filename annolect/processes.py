@@ -1,5 +1,6 @@
 """What the processes that `serve` starts run. Each is a fresh interpreter, in which Django is not yet set up."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -53,6 +54,8 @@ def _background() -> None:
     import django
 
     django.setup()
+    gc.freeze()
+    gc.set_threshold(50_000)  # as for commands
 
 
 def worker() -> None:

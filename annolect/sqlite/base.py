@@ -37,6 +37,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             path.touch(mode=0o600)  # SQLite gives its side files the same mode
         self.line, self.log = line_for(path), f"{path}-wal"
         connection = super().get_new_connection({**conn_params, "timeout": WAIT_SECONDS})
+        connection.execute("PRAGMA page_size=16384")  # for a new file; an item with its evidence then fits one page
         # Two processes that open a new file together can refuse each other here, without waiting.
         insist(connection, "PRAGMA journal_mode=WAL")
         connection.executescript(f"PRAGMA synchronous=FULL; PRAGMA journal_size_limit={64 << 20}")

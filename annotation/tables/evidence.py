@@ -11,6 +11,8 @@ from typology.record import BLOCKS, NEIGHBOUR_BLOCKS, Evidence, Neighbour
 
 MOST_ENTRIES = 200  # in any list of the record; a page shows them all
 UNKNOWN = ("?", "")
+MOST = 10**9
+LEAST: dict[type, int] = {int: 0, float: -MOST, bool: 0}
 
 
 class Misshapen(ValueError):
@@ -64,7 +66,7 @@ def _parser(kind: Any) -> fields.Parser:
     if origin is list:
         return _list(_parser(inner[0]))
     if origin is dict:
-        return _mapping(_parser(inner[1]))
+        return _mapping(_parser(inner[1]), inner[1])
     return {str: fields.scalar, int: fields.count, float: _real, bool: fields.truth}[kind]
 
 
@@ -72,6 +74,7 @@ def _record(kind: Any) -> fields.Parser:
     hints = get_type_hints(kind)
     parsers = {key: _parser(hint) for key, hint in hints.items()}
     nullable = {key for key, hint in hints.items() if type(None) in get_args(hint)}
+    kinds = {key: get_args(hint)[0] if key in nullable else hint for key, hint in hints.items()}
     required = sorted(kind.__required_keys__)
 
     def parse(value: Any) -> dict[str, Any]:
@@ -82,8 +85,8 @@ def _record(kind: Any) -> fields.Parser:
             if inner is None or inner == "":
                 if key in nullable:
                     result[key] = None
-            elif type(inner) is str and hints.get(key) is str:
-                result[key] = inner
+            elif (plain := type(inner)) is kinds.get(key) and (plain is str or LEAST[plain] <= inner <= MOST):
+                result[key] = inner  # nearly always so, and far quicker than its parser
             else:
                 result[key] = _within(key, parsers[key], inner) if key in parsers else inner
         for key in required:
@@ -103,8 +106,12 @@ def _list(parser: fields.Parser) -> fields.Parser:
     return parse
 
 
-def _mapping(parser: fields.Parser) -> fields.Parser:
-    return lambda value: {key: _within(key, parser, v) for key, v in _object(value).items() if v is not None}
+def _mapping(parser: fields.Parser, kind: type) -> fields.Parser:
+    return lambda value: {
+        key: v if type(v) is kind and (v.isalnum() if kind is str else 0 <= v <= MOST) else _within(key, parser, v)
+        for key, v in _object(value).items()
+        if v is not None
+    }
 
 
 def _object(value: Any) -> dict[str, Any]:
@@ -123,7 +130,7 @@ def _within(key: str | int, parser: fields.Parser, value: Any) -> Any:
 
 
 def _real(value: Any) -> float:
-    if type(value) in (float, int) and abs(value) <= 1e9:
+    if type(value) in (float, int) and abs(value) <= MOST:
         return value
     written = text(value)
     return -fields.number(written[1:]) if written.startswith("-") else fields.number(written)
