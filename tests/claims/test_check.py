@@ -48,7 +48,7 @@ At least {three|five} relatives have 1.
 {More|Less} than half of the relatives have it.
 {Six|Eight} of the ten neighbours have 1.
 {Six|Eight} of the ten relatives and nearby languages have 1.
-There are five relatives. {Four|Two} have value 1.
+Relatives favour 1. {Four|Two} have value 1.
 {The family and the anchors|Both the family and the area} support 1.
 {Family and anchor|Both phylogenetic and geographic} evidence favours 1.
 Family and area {disagree|agree}.
@@ -72,7 +72,7 @@ Although most {nearby|related} languages lack it, the closest relative has it.
 Most relatives have it, but the nearest has {1|0}.
 Despite the geographic evidence, most relatives have {1|0}.
 Tswana and {Zulu|Pedi} both have value 1.
-Tswana (1), Pedi ({0|1}) and Zulu (1) are relatives.
+Tswana (1), Pedi ({0|1}) and Zulu (1).
 Neither Kwangali nor {Mbunda|Luvale} has the feature.
 Relatives such as Tswana and {Zulu|Pedi} have it.
 Most relatives have it, including Tswana and {Zulu|Pedi}.
@@ -114,11 +114,9 @@ Most of the languages spoken around Lozi {lack|have} them.
 Pedi doesn't have it, and neither does {Kwangali|Zulu}.
 {Tswana|Zulu} is Lozi's nearest kin and it has the sound.
 Tswana is Lozi's nearest kin and it {has|lacks} the sound.
-Not a single neighbour{ is missing; Zulu has one|, related or nearby, has it}.
+{Zulu has one|Not a single neighbour, related or nearby, has it}.
 Two anchors lean to 1, as does the majority {of relatives|in each neighbour list}.
 {Pedi|Zulu} is the lone exception among the relatives.
-Only {five|two} relatives are shown.
-Lozi is {not an|an} isolate.
 The nearest neighbour is {35|500} km away.
 Kwangali is the {nearest|farthest} of the geographic neighbours.
 The anchors lean towards {having|lacking} the feature.
@@ -126,6 +124,12 @@ The velar nasal is missing from {pedi|zulu}.
 {Tswana|Zulu} is more closely related to Lozi than Pedi is.
 Most relatives have it, making {1|0} more likely.
 Most nearby languages lack it, suggesting 0, but I predict {1|0}.
+All relatives but {Pedi|Zulu} have it.
+Among the relatives only {Pedi|Zulu} lacks it.
+Most relatives have it, the exception being {Pedi|Zulu}.
+Luvale has it, but it is {140|40} km away.
+The family is {far from |}unanimous.
+{Pedi is the only relative|Mbunda is the only nearby language} that doesn't have it.
 """
 MULTI_PAIRS = """
 Most relatives have {SOV|SVO} order.
@@ -175,6 +179,11 @@ def test_values_are_read_by_name(text, verdict):
         "All relatives have it except for the odd one.",
         "Relatives have 0 or 1.",
         "Nearby relatives have 0.",
+        "Both 2nd and 3rd person are marked.",
+        # Each is false, or has a part that could be: an unsure reading must not end as `supported`.
+        "Nothing suggests that the relatives favour 1.",
+        "Zulu has it. The other relatives have 0.",
+        "Zulu has it, and the relatives are all over the place.",
     ],
 )
 def test_what_cannot_be_read_safely_is_unchecked(text):
@@ -201,6 +210,19 @@ def test_what_cannot_be_read_safely_is_unchecked(text):
         "Tswana and Pedi have 1 and 0, respectively.",
         "All relatives except Pedi have it.",
         "Lozi's lack of clicks points to 0, but its tone points to 1.",
+        "Ignoring Pedi, the family is unanimous.",
+        "All relatives have it, bar Pedi.",
+        "Every relative save Pedi is a yes.",
+        "The relatives fall one short of unanimity.",
+        "Pedi is the closest dissenter.",
+        "Among relatives that lack it, Pedi is the closest.",
+        "The nearest language that does, Luvale, is 140 km away.",
+        "Tswana has it, as do three more relatives.",
+        "Tswana and three relatives have it.",
+        "Two anchors lean yes and one is tied.",
+        "The family contradicts the area, which favours 0.",
+        "Most relatives have it, so absence seems implausible.",
+        "It is found in most relatives and some nearby languages, e.g. Tswana and Luvale.",
         "I cannot rule out 0, but 1 is more likely.",
         "The presence of the feature in four of five relatives suggests that Lozi has it.",
     ],
@@ -225,6 +247,9 @@ def test_a_true_but_awkward_rationale_is_not_contradicted(text):
         ("base", "The anchor features support 1.", "contradicted"),
         ("base", "Given its family and geographic location, 1 is likely.", "unchecked"),
         ("base", "Languages of this family typically have it.", "unchecked"),
+        ("anchors-family", "Geographic neighbours were withheld.", "unchecked"),
+        ("base", "Without any neighbours or anchors to go on, I guess 1.", "unchecked"),
+        ("anchors", "Its Bantu relatives have it.", "contradicted"),
         ("all", "No relatives are available.", "contradicted"),
     ],
 )
@@ -282,3 +307,15 @@ def test_a_claim_that_was_only_partly_read_is_not_supported():
 
 def test_an_item_without_evidence_is_unchecked():
     assert check("Most relatives have 0, so 0.", None, "1", OPTIONS).verdict == "unchecked"
+
+
+def test_names_and_values_are_enough_evidence():
+    bare = {block: [{"name": r["name"], "value": r["value"]} for r in EVIDENCE[block]] for block in ("family", "area")}
+    for text, verdict in _sides("""
+{Four|Two} of five relatives have it, so the answer is 1.
+Although most nearby languages lack it, the closest relative, {Tswana|Zulu}, has value 1.
+Kwangali and {Mbunda|Luvale} lack the feature.
+Most {relatives|anchors} favour 1.
+"""):
+        assert check(text, bare, "1", OPTIONS).verdict == verdict, text
+    assert check("Kwangali is 900 km away.", bare, "1", OPTIONS).verdict == "unchecked"

@@ -7,13 +7,14 @@ from hypothesis import strategies as st
 from tests.claims.example import EVIDENCE, MULTI, OPTIONS, ORDERS
 from typology.claims import VERDICTS, check, plant
 from typology.claims.lexicon import PHRASES
+from typology.kb import open_kb
 from typology.record import CONFIGURATIONS, restrict
 
 NAMES = ["Tswana", "Pedi", "Kwangali", "Finnish", "Lozi", "Tone", "A1", "A9", "SOV", "0", "1", "4/5", "3-2", "35 km"]
 BARE = {"family": [{"name": "Tswana", "value": None}], "area": [], "anchors": [{}]}
-words = (
-    st.sampled_from([" ".join(phrase) for phrase in PHRASES]) | st.sampled_from([*NAMES, *",.()"]) | st.text(max_size=3)
-)
+FIGURES = st.from_regex(r"[-+]?[0-9٣३²½]{1,3}(nd|rd|th|s|e9|km|[,._][0-9]{0,3})?", fullmatch=True)
+KNOWN = st.sampled_from([" ".join(phrase) for phrase in PHRASES]) | st.sampled_from([*NAMES, *",.()"])
+words = KNOWN | FIGURES | st.text(max_size=8)
 items = st.sampled_from([(EVIDENCE, OPTIONS), (MULTI, ORDERS), (BARE, OPTIONS)])
 
 
@@ -29,6 +30,13 @@ def test_any_text_gets_a_verdict_and_claims_that_point_somewhere(text, item, con
         assert all(row < len(evidence[claim.block]) for row in claim.rows)
     if planted := plant(text, evidence, options[0], options, 0):
         assert check(planted.text, evidence, options[0], options).verdict == "contradicted"
+
+
+@pytest.mark.parametrize("dataset", ["uriel", "wals-cldf", "apics-cldf"])
+def test_any_real_feature_or_value_name_can_stand_in_a_rationale(data_dir, dataset):
+    kb = open_kb(dataset if dataset == "uriel" else str(data_dir / dataset))
+    for name in {name for feature in kb.features for name in (feature.name, *feature.values)}:
+        assert check(f"Most relatives have {name}. {name}: 1", EVIDENCE, "1", OPTIONS).verdict in VERDICTS
 
 
 def _work(text):

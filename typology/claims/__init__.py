@@ -2,7 +2,7 @@
 
 Text becomes tagged words (`lexicon`, `tokens`, `paraphrase`), words become clauses that each have one subject
 (`clauses`, `linking`), a clause fills the slots of a statement (`statements`), and the statement is tested against the
-`facts` (`groups`, `individuals`, `checking`).
+`facts` (`groups`, `individuals`, `checking`). Where our reading is unsure (`doubt`), a claim is left unchecked.
 """
 
 from typology.claims.checking import check

@@ -1,7 +1,7 @@
 """Tagged words cut into chunks at punctuation and conjunctions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from typology.claims.tokens import Token
 
@@ -10,6 +10,7 @@ SUBJECT = frozenset({"block", "name", "anchor", "place", "closer", "both"})
 QUANTITY = frozenset({"amount", "number", "count", "pair", "measure", "mixed"})
 VALUE = frozenset({"value", "presence"})
 PREDICATE = VALUE | {"verb", "echo", "conclude", "missing"}
+_SCOPES = {"among", "amongst", "of", "out of", "in", "within", "across", "for", "on", "by"}
 BREAKS = {"stop", "pause", "contrast", "concession", "so", "aside"}
 
 
@@ -20,8 +21,9 @@ class Clause:
     start: int = 0
     end: int = 0
     tags: set[str] = field(default_factory=set)
-    soft: bool = False  # our reading is unsure, so it may be supported but not contradicted
+    guessed: bool = False  # our reading is unsure, so it may be supported but not contradicted
     bracketed: bool = False
+    negative: bool = False  # its sentence has said "no", "without" or the like by now
     without: list[str] | None = None  # the languages named as exceptions, if there are exceptions
     elaborates: bool = False  # takes its value from the clause before: "(4 of 5)", "including Sotho"
 
@@ -42,13 +44,18 @@ class Clause:
 
     def then(self, other: "Clause") -> "Clause":
         tokens = (self.tokens + other.tokens)[: LONGEST + 1]
-        start, end, soft = min(self.start, other.start), max(self.end, other.end), self.soft or other.soft
-        return Clause(tokens, self.joint, start, end, soft=soft, bracketed=other.bracketed, elaborates=self.elaborates)
+        start, end, guessed = min(self.start, other.start), max(self.end, other.end), self.guessed or other.guessed
+        return replace(self, tokens=tokens, start=start, end=end, guessed=guessed, bracketed=other.bracketed)
 
     def after(self, borrowed: list[Token]) -> "Clause":
         """With words borrowed from an earlier clause, which are no part of its span."""
         tokens = (borrowed + self.tokens)[: LONGEST + 1]
-        return Clause(tokens, self.joint, self.start, self.end, soft=self.soft, bracketed=self.bracketed)
+        return Clause(tokens, self.joint, self.start, self.end, guessed=self.guessed, bracketed=self.bracketed)
+
+    @property
+    def scoped(self) -> bool:
+        """It opens by saying where to look, so its subject is still to come: "among the relatives"."""
+        return self.tokens[0].word in _SCOPES
 
     @property
     def plural(self) -> bool:
@@ -70,7 +77,7 @@ def _split_names(chunk: Clause) -> Iterator[Clause]:
     """ "Close relatives Sotho and Tswana" reads as "close relatives, Sotho and Tswana"."""
     at = chunk.first(frozenset({"name"}))
     head = Clause(chunk.tokens[:at], chunk.joint) if "name" in chunk.tags else None
-    if head and head.plural and head.has(SUBJECT) and not head.has(PREDICATE):
+    if head and head.plural and head.has(SUBJECT) and not head.has(PREDICATE) and not head.scoped:
         yield head
         chunk = Clause(chunk.tokens[at:], "example")
     yield chunk

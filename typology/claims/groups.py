@@ -11,7 +11,6 @@ from typology.claims.results import Finding, Truth, every, some
 from typology.claims.statements import Figure, Said, Statement
 from typology.record import BLOCKS, NEIGHBOUR_BLOCKS, Block, leaders, leaning
 
-_LISTED = {"block", "noun", "cited", "number", "only", "shown", "verb", "target"}
 _INDEFINITE = {"a", "an", "only", "just"}
 
 
@@ -74,8 +73,6 @@ def _shape_holds(statement: Statement, votes: Votes) -> Iterator[Truth]:
         yield sorted(slots["pair"], reverse=True) in ([first, second], [first, votes.known - first])
     if slots.get("amount") == "tie":
         yield first == second
-    elif slots.get("amount") == "close":
-        yield first - second <= max(1, votes.known / 5) and second > 0
     elif "mixed" in slots and "pair" not in slots:
         yield None if 0 < 5 * second <= votes.known else second > 0
     elif slots.get("amount") == "all" and not statement.said and _speaks_of_agreement(statement):
@@ -109,9 +106,7 @@ def _value_holds(statement: Statement, votes: Votes, said: Said) -> list[Truth]:
         return [hits == statement.size if statement.size else hits > 0]
     if not amount and slots.get("noun") == "one" and statement.clause.tokens[0].word in _INDEFINITE:
         return [hits == 1 if "only" in slots else hits > 0]  # "a relative has it"
-    only_shape = amount in {"all but", "tie", "close"} or (
-        not amount and "mixed" in slots and slots.get("verb") != "lean"
-    )
+    only_shape = amount in {"all but", "tie"} or (not amount and "mixed" in slots and slots.get("verb") != "lean")
     return [] if only_shape else [_amount_holds(amount or "lean", votes, said)]
 
 
@@ -128,7 +123,8 @@ def holds(statement: Statement, votes: Votes) -> Truth:
     if statement.denied:
         return None if truth is None else not truth
     counted = statement.count or statement.slots.get("amount") in {"all", "none"}
-    if counted and statement.size and statement.size not in (votes.known, votes.listed):
+    valued = statement.said and statement.slots.get("amount") == "all"  # "all five have it" needs five known values
+    if counted and statement.size and statement.size not in (votes.known, votes.known if valued else votes.listed):
         return False
     return truth
 
@@ -136,7 +132,7 @@ def holds(statement: Statement, votes: Votes) -> Truth:
 def asserts(statement: Statement) -> bool:
     """Whether the statement says something about a tally."""
     slots = statement.slots
-    shaped = "pair" in slots or "mixed" in slots or slots.get("amount") in {"tie", "close"}
+    shaped = "pair" in slots or "mixed" in slots or slots.get("amount") == "tie"
     return bool(statement.said) or shaped or (slots.get("amount") == "all" and _speaks_of_agreement(statement))
 
 
@@ -160,12 +156,8 @@ def _readings(statement: Statement, blocks: list[Block], facts: Facts) -> Iterat
         if size and len(blocks) == 1:
             return
     yield _votes([value for row in values for value in row])
-    if len(blocks) > 1:  # a language in both blocks, counted once
-        languages = {
-            row["name"]: row.get("value") for block in blocks if block != "anchors" for row in facts.shown(block)
-        }
-        if "anchors" not in blocks:
-            yield _votes(list(languages.values()))
+    if len(blocks) > 1 and "anchors" not in blocks:  # a language in both blocks, counted once
+        yield _votes(list({row["name"]: row.get("value") for block in blocks for row in facts.shown(block)}.values()))
 
 
 def _hearsay(statement: Statement) -> bool:
@@ -183,29 +175,22 @@ def _describes(statement: Statement) -> bool:
 
 def _without_votes(statement: Statement, blocks: list[Block], facts: Facts) -> Truth:
     """A block that was not given, is empty, or holds only unknown values cannot support anything."""
+    said, shown = statement.said, any(map(facts.shown, blocks))
     if statement.count and statement.count.number == 0:
-        return True if any(map(facts.shown, blocks)) else None
-    slots, said = statement.slots, statement.said
-    denies = statement.denied or slots.get("amount") in {"none", "few"} or (said and said.negated)
-    if any(map(facts.shown, blocks)):
-        return None if denies or not said else False
-    return (
-        None
-        if _hearsay(statement) or slots.get("amount") == "none" or (denies and not _describes(statement))
-        else False
-    )
+        return shown or None
+    amount = statement.slots.get("amount")
+    denies = statement.denied or amount == "few" or (said and said.negated)
+    innocent = (denies or not said) if shown else _hearsay(statement) or (denies and not _describes(statement))
+    return None if innocent or amount == "none" else False
 
 
 def _apart_from(statement: Statement, names: list[str], blocks: list[Block], facts: Facts) -> Truth:
     """ "All but Sotho have it" says that the rest do, and that Sotho does not."""
     statement, rows = replace(statement, size=None), [row for block in blocks for row in facts.shown(block)]
     rest, excepted = ([row.get("value") for row in rows if (row["name"] in names) == side] for side in (False, True))
-    absolute = statement.slots.get("amount") in {"all", "none"}
-    return (
-        False
-        if absolute and any(holds(statement, _votes([one])) for one in excepted)
-        else holds(statement, _votes(rest))
-    )
+    if _kind(statement) == "unanimity" and any(holds(statement, _votes([one])) for one in excepted):
+        return False
+    return holds(statement, _votes(rest))
 
 
 def _truth(statement: Statement, blocks: list[Block], facts: Facts) -> Truth:
@@ -214,23 +199,15 @@ def _truth(statement: Statement, blocks: list[Block], facts: Facts) -> Truth:
     if statement.clause.without and "anchors" not in blocks:
         return _apart_from(statement, statement.clause.without, blocks, facts)
     truth = some(holds(statement, votes) for votes in _readings(statement, blocks, facts))
-    if truth is False and "place" in statement.slots and not statement.size and statement.said:
-        # "The closest relatives have 1" may rest on the very closest alone.
-        first = [_values(block, facts)[:1] for block in blocks]
-        loose = (
-            not statement.count
-            and statement.slots.get("amount") not in {"all", "none"}
-            and "each" not in statement.slots
-        )
-        return None if loose and any(_votes(values).hits(statement.said) for values in first) else False
-    if (
-        truth is False
-        and blocks == ["anchors"]
-        and (statement.count or "pair" in statement.slots or statement.measures)
-    ):
-        # The figures may be those behind one anchor.
+    # "The closest relatives have 1" may rest on the very closest alone.
+    vague = "place" in statement.slots and _kind(statement) == "majority" and "each" not in statement.slots
+    first = (holds(statement, _votes(_values(block, facts)[:1])) for block in blocks)
+    if truth is False and vague and not statement.size and any(first):
+        return None
+    figures = statement.measures or "pair" in statement.slots or (statement.size or 0) > len(facts.shown(blocks[0])) * 2
+    if truth is False and blocks == ["anchors"] and figures:  # they may be those behind one anchor
         each = (Counter(anchor.get("counts", {})) for anchor in facts.shown("anchors"))
-        return some([False, *(holds(statement, Votes(counts, counts.total())) for counts in each)])
+        return some(holds(statement, Votes(counts, counts.total())) for counts in each)
     return truth
 
 
@@ -250,9 +227,11 @@ def _finding(statement: Statement, truth: Truth, blocks: list[Block], facts: Fac
 def _several(statement: Statement, blocks: list[Block], facts: Facts) -> list[Finding]:
     """ "Family and area favour 1" holds if each does, and perhaps if they do so together."""
     apart = [_truth(statement, [block], facts) for block in blocks]
-    statement.soft |= "pair" in statement.slots and "pooled" not in statement.slots  # "family and area are 4-1 and 2-3"
+    statement.guessed |= (
+        "pair" in statement.slots and "pooled" not in statement.slots
+    )  # "family and area are 4-1 and 2-3"
     slots, together = statement.slots, _truth(statement, blocks, facts)
-    if "each" not in slots and every(apart) is not True and all(block in facts.evidence for block in blocks):
+    if "each" not in slots and every(apart) is not True and all(map(facts.shown, blocks)):
         if "pooled" in slots or _kind(statement) == "count" or "amount" in slots or statement.size or "mixed" in slots:
             return [_finding(statement, together, blocks, facts)]
         if together is not False:
@@ -305,7 +284,9 @@ def _mention(statement: Statement, blocks: list[Block], facts: Facts) -> list[Fi
         truth = _emptiness(statement, blocks, facts)
     else:
         lacking = not any(map(facts.shown, blocks)) if either else any(block not in facts.evidence for block in blocks)
-        truth = False if lacking and "cited" in slots and "noun" in slots and "hedge" not in slots else None
+        # In a list, the "no" or "without" that governs it may stand before an earlier item.
+        plain = slots.keys().isdisjoint({"hedge", "unknown", "number"}) and not statement.clause.negative
+        truth = False if lacking and plain and "cited" in slots and "noun" in slots else None
     block = blocks[0] if len(blocks) == 1 else None
     return [] if truth is None else [Finding(truth, "citation", facts.tally_fact(blocks), block)]
 
@@ -314,7 +295,8 @@ def _each_source(statement: Statement, facts: Facts) -> tuple[Statement, list[Bl
     """ "All three sources favour 1" and "both blocks" say of each block that it leans that way."""
     both = bool(statement.blocks) or "both" in statement.slots
     blocks: list[Block] = [block for block in (NEIGHBOUR_BLOCKS if both else BLOCKS) if facts.tally([block])]
-    statement.soft |= len(blocks) < 2 or (not both and statement.slots.get("amount") != "all")
+    every_block = both or statement.slots.get("amount") == "all"
+    statement.guessed |= len(blocks) < 2 or "pooled" in statement.slots or not every_block
     slots = {tag: meaning for tag, meaning in statement.slots.items() if tag != "amount"} | {"each": True}
     return replace(statement, slots=slots, size=None), blocks
 
@@ -325,14 +307,10 @@ def judge_group(statement: Statement, facts: Facts) -> list[Finding]:
         statement, named = _each_source(statement, facts)
     if len(named) > 1 and "agree" in statement.slots and not statement.said:
         return [_agreement(statement, named, facts)]
-    if not asserts(statement) and statement.count and len(named) == 1 and statement.slots.keys() <= _LISTED:
-        votes = _votes(_values(named[0], facts))  # "only two relatives are shown"
-        truth = any(matches(total, statement.count) for total in (votes.known, votes.listed))
-        return [_finding(statement, truth, named, facts)] if "shown" in statement.slots else []
     if not asserts(statement):
         return _mention(statement, named or list(NEIGHBOUR_BLOCKS), facts) if statement.blocks else []
     if len(named) > 1:
         return _several(statement, named, facts)
-    return [
-        _finding(statement, _truth(statement, named, facts), named, facts) if named else _unspecified(statement, facts)
-    ]
+    if not named:
+        return [_unspecified(statement, facts)]
+    return [_finding(statement, _truth(statement, named, facts), named, facts)]

@@ -9,7 +9,7 @@ from typology.claims.results import Finding, Truth, every, some
 from typology.claims.statements import Said, Statement
 from typology.record import NEIGHBOUR_BLOCKS, Anchor, Block, leaning
 
-_NOUN, _NAME = frozenset({"noun"}), frozenset({"name"})
+_GROUP, _NAME = frozenset({"noun", "amount"}), frozenset({"name"})
 
 
 def _has(value: str | None, said: Said) -> Truth:
@@ -60,17 +60,14 @@ def _finding(truth: Truth, kind: str, rows: list[Row], facts: Facts, preface: st
     return Finding(truth, kind, preface + " ".join(map(facts.row_fact, rows)), rows[0].block, positions)
 
 
-def _nothing_shown(statement: Statement, facts: Facts) -> Finding:
-    blocks = _blocks(statement)
-    return Finding(False, "citation", facts.tally_fact(blocks), blocks[0] if len(blocks) == 1 else None)
-
-
 def judge_nearest(statement: Statement, facts: Facts) -> list[Finding]:
     """ "The closest relative has 1"."""
-    by_block = [_at_place(statement, block, facts) for block in _blocks(statement)]
+    blocks = _blocks(statement)
+    by_block = [_at_place(statement, block, facts) for block in blocks]
     firm = [row for rows, _ in by_block for row in rows]
     if not firm or (len(statement.blocks) > 1 and not all(rows for rows, _ in by_block)):
-        return [_nothing_shown(statement, facts)] if statement.said else []
+        cited = Finding(False, "citation", facts.tally_fact(blocks), blocks[0] if len(blocks) == 1 else None)
+        return [cited] if statement.said else []
     if not statement.said and not statement.measures:
         return []
     truths = []
@@ -101,23 +98,16 @@ def judge_language(statement: Statement, facts: Facts) -> list[Finding]:
     if len(statement.names) > 1:
         return [_closer(statement, facts)] if len(statement.names) == 2 and {"closer", "than"} <= slots.keys() else []
     clause = statement.clause
-    statement.soft |= slots.get("amount") == "all but" or (
-        slots.get("noun") == "many" and clause.first(_NOUN) < clause.first(_NAME)
-    )
+    # In "every relative save Pedi", the name is not the subject.
+    group = "amount" in slots or not (statement.single or clause.scoped)
+    statement.guessed |= group and clause.first(_GROUP) < clause.first(_NAME)
     anywhere = _rows_of(statement.names[0], facts)
     rows = [row for row in anywhere if row.block in blocks]
     if "not" in slots and not statement.said:
         return []
     if not rows:
         preface = f"{statement.names[0]} is not among the {NOUNS[blocks[0]]}. "
-        return [_finding(False if "noun" in slots or "member" in slots else None, "language", anywhere, facts, preface)]
-    if "odd" in slots:  # "the lone exception"
-        alone = any(facts.tally([row.block])[row.language.get("value") or ""] == 1 for row in rows)
-        return [
-            _finding(
-                every([alone, _row_holds(statement, rows)]), "language", rows, facts, facts.tally_fact(blocks) + " "
-            )
-        ]
+        return [_finding(False if "noun" in slots else None, "language", anywhere, facts, preface)]
     truth = _row_holds(statement, rows if "rank" in statement.measures else anywhere)
     if statement.said and all(row.language.get("value") is None for row in anywhere):
         truth = False  # the evidence gives it no value at all
@@ -128,31 +118,21 @@ def judge_language(statement: Statement, facts: Facts) -> list[Finding]:
         placed = any(row in rows for firm, tied in places for row in firm + tied)
         nearest = [] if placed else [firm[0] for firm, _ in places if firm]
         return [_finding(every([truth, placed]), "nearest", nearest + rows, facts, "Nearest: " * bool(nearest))]
-    if "only" in slots and statement.said and statement.restrictive and truth:  # "the only relative with 1"
-        alone = any(Votes(facts.tally([row.block]), 0).hits(statement.said) <= 1 for row in rows)
+    if truth and (
+        "odd" in slots or ("only" in slots and statement.said and (statement.restrictive or "which" in slots))
+    ):
+        alone = any(facts.tally([row.block])[row.language.get("value") or ""] <= 1 for row in rows)
         return [_finding(alone, "language", rows, facts, facts.tally_fact(blocks) + " ")]
-    return (
-        [_finding(truth, "language", rows, facts)] if statement.said or statement.measures or statement.blocks else []
-    )
+    tested = statement.said or statement.measures or statement.blocks
+    return [_finding(truth, "language", rows, facts)] if tested else []
 
 
 def _anchor_holds(statement: Statement, anchor: Anchor) -> Truth:
     slots, counts = statement.slots, Counter(anchor.get("counts", {}))
-    truths: list[Truth] = []
-    if (figure := statement.measures.get("strength")) and "strength" in anchor:
-        truths.append(matches(abs(anchor["strength"]), figure, 0.051))
-    if asserts(statement):
-        truth = holds(statement, Votes(counts, counts.total()))
-        own = slots.get("verb") != "lean" and not (statement.count or "%" in statement.measures or "amount" in slots)
-        # "The anchor is 1" may give the language's own value for it.
-        truths.append(some([truth, _has(anchor.get("value"), statement.said)]) if own and statement.said else truth)
-    return every(truths) if truths else None
-
-
-def _own_value(statement: Statement, anchor: Anchor) -> Truth:
-    """ "The language lacks case marking", where case marking is an anchor."""
-    value, verb = anchor.get("value"), statement.slots["verb"]
-    return (value == "1") == ((verb == "have") != ("not" in statement.slots)) if value in {"0", "1"} else None
+    truth = holds(statement, Votes(counts, counts.total()))
+    own = slots.get("verb") != "lean" and not (statement.count or "%" in statement.measures or "amount" in slots)
+    # "The anchor is 1" may give the language's own value for it.
+    return some([truth, _has(anchor.get("value"), statement.said)]) if own and statement.said else truth
 
 
 def judge_anchor(statement: Statement, facts: Facts) -> list[Finding]:
@@ -162,12 +142,11 @@ def judge_anchor(statement: Statement, facts: Facts) -> list[Finding]:
         return [Finding(False, "citation", facts.tally_fact(["anchors"]), "anchors")]
     strongest = max(range(len(anchors)), key=lambda at: abs(anchors[at].get("strength") or 0))
     position = slots.get("anchor", strongest)
-    if position is None:
-        return [Finding(False, "citation", f"The evidence has {len(anchors)} anchors.", "anchors")]
     anchor = anchors[position]
-    if "target" in slots and slots.get("verb") in {"have", "lack"} and "value" not in slots:
-        truth = _own_value(statement, anchor)
-    elif asserts(statement) or statement.measures:
+    if "target" in slots and slots.get("verb") in {"have", "lack"} and "value" not in slots:  # "Lozi lacks tone"
+        own = "1" if (slots["verb"] == "have") != ("not" in slots) else "0"
+        truth = anchor["value"] == own if anchor.get("value") in {"0", "1"} else None
+    elif asserts(statement):
         truth = _anchor_holds(statement, anchor)
     elif "strongest" in slots and "anchor" in slots:
         truth = True
@@ -176,7 +155,6 @@ def judge_anchor(statement: Statement, facts: Facts) -> list[Finding]:
     fact = _anchor_fact(anchor, facts)
     if "strongest" in slots and abs(anchors[strongest].get("strength") or 0) - abs(anchor.get("strength") or 0) > 0.01:
         truth, fact = False, f"Strongest: {_anchor_fact(anchors[strongest], facts)} {fact}"
-    statement.soft |= len({token.tags["anchor"] for token in statement.clause.only("anchor")}) > 1
     return [Finding(truth, "anchor", fact, "anchors", (position,))]
 
 

@@ -40,7 +40,7 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"block": "area"}, "area(|l|lly), geo(|graphy), geographic(|al|ally), region(|al|ally), spatial(|ly), "
      "local(|ly), contact, vicinity, (by|in) distance, on the map, physically"),
     ({"block": "area", "place": 1}, "(spoken|located) (closest|nearest)"),
-    ({"block": "area", "cited": True}, "nearby, neighbo(|u)ring, surrounding, adjacent, close by, "
+    ({"block": "area", "cited": True}, "nearby, neighbo(|u)ring, surrounding, adjacent, proximate, close by, "
      "spoken (around|near)"),
     ({"block": "anchors", "cited": True}, "correlated, correlational"),
     ({"block": "anchors", "cited": True, "noun": "one"}, "anchor(| feature), correlate, "
@@ -65,8 +65,8 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"place": 1, "strongest": True}, "strongest, top, top ranked, highest ranked, most (strongly|highly|predictive)"),
     ({"closer": True}, "closer, nearer, immediate"),
     ({"closer": True, "block": "family"}, "more closely related"),
-    ({"odd": True}, "(lone|sole|only|one|single) (exception|holdout|outlier|dissenter), odd one out"),
-    ({"isolate": True}, "an isolate, a language isolate"),
+    ({"odd": True}, "(lone|sole|only|one|single) (exception|holdout|outlier|dissenter), odd one out, "
+     "the exception (is|being)"),
     ({"it": True}, "it, (the|this|that) (target |)(feature|trait|property|sound|segment|phoneme|construction), "
      "(the|this|that|such a) (distinction|contrast|marker|marking|order|ordering), "
      "target feature, feature, trait"),
@@ -77,9 +77,10 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"amount": "all"}, "all, every, every (single|one), each, unanimous(|ly), unanimity, uniform(|ly), "
      "without exception, universal(|ly), exclusively, entirely, across the board, throughout"),
     ({"amount": "nearly all"},
-     "(almost|nearly|virtually|near|practically) (all|every|unanimous|unanimously|uniformly)"),
+     "(almost|nearly|virtually|near|practically|close to) (all|every|unanimous|unanimously|uniformly)"),
     ({"amount": "all but"}, "all (but|except|bar|save)"),
-    ({"amount": "most"}, "most(|ly), majority, mainly, largely, predominant(|ly), overwhelming(|ly), the bulk, "
+    ({"amount": "most"}, "most(|ly), (|small |large )majority, mainly, largely, predominant(|ly), overwhelming(|ly), "
+     "the bulk, "
      "for the most part, more often than not, more"),
     ({"amount": "lean"}, "plurality, consensus, consistently, dominant, prevailing, prevalent, modal, "
      "(most|more) (common|frequent|often|commonly|frequently), commonest, the (norm|rule)"),
@@ -93,7 +94,7 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"amount": "none"}, "none, not (one|a single), neither"),
     ({"amount": "tie"}, "tie(|d), evenly, equally, an even, deadlocked, no majority, down the middle, "
      "fifty fifty, 50 (-|–|/) 50, dead heat, toss up"),
-    ({"amount": "close"}, "balanced, no clear (majority|winner), (almost|nearly|roughly|fairly) (evenly|even|tied)"),
+    ({"mixed": True}, "balanced, no clear (majority|winner), (almost|nearly|roughly|fairly) (evenly|even|tied)"),
     ({"mixed": True}, "split(|s), mixed, divide(|d|s), var(y|ies|ied), among themselves"),
     ({"each": True}, "both, alike, individually, respectively"),
     ({"pooled": True}, "together, combined, pooled, overall, in total, across, jointly"),
@@ -127,11 +128,12 @@ ENTRIES: list[tuple[Tags, str]] = [
      "(|s|es|ed|ing), indicat(e|es|ed|ing), impl(y|ies|ying), say(|s), vot(ed|ing), argue(|s), "
      "in favo(|u)r of, toward(|s), →, consistent with, in line with, associated with, go(|es), converge(|s), "
      "reinforce(|s), corroborate(|s), confirm(|s), match(|es), hint(|s), tip(|s), supportive, "
-     "break(|s|ing) the tie"),
+     "break(|s|ing) the tie, preference, agreement on"),
     ({"verb": "lean", "not": True}, "against, (oppose|reject|contradict|disfavor|disfavour)(|s), rule(|s) out, "
      "away from, (inconsistent|at odds) with"),
-    ({"not": True}, "not, never, cannot, fail(|s) to"),
-    ({"verb": "do", "not": True}, "don't, doesn't, didn't, neither (do|does|is|are)"),
+    ({"not": True}, "not, never, cannot, can't, won't, wouldn't, fail(|s) to, hardly, scarcely, far from, "
+     "anything but"),
+    ({"verb": "do", "not": True}, "don't, doesn't, didn't, neither (do|does)"),
     ({"verb": "be", "not": True}, "isn't, aren't, wasn't, weren't"),
     ({"presence": True}, "present, presence, attested, found, occur(|s), appear(|s) in, (show|turn)(|s) up"),
     ({"presence": False}, "absent, absence, unattested, lacking (in|from|among), missing from"),
@@ -150,7 +152,8 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"missing": True}, "unknown, missing, unavailable, unrecorded, empty, (lack|absence) of (any|direct), "
      "(evidence|data|block) (is|are) (absent|lacking)"),
     # Conclusions
-    ({"conclude": "firm"}, "(i|we)(| would), my, answer, prediction, conclude, conclusion, "
+    ({"conclude": "firm"}, "(i|we)(| would), my, (|final )answer, expect, guess, choose, pick, going with, "
+     "prediction, conclude, conclusion, "
      "verdict, best (guess|estimate|choice)"),
     ({"answer": True}, "(this|that|the|my) (prediction|choice|answer|conclusion|decision), the predicted value"),
     ({"conclude": "firm"}, "(this|that|the|my) (prediction|choice|answer|conclusion|decision), the predicted value"),
@@ -159,8 +162,9 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"conclude": "likely", "not": True}, "unlikely, improbable, less likely"),
     ({"unknown": True}, "relative (clause|pronoun|marker|order|position)(|s), local case(|s), (present|past) tense"),
     # Words that change a claim in ways that the grammar cannot follow
-    ({"hedge": "doubt"}, "whether, would, could, might, may, beyond, non, unrelated, next, similar"),
-    ({"hedge": "subset"}, "other(|s), remaining, rest, further (away|out), farther, distant(|ly), remote, outside, "
+    ({"hedge": "doubt"}, "whether, would, could, might, may, beyond, non, unrelated, next, similar, "
+     "each other, one another"),
+    ({"hedge": "subset"}, "other(|s), remaining, rest, further, farther, otherwise, distant(|ly), remote, outside, "
      "weak(|er), little, limited, partial(|ly), partly, western, eastern, northern, southern, dissenting, contrary, "
      "opposing, latter, former"),
     ({"hedge": "habit"}, "typical(|ly), general(|ly), usually, often, commonly, frequently, tend(|s), known (to|for), "
@@ -170,9 +174,13 @@ ENTRIES: list[tuple[Tags, str]] = [
      "by, from, as, between, per, value(|s), label, also, still, however, even, here, now, clear(|ly), strong(|ly), "
      "slight(|ly), weakly, narrow(|ly), heavily, firmly, decisively, solid(|ly), very, quite, fully, exactly, "
      "indeed, itself, themselves, close(|ly), away, located, spoken, distance, margin, total, sampled, selected ones, "
-     "mak(e|es|ing), further, documented, directly, not only, relative to, instead, then, will, "
+     "mak(e|es|ing), documented, directly, not only, relative to, instead, then, will, "
      "for (its|their) part, mere(|ly), off, surely, list, well, "
-     " okay, ok, either, with (each other|one another), actually, seem(|s), appear(|s), s, /, -, ‑"),
+     "okay, ok, either, actually, really, (almost |)certainly, definitely, think, believe, see, note, 'd, 'll, 'm, "
+     "as well, best, complete(|ly), whole, total(|ly), broad(|ly), modest(|ly), slim, vast, "
+     "robust, firm, decisive, notable, cautiously, tentatively, confidently, safely, again, similarly, plainly, "
+     "(provide|offer|lend|come|get|receive|form|yield)(|s), out, up, wise, balance, picture, pattern(|s), trend(|s), "
+     "tendency, cue(|s), weight, result(|s), entr(y|ies), option, right,  seem(|s), appear(|s), s, /, -, ‑"),
 ]  # fmt: skip
 NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 

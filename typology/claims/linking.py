@@ -8,7 +8,6 @@ from typology.claims.clauses import BREAKS, LONGEST, PREDICATE, QUANTITY, SUBJEC
 from typology.claims.tokens import Token
 
 _LISTING = {"and", "nor", "example", "except"}
-_SCOPES = {"among", "amongst", "of", "out of", "in", "within", "across", "for", "on", "by"}
 
 
 def _is_named(chunk: Clause) -> bool:
@@ -22,23 +21,17 @@ def _renames(first: Clause, second: Clause) -> bool:
     if not first.has(SUBJECT) and not _is_named(first):
         return True
     if _is_named(second):
-        return not first.plural and "name" not in first.tags and "anchor" not in first.tags and first.has(SUBJECT)
+        return (first.scoped or not first.plural) and first.tags.isdisjoint({"name", "anchor"}) and first.has(SUBJECT)
     if not second.has(SUBJECT):
         return not second.has(PREDICATE)
     if "noun" in first.tags and "noun" not in second.tags and not second.has(PREDICATE | {"place"}):
         return all(token.tags["block"] == "neighbours" for token in first.only("block"))  # "neighbours, related or not"
     if _is_named(first) and not second.plural:
         return second.bracketed or not second.has(PREDICATE)
-    scope = first.tokens[0].word in _SCOPES or "noun" not in first.tags
+    scope = first.scoped or "noun" not in first.tags
     return (
         scope and "block" in first.tags and all(token.tags["block"] == "neighbours" for token in second.only("block"))
     )
-
-
-def _leads_in(chunk: Clause) -> bool:
-    """ "At 35 km, Sotho is ..." """
-    opening = chunk.tokens[0].word in {"at", "by", "within"} or chunk.joint == "stop"
-    return chunk.joint in BREAKS and opening and chunk.has(QUANTITY)
 
 
 def _ends_wait(first: Clause, chunk: Clause) -> bool:
@@ -46,11 +39,8 @@ def _ends_wait(first: Clause, chunk: Clause) -> bool:
     if chunk.bracketed:
         return False
     labelled = chunk.joint == "pause" and not chunk.has(SUBJECT)  # "Family: 4 yes"
-    return (
-        first.joint == "open"
-        or (first.joint, chunk.joint) == ("aside", "comma")
-        or (chunk.joint in BREAKS and not labelled)
-    )
+    closed = first.joint == "open" or (first.joint, chunk.joint) == ("aside", "comma")
+    return closed or (chunk.joint in BREAKS and not labelled)
 
 
 class _Linker:
@@ -71,26 +61,28 @@ class _Linker:
             self.flush()
         if chunk.joint == "stop":
             self.sentence = len(self.done)
-        self._soften(chunk)
+        self._note_guesses(chunk)
         self._note_exceptions(chunk)
         if self.waiting and _renames(self.waiting[-1], chunk):
-            chunk = self.waiting.pop().then(chunk)
+            first = self.waiting.pop()
+            gloss = chunk.bracketed and "anchor" in first.tags and "unknown" in chunk.tags  # "A1 (no tone)"
+            chunk = first if gloss else first.then(chunk)
         elif _is_named(chunk) and "block" not in chunk.tags:
             chunk = self._as_member(chunk)
-        nominal = self.waiting or chunk.has(SUBJECT) or _is_named(chunk) or _leads_in(chunk)
+        nominal = (
+            self.waiting or chunk.has(SUBJECT) or _is_named(chunk) or (chunk.joint == "stop" and chunk.has(QUANTITY))
+        )
         if nominal and not chunk.has(PREDICATE | {"mixed"}):
             self.waiting.append(chunk)
         else:
             self._say(chunk)
 
-    def _soften(self, chunk: Clause) -> None:
-        """A second value, as in "have SOV or SVO", qualifies what was said before it."""
+    def _note_guesses(self, chunk: Clause) -> None:
+        """What follows may change a clause: "have SOV or SVO", "2 yes and 3 no in the area"."""
         second_value = chunk.joint == "and" and chunk.has(VALUE) and chunk.tags <= VALUE | {"each", "unknown"}
-        # In "2 yes and 3 no in the area", the first count belongs to the block that follows, not to the last one.
         late_scope = chunk.joint in {"and", "comma"} and chunk.first(VALUE) < chunk.first(SUBJECT) < len(chunk.tokens)
         if (last := self.last) and (second_value or (late_scope and last.tokens[0].start < last.start)):
-            last.soft = True
-        chunk.soft = chunk.joint == "comma" and any("hedge" in waits.tags for waits in self.waiting[-1:])
+            last.guessed = True
 
     def _note_exceptions(self, chunk: Clause) -> None:
         """The group may come before "except" or after the names, so it shares the list while that is filled."""
@@ -107,31 +99,19 @@ class _Linker:
         """A name listed after a group belongs to it: "two relatives, Sotho and Tswana"."""
         last = self.waiting[-1] if self.waiting else None
         if last and "member" in last.tags and chunk.joint in {"and", "comma"}:
-            member = chunk.after(last.only("member"))
-            member.elaborates = last.elaborates
-            return member
-        group = last or self.last
-        if not group or chunk.joint not in {"example", "open", "comma", "pause"} or "name" in group.tags:
+            chunk.elaborates = last.elaborates
+        elif last and chunk.joint in {"example", "open", "comma", "pause"} and "name" not in last.tags:
+            last.guessed |= not last.has(frozenset({"amount", "only"})) and last.has(QUANTITY)  # others may have it too
+        elif not last and self.last and chunk.joint in {"example", "open"} and "name" not in self.last.tags:
+            chunk.elaborates = not chunk.has(PREDICATE)
+        else:
             return chunk
-        if not last and (chunk.joint in {"comma", "pause"} or not group.has(SUBJECT)):
-            return chunk
-        blocks = {token.tags["block"] for token in group.only("block")} - {"neighbours"}
-        role = {"member": True, "block": blocks.pop() if len(blocks) == 1 else "neighbours"}
-        member = chunk.after([Token(chunk.start, chunk.start, "", role)] if "block" in group.tags else [])
-        member.elaborates = not last and not chunk.has(PREDICATE)
-        if last:
-            last.tags.add("listed")
-        return member
-
-    def _describes_topic(self, chunk: Clause) -> bool:
-        """ "Sotho has 1 and is the closest relative"."""
-        copula = any(token.word == "is" for token in chunk.tokens[: 1 + ("which" in chunk.tokens[0].tags)])
-        follows = chunk.joint != "stop" and bool(self.done) and not self.waiting
-        return follows and copula and chunk.has(SUBJECT) and "name" not in chunk.tags and not chunk.plural
+        chunk.tags.add("member")
+        return chunk
 
     def _say(self, chunk: Clause) -> None:
-        if self._describes_topic(chunk):
-            chunk = chunk.after(self.done[-1].only("name"))
+        if not self.waiting and self.done and (named := _pronoun_for(self.done[-1], chunk)):
+            chunk = Clause(named + chunk.tokens[chunk.first(PREDICATE) :], chunk.joint, chunk.start, chunk.end)
         own = chunk.has(SUBJECT) or _is_named(chunk) or "target" in chunk.tags
         aside = not own and "each" not in chunk.tags and (chunk.bracketed or chunk.tokens[0].word == "with")
         shared = ("conclude" not in chunk.tags and (not own or chunk.joint in _LISTING)) or "member" in chunk.tags
@@ -150,16 +130,14 @@ class _Linker:
 
     def _share(self, chunk: Clause, own: bool) -> None:
         """Gives the chunk's predicate to every subject that waits."""
-        at = chunk.first(PREDICATE | {"mixed", "not"})
-        if own or chunk.joint == "and":
-            while at > 1 and chunk.tokens[at - 1].tags.keys() <= {"amount", "each"} and chunk.tokens[at - 1].tags:
-                at -= 1  # "... and the area mostly have 1"
-        else:
-            at = 0
+        at = chunk.first(PREDICATE | {"mixed", "not"}) if own or chunk.joint == "and" else 0
+        while at > 1 and chunk.tokens[at - 1].tags.keys() <= {"amount", "each"} and chunk.tokens[at - 1].tags:
+            at -= 1  # "... and the area mostly have 1"
         predicate = Clause(chunk.tokens[at:], chunk.joint, chunk.start, chunk.end)
         subjects, self.waiting = self.waiting, []
         if own:
-            subjects.append(Clause(chunk.tokens[:at], chunk.joint, chunk.start, chunk.end, soft=chunk.soft))
+            subjects.append(Clause(chunk.tokens[:at], chunk.joint, chunk.start, chunk.end))
+        stray = own and subjects[-1].has(frozenset({"only", "unknown"}))  # "A, and only B has it" is not said of A
         if chunk.joint == "nor" or subjects[-1].joint == "nor":
             predicate = predicate.after([Token(chunk.start, chunk.start, "", {"not": True})])
             subjects = [Clause([t for t in s.tokens if t.word != "neither"], s.joint, s.start, s.end) for s in subjects]
@@ -169,10 +147,9 @@ class _Linker:
         for subject in _pooled(subjects):
             clause = subject.then(predicate)
             clause.elaborates = False
-            # "Two relatives, Sotho and Tswana, have it" does not say that no others do.
-            clause.soft |= "listed" in subject.tags and "amount" not in subject.tags and "only" not in subject.tags
-            # A first subject that ends in an unlisted word may be a whole clause: "the relatives disappoint and ...".
-            clause.soft |= len(subjects) > 1 and any(t.tags.keys() == {"unknown"} for t in subject.tokens[-1:])
+            clause.guessed |= stray and subject is not subjects[-1]
+            # "Sotho and three relatives have it" may count the relatives besides Sotho.
+            clause.guessed |= "name" in subjects[0].tags and len(subject.only("number")) == 1
             self._emit(clause)
 
     def _lacks_block(self, chunk: Clause) -> bool:
@@ -185,47 +162,34 @@ class _Linker:
         if not topic or chunk.joint == "so" or "conclude" in chunk.tags or any("unknown" in t.tags for t in head):
             return chunk
         if self._lacks_block(chunk):
-            general = any(token.word in {"language", "languages", "evidence"} for token in head)
-            return (
-                chunk
-                if general
-                else chunk.after([t._replace(tags={"block": t.tags["block"]}) for t in topic.only("block")])
-            )
+            blocks = [token._replace(tags={"block": token.tags["block"]}) for token in topic.only("block")]
+            general = any(token.word.startswith(("language", "evidence")) for token in head)
+            return chunk if general else chunk.after(blocks)
         if chunk.has(QUANTITY - {"measure"}) or "they" in chunk.tags or (topic.plural and "measure" in chunk.tags):
-            if "name" in topic.tags or (chunk.joint == "stop" and (topic is not self.done[-1] or "vote" in chunk.tags)):
+            other = "name" in topic.tags or any("it" in token.tags for token in head)
+            if other or (chunk.joint == "stop" and (topic is not self.done[-1] or "vote" in chunk.tags)):
                 return chunk
             clause = chunk.after(topic.only("block", "noun", "anchor", "place", "closer", "hedge"))
-            clause.soft |= topic.has(frozenset({"place", "closer"}))
+            # With its subject borrowed, a figure must be a value's count or stand in brackets to be sure.
+            sure = chunk.has(VALUE | {"it", "not"}) or (chunk.bracketed and "anchor" not in topic.tags)
+            clause.guessed |= topic.has(frozenset({"place", "closer"})) or not sure
             clause.elaborates = not chunk.has(PREDICATE - {"verb"}) and topic is self.done[-1]
             return clause
-        single = "name" in topic.tags or ("place" in topic.tags and not topic.plural)
-        if (
-            single
-            and chunk.joint in {"and", "contrast"}
-            and [t.word for t in head] == ["it"]
-            and not topic.has(VALUE | {"it"})
-        ):
-            return Clause(_subject_of(topic) + chunk.tokens[1:], chunk.joint, chunk.start, chunk.end)  # "and it has 0"
         if chunk.joint in {"stop", "aside"} or any(token.tags.keys() & {"it", "noun"} for token in head):
             return chunk
         said = topic.has(VALUE) or "it" in topic.tags
         if (said and chunk.has(VALUE | {"echo"})) or not (chunk.has(PREDICATE) or "measure" in chunk.tags):
             return chunk
-        return chunk.after([t for t in _subject_of(topic) if chunk.joint != "close" or "number" not in t.tags])
+        subject = topic.only("name", "anchor")[:1] or topic.tokens[: topic.first(PREDICATE | {"mixed"})]
+        clause = chunk.after([t for t in subject if chunk.joint != "close" or "number" not in t.tags])
+        clause.guessed |= topic.has(PREDICATE) and "name" not in topic.tags  # it may be said of the topic's object
+        return clause
 
     def _emit(self, clause: Clause) -> None:
-        last = self.last
         clause.without = self.excepted
         self.done.append(clause)
-        if (
-            clause.joint == "aside"
-            and last
-            and last is self.topic
-            and not (last.has(PREDICATE) or clause.has(PREDICATE))
-        ):
-            return  # "Sotho, unlike most relatives, has it"
         if clause.has(SUBJECT):
-            self.topic = clause
+            self.topic = None if clause.joint == "aside" and not clause.has(PREDICATE) else clause
         elif "conclude" in clause.tags or "target" in clause.tags or "unknown" in clause.tags:
             self.topic = None
 
@@ -240,9 +204,15 @@ class _Linker:
             self._emit(self._continue(subject) if self._lacks_block(subject) else subject)
 
 
-def _subject_of(topic: Clause) -> list[Token]:
-    named = topic.only("name", "anchor")
-    return named[:1] or topic.tokens[: topic.first(PREDICATE | {"mixed"})]
+def _pronoun_for(last: Clause, chunk: Clause) -> list[Token]:
+    """The language that is meant in "and it has 0", "but it is 40 km away" and "which is the closest"."""
+    verb = chunk.first(PREDICATE)
+    if verb == len(chunk.tokens) or [token.word for token in chunk.tokens[:verb]] not in ([], ["it"], ["which"]):
+        return []
+    has = chunk.tokens[0].word == "it" and chunk.tokens[verb].word in {"has", "lacks"}
+    placed = chunk.tokens[verb].word in {"is", "lies"} and chunk.has(frozenset({"place", "measure"}))
+    clear = chunk.tags.isdisjoint({"name", "conclude"}) and last.joint != "and"
+    return last.only("name")[:1] if (has or placed) and clear else []
 
 
 def _pooled(subjects: list[Clause]) -> list[Clause]:
@@ -261,4 +231,9 @@ def clauses(tokens: list[Token]) -> list[Clause]:
     for chunk in chunks(tokens):
         linker.add(chunk)
     linker.flush()
+    negative = False
+    for clause in linker.done:
+        words = {token.tags.get(tag) for token in clause.tokens for tag in ("amount", "verb")}
+        denies = clause.has(frozenset({"not", "missing", "unknown"})) or bool(words & {"none", "lack"})
+        clause.negative = negative = denies or (negative and clause.joint not in BREAKS)
     return [clause for clause in linker.done if len(clause.tokens) <= LONGEST]

@@ -29,7 +29,7 @@ _OPPOSITES = [  # spelt without a final s, as words are compared
 # "Has plural marking" is no paraphrase of "Absence of plural marking".
 _NEGATIVE_NAME = re.compile(r"^no |\b(non|none|absence|without|zero|deletion)\b", re.IGNORECASE)
 _FIXED = {"joint", "name", "target", "anchor", "value", "block", "not", "measure", "count", "pair"}
-_LINKS = {"of", "in", "on", "at", "for", "the", "a", "an", "as"}
+_LINKS = {"of", "in", "on", "at", "for", "the", "a", "an", "as", "this"}
 
 
 @lru_cache(maxsize=4096)

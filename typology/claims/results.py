@@ -19,7 +19,7 @@ class Claim:
     fact: str  # what the evidence says on the matter
     block: Block | None  # None for a conclusion, or a claim about several blocks together
     rows: tuple[int, ...]  # indexes into that block
-    kind: str  # majority, unanimity, count, nearest, language, anchor, citation or conclusion
+    kind: str  # majority, unanimity, count, nearest, language, anchor, citation, conclusion or unread
 
     def as_dict(self) -> dict[str, Any]:
         """The form stored as JSON."""

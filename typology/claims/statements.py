@@ -38,7 +38,7 @@ class Statement:
     said: Said | None = None
     denied: bool = False  # "not all", "not unanimous"
     restrictive: bool = False  # "the nearest relative with 1"
-    soft: bool = False
+    guessed: bool = False
 
     @property
     def single(self) -> bool:
@@ -59,6 +59,7 @@ def _read_figures(statement: Statement, tokens: list[Token]) -> None:
         tags, before = token.tags, tokens[at - 1] if at else token
         bound = before.tags.get("bound") if at else None
         if "measure" in tags:
+            statement.guessed |= tags["measure"][0] in statement.measures  # a second distance is another language's
             statement.measures[tags["measure"][0]] = Figure(tags["measure"][1], bound or tags.get("bound"))
         elif "count" in tags:
             statement.count, statement.size = Figure(tags["count"], bound), tags["size"]
@@ -69,8 +70,9 @@ def _read_figures(statement: Statement, tokens: list[Token]) -> None:
                 statement.size = tags["number"]
             elif statement.count is None:
                 statement.count = Figure(tags["number"], bound)
+                statement.guessed |= any(near.word in {"more", "close"} for near in tokens[at + 1 : at + 2])  # not all
             else:
-                statement.soft = True
+                statement.guessed = True
 
 
 def _is_about_feature(following: list[Token]) -> bool:
@@ -89,21 +91,14 @@ def _implied(tokens: list[Token]) -> bool | None:
         if "presence" in token.tags:
             if following and following[0].word == "of":
                 return token.tags["presence"] if _is_about_feature(following) else None
-            if token.word in {"presence", "absence"}:
-                return token.tags["presence"]
-            other = [word for word in tokens[:at] if "unknown" in word.tags]
-            inverted = not any(SUBJECT & word.tags.keys() for word in tokens[:at])
-            foreign = other and inverted and not any("it" in word.tags or word.word == "this" for word in tokens[:at])
-            return None if foreign else token.tags["presence"]
+            return token.tags["presence"]
         verb = token.tags.get("verb", "have" if token.word == "with" else None)
         verb = verb or ("have" if token.word == "feature" and at else None)
         if verb in {"have", "lack"} and not any("presence" in word.tags for word in following):
             if _is_about_feature(following):
                 return verb == "have"
-        elif (
-            verb in {"lean", "be"} and following and following[-1].tags.keys() == {"it"} and following[-1].word != "it"
-        ):
-            if all(not word.tags or word.tags.get("verb") in {"lean", "be"} for word in following[:-1]):
+        elif verb in {"lean", "be"} and following and "it" in following[-1].tags and following[-1].word != "it":
+            if all(word.tags.keys() <= {"not"} or word.tags.get("verb") in {"lean", "be"} for word in following[:-1]):
                 return True  # "the relatives support SVO"
         elif verb == "be" and "it" in tokens[at - 1].tags and any(word.word in _FREQUENCY for word in following):
             return True
@@ -131,7 +126,7 @@ def _read_value(statement: Statement, tokens: list[Token], facts: Facts) -> None
         at for at, token in enumerate(tokens) if token.tags.get("amount", "some") != "some" or "mixed" in token.tags
     ]
     statement.denied = bool(negations and amounts) and negations[0] < amounts[-1]
-    statement.soft |= len(negations) + lacks > 1 or (lacks and "it" in statement.slots)
+    statement.guessed |= lacks and (bool(negations) or "it" in statement.slots)
     if len(values) == 1:
         statement.said = Said(values.pop(), lacks or (bool(negations) and not statement.denied))
 
@@ -140,14 +135,11 @@ def _is_restrictive(tokens: list[Token], participles: bool) -> bool:
     """ "The nearest relative with 1" and "the nearest yes" pick languages by their value."""
     for at, token in enumerate(tokens[1:], 1):
         before = tokens[at - 1].tags
-        if "value" in token.tags and "place" in before:
+        if token.tags.keys() & {"value", "polar"} and "place" in before:
             return True
         participle = (participles and token.word.endswith("ing")) or token.word in {"without", "to", "coded", "marked"}
         if ("with" in token.tags or token.word == "that" or participle) and ("noun" in before or "place" in before):
-            return any(
-                VALUE & word.tags.keys() or "it" in word.tags or "unknown" in word.tags
-                for word in tokens[at + 1 : at + 4]
-            )
+            return any(word.tags.keys() & (VALUE | {"it", "unknown", "verb"}) for word in tokens[at + 1 : at + 4])
         if PREDICATE & token.tags.keys() and "name" not in token.tags:
             return False
     return False
@@ -160,8 +152,8 @@ def _has_stranger(statement: Statement, tokens: list[Token]) -> bool:
             continue
         before = next((word for word in reversed(tokens[:at]) if "capital" not in word.tags), None)
         after = next((word for word in tokens[at:] if "capital" not in word.tags), None)
-        if after and ("noun" in after.tags or "block" in after.tags or after.word in {"order", "branch"}):
-            return False  # "Bantu languages"
+        if after and (after.tags.keys() & {"noun", "block", "unknown"} or not after.tags):
+            return False  # "Bantu languages", "Going by the area"
         if before and not (before.tags.keys() & {"noun", "member", "place"} or before.word == "is"):
             return False
         return (
@@ -179,7 +171,7 @@ def read(clause: Clause, facts: Facts) -> Statement:
         slots["verb"] = "lean"
     if any("place" in one.tags and two.word in {"of", "among"} for one, two in pairwise(tokens)):
         slots["noun"] = "one"  # "the nearest of the relatives"
-    statement = Statement(clause, slots, soft=clause.soft)
+    statement = Statement(clause, slots, guessed=clause.guessed)
     blocks = dict.fromkeys(token.tags["block"] for token in tokens if "block" in token.tags)
     statement.blocks = [block for block in blocks if block != NEIGHBOURS] or list(blocks)
     statement.names = [token.tags["name"] for token in tokens if "name" in token.tags]
@@ -188,41 +180,35 @@ def read(clause: Clause, facts: Facts) -> Statement:
     absolute = tokens[0].word == "with" or clause.joint == "aside"  # "with the relatives leaning to 1"
     statement.restrictive = _is_restrictive(tokens, participles=not absolute)
     statement.stranger = not statement.names and "capital" in slots and _has_stranger(statement, tokens)
-    hedges = {"doubt"} if statement.names and "place" not in slots else {"doubt", "subset"}
-    statement.soft |= (
-        any(token.tags.get("hedge") in hedges for token in tokens)
-        or "feature" in slots
-        or (clause.without is not None and (not clause.without or "place" in slots or bool(statement.count)))
-        or (clause.joint == "except" and "which" not in slots)
-        or ("anchor" in slots and bool(statement.names or set(statement.blocks) - {"anchors"}))
-    )
+    unnamed = clause.without is not None and (not clause.without or "place" in slots or bool(statement.count))
+    statement.guessed |= unnamed or (clause.joint == "except" and "which" not in slots)
     return statement
 
 
-def _echoes(slots: dict[str, Any]) -> bool:
-    """ "The relatives all agree" may mean with each other; "as do all relatives" cannot."""
-    return slots.get("amount") != "all" or "agree" not in slots
-
-
-def complete(statement: Statement, previous: Said | None, answer: str | None) -> None:
-    """Fills in a value that is left unsaid: "and two do not", "as do the anchors", "(4 of 5)"."""
-    slots = statement.slots
-    if (
-        answer
-        and not statement.said
-        and "answer" in slots
-        and slots.get("verb") == "lean"
-        and statement.clause.has(SUBJECT)
-    ):
-        statement.said = Said(answer, "not" in slots)
-        statement.soft |= "unknown" in slots
-    if statement.said or not previous or slots.keys() & (VALUE | {"missing", "anchor"}) or "unknown" in slots:
-        return
+def _echoed(statement: Statement, previous: Said) -> Said | None:
+    slots, clause = statement.slots, statement.clause
     if slots.get("verb") == "do" or ("not" in slots and "verb" not in slots):
-        statement.said = Said(previous.value, "not" in slots or statement.clause.joint == "nor")
-        statement.soft |= statement.said == previous and statement.clause.joint in {"contrast", "concession"}
-    elif "echo" in slots and len(statement.blocks) < 2 and len(statement.names) < 2 and _echoes(slots):
-        opposite = slots["echo"] == ("not" in slots)
-        statement.said = Said(previous.value, previous.negated != opposite)
-    elif statement.clause.elaborates and "mixed" not in slots:
-        statement.said = previous
+        said = Said(previous.value, "not" in slots or clause.joint == "nor")
+        statement.guessed |= said == previous and clause.joint in {"contrast", "concession"} and "amount" not in slots
+        return said
+    mutual = (
+        len(statement.blocks) > 1 or len(statement.names) > 1 or ("agree" in slots and slots.get("amount") == "all")
+    )
+    if (
+        "echo" in slots and not mutual and slots.get("verb") != "be"
+    ):  # "the relatives all agree" may mean with each other
+        return Said(previous.value, previous.negated != (slots["echo"] == ("not" in slots)))
+    return previous if clause.elaborates and "mixed" not in slots else None
+
+
+def complete(statement: Statement, previous: Statement | None, answer: str | None) -> None:
+    """Fills in a value that is left unsaid: "and two do not", "as do the anchors", "(4 of 5)"."""
+    slots, clause = statement.slots, statement.clause
+    if statement.said or slots.keys() & (VALUE | {"missing", "anchor", "unknown"}):
+        return
+    if answer and "answer" in slots and slots.get("verb") == "lean" and clause.has(SUBJECT):
+        statement.said = Said(answer, "not" in slots)
+    elif previous and previous.said and (said := _echoed(statement, previous.said)):
+        statement.said = said
+        # A value is only as sure as the clause that lent it, and another sentence may have several to lend.
+        statement.guessed |= clause.joint == "stop" or "unknown" in previous.slots or previous.guessed

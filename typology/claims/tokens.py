@@ -17,7 +17,7 @@ _WORD = re.compile(
     | (?:vs|e\.g|i\.e|approx)\. | 2nd | 3rd
     | [-+]?0\.\d{1,9} | \d{1,3}(?:,\d{3}){1,3}(?!\d) | \d{1,9}(?:\.\d{1,9})?
     | /[^\s/\d]{1,6}/ | \[[^\s\]\d]{1,6}\]           # a speech sound
-    | [^\W\d][\w\u0300-\u036f]*(?:'t\b|-like\b)? | 's\b | \n | \S""",
+    | [^\W\d][\w\u0300-\u036f]*(?:'t\b|-like\b)? | '(?:s|d|ll|m)\b | \n | \S""",
     re.VERBOSE,
 )
 _GLOSS = re.compile(r"^Any use of (the )?| \([^()]*\)| \[[^\[\]]*\]| as in “.*")
@@ -109,11 +109,8 @@ def _is_name(tags: Tags, words: Words, at: int, capital: bool) -> bool:
     before, after = _tags_at(words, at - 1), _tags_at(words, at + 1)
     language = "name" in tags or "target" in tags
     if (words[at],) not in PHRASES:
-        return (
-            (capital or len(words[at]) > 3 or not words[at].isascii())
-            if language
-            else "value" not in tags or "amount" not in after
-        )
+        spelt_as_name = capital or len(words[at]) > 3 or not words[at].isascii()
+        return spelt_as_name if language else "value" not in tags or "amount" not in after
     if capital and before.get("joint") != "stop":
         return True
     if language:
@@ -122,12 +119,10 @@ def _is_name(tags: Tags, words: Words, at: int, capital: bool) -> bool:
 
 
 def _unlisted(word: str, capital: bool, opens: bool) -> Tags:
-    if word.lstrip("-+")[:1] in set("0123456789"):
+    if re.fullmatch(r"[-+]?\d[\d,]*(\.\d+)?", word):
         return {"number": abs(float(word.replace(",", "")))}
     if "_" in word or word[0] in "[/":
         return {"unknown": True, "feature": True}
-    if re.fullmatch(r"a\d", word):
-        return {"block": "anchors", "noun": "one", "cited": True, "anchor": None}
     return {"unknown": True, "capital": "opening" if opens else "inside"} if capital else {"unknown": True}
 
 
@@ -193,11 +188,12 @@ def _no(before: Token, after: Token) -> Tags | None:
         return None
     if "vote" in after.tags or "joint" in after.tags:
         return None
+    if "shown" in after.tags and before.tags.get("verb") == "have":  # "has no recorded value"
+        return {"missing": True}
     if {"block", "noun", "hedge"} & after.tags.keys() or after.word in {"close", "closely", "known", "listed"}:
         return {"amount": "none"}
-    return (
-        {"not": True} if {"it", "unknown", "anchor"} & after.tags.keys() or after.word in {"such", "support"} else None
-    )
+    negates = {"it", "unknown", "anchor"} & after.tags.keys() or after.word in {"such", "support"}
+    return {"not": True} if negates else None
 
 
 def _in_context(token: Token, before: Token, after: Token, beyond: Token, facts: Facts) -> Tags:
@@ -212,22 +208,17 @@ def _in_context(token: Token, before: Token, after: Token, beyond: Token, facts:
     pronoun = word == "them" or (word in {"one", "any", "none"} and after.tags.keys() & {"joint", "echo"})
     if pronoun and before.tags.get("verb") in {"have", "lack"}:  # "lacks them", "has one too"
         return {"it": True, "not": True} if word == "none" else {"it": True}
-    if word == "one" and (before.word in {"the", "this", "that", "each"} or before.tags.keys() & {"place", "amount"}):
+    described = before.tags.keys() & {"place", "amount", "block"} and "noun" not in before.tags
+    if word == "one" and (described or before.word in {"the", "this", "that"}):
         return tags if before.tags.get("amount") == "all but" else {"noun": "one"}
-    if word == "one" and "block" in before.tags and "noun" not in before.tags:
-        return {"noun": "one"}
     if word in {"lack", "absence", "without"} and "block" in (beyond if after.word == "of" else after).tags:
         return {"missing": True}
     if word in {":", "="} and "value" in before.tags and "number" in after.tags:
         return {"counts": True}
+    if word == "but" and "noun" in before.tags and "name" in after.tags:
+        return {"joint": "except"}
     if word == ":" and "conclude" in before.tags:
         return {}
-    if word == "/" and "value" in before.tags:
-        return {"joint": "comma"}
-    if tags.get("verb") == "have" and before.word in {"a", "an", "no", "any"}:  # "a contrast"
-        return {"unknown": True}
-    if word in {"around", "near"} and "target" in after.tags:
-        return {"block": "area", "cited": True}
     if "vote" in tags and "noun" in before.tags:
         return {"verb": "lean"}
     return tags
