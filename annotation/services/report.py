@@ -44,6 +44,8 @@ def _draw(chart: Chart, kind: Literal["screen", "svg", "pdf"]) -> bytes:
 
 
 def _build(study: Study, options: Options) -> Report:
+    from threadpoolctl import threadpool_limits
+
     from annotation.services.analyses import tables_of
     from annotation.services.report_frames import study_frames
     from evaluation.report import build_report
@@ -51,7 +53,9 @@ def _build(study: Study, options: Options) -> Report:
     options = replace(options, tables=tables_of(study))
     if study.confidence_map and options.confidence_map is None:
         options = replace(options, confidence_map=tuple(study.confidence_map[level] for level in CONFIDENCE))
-    return build_report(study_frames(study), options)
+    # The matrices are small, and BLAS threads that wait for a busy core make a report several times slower.
+    with threadpool_limits(1, user_api="blas"):
+        return build_report(study_frames(study), options)
 
 
 def charts_keep(study: Study, report: Report, version: str = "") -> str:
