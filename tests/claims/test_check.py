@@ -130,6 +130,33 @@ Most relatives have it, the exception being {Pedi|Zulu}.
 Luvale has it, but it is {140|40} km away.
 The family is {far from |}unanimous.
 {Pedi is the only relative|Mbunda is the only nearby language} that doesn't have it.
+{Two|Three} anchors are 0.
+Among the relatives, {1|0} are 0.
+The relatives vote {1 no to 4 yes|1 yes to 4 no}.
+There is {1|0} related language with value 0.
+Two anchors are 0 and {one is|three are} 1.
+The click anchor leans {no|yes}.
+The anchor Clicks has value 0 and supports {0|1}.
+The geographic vote is {2 yes to 3 no|3 yes to 2 no}.
+The relatives support 1 by {4 votes to 1|3 votes to 2}.
+Relatives with value 1 outnumber those with value 0 by {4 to 1|3 to 2}.
+The number of relatives with value 1 is {4|2}.
+The feature is shared by {four|two} relatives.
+{Three|Five} or more relatives have it.
+{Three|One} or fewer nearby languages have it.
+It is not true that {three|four} relatives have it.
+It is not true that most {nearby|related} languages have it.
+The feature is not found in {all|any} of the relatives.
+Pedi lacks it, but {Zulu|Mbunda} does.
+Not all relatives have it, although {Zulu|Pedi} does.
+{Luvale is farther away than Mbunda|Mbunda is farther away than Luvale}.
+Luvale has it and is closer than {!Xóõ|Mbunda}.
+{Pedi is the only one of the relatives|Mbunda is the only one of the area neighbours} without it.
+{Family and anchor|Family and area} majorities agree on 1.
+Family and {anchor|geographic} evidence point the same way.
+The geographic neighbours {do not agree|agree} with each other.
+Most relatives have it, so I picked {yes|no}.
+Most relatives have it. In conclusion, the feature is {present|absent}.
 """
 MULTI_PAIRS = """
 Most relatives have {SOV|SVO} order.
@@ -225,6 +252,14 @@ def test_what_cannot_be_read_safely_is_unchecked(text):
         "It is found in most relatives and some nearby languages, e.g. Tswana and Luvale.",
         "I cannot rule out 0, but 1 is more likely.",
         "The presence of the feature in four of five relatives suggests that Lozi has it.",
+        "Two anchors lean yes and one (the weakest) leans no.",
+        "The anchors lean yes; the three languages without it are all related to each other.",
+        "The anchors lean yes; the three languages without it are all Bantu.",
+        "Kwangali, two hours and 35 km from Lozi, lacks it.",
+        "Kwangali has no modal nasals; Zulu and Luvale do.",
+        "No relative has clicks.",
+        "The number of relatives with value 0 is 1.",
+        "Pedi (0) is the only relative attested with that value.",
     ],
 )
 def test_a_true_but_awkward_rationale_is_not_contradicted(text):
@@ -250,6 +285,11 @@ def test_a_true_but_awkward_rationale_is_not_contradicted(text):
         ("anchors-family", "Geographic neighbours were withheld.", "unchecked"),
         ("base", "Without any neighbours or anchors to go on, I guess 1.", "unchecked"),
         ("anchors", "Its Bantu relatives have it.", "contradicted"),
+        ("anchors-family", "None of the nearby languages have it.", "contradicted"),
+        ("anchors-family", "Surrounding languages in the data have no velar nasals.", "contradicted"),
+        ("anchors-family", "The nearest geographic neighbour is 35 km away.", "contradicted"),
+        ("anchors-area", "The family tally is 4 to 1 against it.", "contradicted"),
+        ("anchors-area", "There is no phylogenetic evidence for 1.", "unchecked"),
         ("all", "No relatives are available.", "contradicted"),
     ],
 )

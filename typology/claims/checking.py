@@ -73,7 +73,9 @@ def _conclusion(statement: Statement, last: bool, answer: str | None, facts: Fac
     stated = "conclude" in slots or joint == "so" or "loose" not in slots  # a loose paraphrase may be an anchor's
     general = slots.get("amount") in {"few", "some", "none"} or slots.get("hedge") == "habit"
     aside = joint in {"concession", "aside"} or "unknown" in slots or "only" in slots
-    binding = stated and not general and not aside
+    first = statement.clause.tokens[0]  # a finite verb's subject is elsewhere: "one (tone) leans to 1"
+    headless = first.tags.get("verb") == "lean" and first.word.endswith("s") and joint not in {"so", "stop"}
+    binding = stated and not (general or aside or headless or "km" in statement.measures)
     fact = f"The answer given is {facts.label(answer)}."
     return [Finding(agrees or (False if binding else None), "conclusion", fact)] if agrees or last else []
 

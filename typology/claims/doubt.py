@@ -20,7 +20,8 @@ def unread(statement: Statement) -> bool:
 def _hedged(statement: Statement, finding: Finding) -> bool:
     """ "Might", "the other relatives" and "the Bantu relatives": the claim is not about all that is shown."""
     hedges = {token.tags["hedge"] for token in statement.clause.only("hedge")}
-    return "doubt" in hedges or ("subset" in hedges and finding.kind not in {"language", "citation"})
+    named = finding.kind in {"language", "citation"} or len(statement.names) > 1
+    return "doubt" in hedges or ("subset" in hedges and not named)
 
 
 def _crowded(statement: Statement) -> bool:
@@ -29,7 +30,9 @@ def _crowded(statement: Statement) -> bool:
     amounts = {token.tags["amount"] for token in clause.only("amount")} - {"lean", "some"}
     verbs = [token for token in clause.only("verb") if token.tags["verb"] in {"have", "lack"}]
     rival_verbs = len(verbs) > 1 and not clause.has(frozenset({"which", "than"}))
-    return len(amounts) > 1 or rival_verbs or any(len(clause.only(tag)) > 1 for tag in _ONCE)
+    # In "the number of relatives with 0 is 0", one digit is a count.
+    digits = len(clause.only("value")) > 1 and clause.tokens[0].word == "the number of"
+    return len(amounts) > 1 or rival_verbs or digits or any(len(clause.only(tag)) > 1 for tag in _ONCE)
 
 
 def _left_over(statement: Statement, finding: Finding) -> bool:

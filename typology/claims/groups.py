@@ -147,6 +147,8 @@ def _votes(values: list[str | None]) -> Votes:
 def _readings(statement: Statement, blocks: list[Block], facts: Facts) -> Iterator[Votes]:
     """The tallies that the words could refer to."""
     values = [_values(block, facts) for block in blocks]
+    if blocks == ["anchors"] and "value" in statement.slots and statement.slots.get("verb") in {"be", "have"}:
+        yield _votes([row.get("value") for row in facts.shown("anchors")])  # "two anchors are 0", in this language
     if "place" in statement.slots or "closer" in statement.slots:
         size = int(statement.size or (2 if "each" in statement.slots and len(blocks) == 1 else 0))
         for length in (
@@ -170,7 +172,8 @@ def _describes(statement: Statement) -> bool:
     clause = statement.clause
     subject = clause.first(frozenset({"block"}))
     verbs = [at for at, token in enumerate(clause.tokens[:-1]) if token.tags.get("verb") in {"have", "lack"}]
-    return statement.slots.get("noun") != "mass" and any(at > subject for at in verbs)
+    mass = any(token.tags["noun"] == "mass" for token in clause.only("noun")[:1])
+    return not mass and any(at > subject for at in verbs)
 
 
 def _without_votes(statement: Statement, blocks: list[Block], facts: Facts) -> Truth:
@@ -180,8 +183,13 @@ def _without_votes(statement: Statement, blocks: list[Block], facts: Facts) -> T
         return shown or None
     amount = statement.slots.get("amount")
     denies = statement.denied or amount == "few" or (said and said.negated)
-    innocent = (denies or not said) if shown else _hearsay(statement) or (denies and not _describes(statement))
-    return None if innocent or amount == "none" else False
+    if shown:
+        return None if denies or not said or amount == "none" else False
+    reports = _describes(statement) or "pair" in statement.slots
+    if amount == "none":  # "no relative has it" is true of an empty block, but cannot be known of a withheld one
+        withheld = not any(block in facts.evidence for block in blocks)
+        return False if withheld and reports and statement.slots.keys().isdisjoint({"shown", "hedge"}) else None
+    return None if _hearsay(statement) or (denies and not reports) else False
 
 
 def _apart_from(statement: Statement, names: list[str], blocks: list[Block], facts: Facts) -> Truth:
@@ -265,7 +273,9 @@ def _emptiness(statement: Statement, blocks: list[Block], facts: Facts) -> Truth
     """ "No relatives are shown", "without geographic evidence"; None if more is said than that."""
     slots, clause = statement.slots, statement.clause
     none = slots.get("amount") == "none" or "not" in slots
-    plain = slots.keys().isdisjoint({"unknown", "hedge", "number", "place", "it", "measure", "closer", "echo"})
+    plain = slots.keys().isdisjoint(
+        {"unknown", "hedge", "number", "place", "it", "measure", "closer", "echo", "anchor"}
+    )
     plain &= len(clause.only("amount")) < 2 and not any(token.word.startswith("close") for token in clause.tokens)
     if not plain or none == ("missing" in slots) or not ("shown" in slots or slots.get("verb") in {"have", None}):
         return None

@@ -9,7 +9,7 @@ from typology.claims.results import Finding, Truth, every, some
 from typology.claims.statements import Said, Statement
 from typology.record import NEIGHBOUR_BLOCKS, Anchor, Block, leaning
 
-_GROUP, _NAME = frozenset({"noun", "amount"}), frozenset({"name"})
+_GROUP, _NAME, _ONLY = frozenset({"noun", "amount"}), frozenset({"name"}), frozenset({"only"})
 
 
 def _has(value: str | None, said: Said) -> Truth:
@@ -67,7 +67,7 @@ def judge_nearest(statement: Statement, facts: Facts) -> list[Finding]:
     firm = [row for rows, _ in by_block for row in rows]
     if not firm or (len(statement.blocks) > 1 and not all(rows for rows, _ in by_block)):
         cited = Finding(False, "citation", facts.tally_fact(blocks), blocks[0] if len(blocks) == 1 else None)
-        return [cited] if statement.said else []
+        return [cited] if statement.said or statement.measures else []
     if not statement.said and not statement.measures:
         return []
     truths = []
@@ -86,7 +86,9 @@ def _closer(statement: Statement, facts: Facts) -> Finding:
     first, second = (_rows_of(name, facts) for name in statement.names)
     pairs = [(a, b) for a in first for b in second if a.block == b.block and a.block in _blocks(statement)]
     distances = [(a.language.get("distance"), b.language.get("distance")) for a, b in pairs]
-    truth = some(None if a is None or b is None or a == b else a < b for a, b in distances)
+    truth = some(
+        None if a is None or b is None or a == b else (a < b) == statement.slots["closer"] for a, b in distances
+    )
     return _finding(None if "not" in statement.slots else truth, "nearest", first + second, facts)
 
 
@@ -118,9 +120,11 @@ def judge_language(statement: Statement, facts: Facts) -> list[Finding]:
         placed = any(row in rows for firm, tied in places for row in firm + tied)
         nearest = [] if placed else [firm[0] for firm, _ in places if firm]
         return [_finding(every([truth, placed]), "nearest", nearest + rows, facts, "Nearest: " * bool(nearest))]
-    if truth and (
-        "odd" in slots or ("only" in slots and statement.said and (statement.restrictive or "which" in slots))
-    ):
+    picked = "noun" in slots and any(
+        token.word in {"with", "without"} for token in clause.tokens[clause.first(_ONLY) :]
+    )
+    picked = statement.restrictive or "which" in slots or (picked and not statement.measures)
+    if truth and ("odd" in slots or ("only" in slots and statement.said and picked)):
         alone = any(facts.tally([row.block])[row.language.get("value") or ""] <= 1 for row in rows)
         return [_finding(alone, "language", rows, facts, facts.tally_fact(blocks) + " ")]
     tested = statement.said or statement.measures or statement.blocks

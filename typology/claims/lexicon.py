@@ -19,7 +19,8 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"joint": "aside"}, "despite, in spite of, unlike, given, based on, due to, owing to, because of, contrary to, "
      "(outweigh|override|overrid|offset|trump|overrul|overrule|outvote)(|s|ed|ing|den)(| by), in contrast (to|with), "
      "compared (to|with), regardless of, notwithstanding, following"),
-    ({"joint": "so"}, "so, therefore, thus, hence, consequently, accordingly, as a result, on balance"),
+    ({"joint": "so"}, "so, therefore, thus, hence, consequently, accordingly, as a result, on balance, "
+     "in (conclusion|summary|sum|short)"),
     ({"joint": "and"}, "and, or, &, plus, as well as, along with, together with, alongside, combined with"),
     ({"joint": "nor"}, "nor"),
     ({"joint": "example"}, "including, such as, like, notably, namely, especially, particularly, e.g., "
@@ -38,7 +39,7 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"block": "family", "cited": True, "noun": "many"}, "relatives, sisters, siblings, cousins, relations"),
     ({"block": "family", "cited": True, "place": 1}, "most closely related"),
     ({"block": "area"}, "area(|l|lly), geo(|graphy), geographic(|al|ally), region(|al|ally), spatial(|ly), "
-     "local(|ly), contact, vicinity, (by|in) distance, on the map, physically"),
+     "local(|ly), contact, vicinity, (by|in) (distance|location), on the map, physically"),
     ({"block": "area", "place": 1}, "(spoken|located) (closest|nearest)"),
     ({"block": "area", "cited": True}, "nearby, neighbo(|u)ring, surrounding, adjacent, proximate, close by, "
      "spoken (around|near)"),
@@ -64,6 +65,7 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"place": -1}, "f(a|u)rthest, most (distant|remote)"),
     ({"place": 1, "strongest": True}, "strongest, top, top ranked, highest ranked, most (strongly|highly|predictive)"),
     ({"closer": True}, "closer, nearer, immediate"),
+    ({"closer": False, "than": True, "hedge": "subset"}, "f(a|u)rther(| away| off) than, more distant than"),
     ({"closer": True, "block": "family"}, "more closely related"),
     ({"odd": True}, "(lone|sole|only|one|single) (exception|holdout|outlier|dissenter), odd one out, "
      "the exception (is|being)"),
@@ -82,6 +84,7 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"amount": "most"}, "most(|ly), (|small |large )majority, mainly, largely, predominant(|ly), overwhelming(|ly), "
      "the bulk, "
      "for the most part, more often than not, more"),
+    ({"amount": "most", "each": True}, "majorities"),
     ({"amount": "lean"}, "plurality, consensus, consistently, dominant, prevailing, prevalent, modal, "
      "(most|more) (common|frequent|often|commonly|frequently), commonest, the (norm|rule)"),
     ({"amount": "lean", "verb": "lean"}, "(pre|)dominate(|s), prevail(|s), win(|s), lead(|s)"),
@@ -105,6 +108,8 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"bound": "above"}, "more than, above, >"),
     ({"bound": "above", "than": True}, "over"),
     ({"bound": "below"}, "(fewer|less) than, under, below, <"),
+    ({"or": "at least"}, "or more"),
+    ({"or": "at most"}, "or (fewer|less)"),
     ({"measure": ("%", 50)}, "half"),
     ({"measure": ("%", 67), "bound": "about"}, "two thirds"),
     ({"measure": ("%", 75), "bound": "about"}, "three quarters"),
@@ -133,14 +138,18 @@ ENTRIES: list[tuple[Tags, str]] = [
      "away from, (inconsistent|at odds) with"),
     ({"not": True}, "not, never, cannot, can't, won't, wouldn't, fail(|s) to, hardly, scarcely, far from, "
      "anything but"),
+    ({"not": True, "denial": True}, "it (is not|isn't) (true|the case) that, it is false that"),
     ({"verb": "do", "not": True}, "don't, doesn't, didn't, neither (do|does)"),
     ({"verb": "be", "not": True}, "isn't, aren't, wasn't, weren't"),
-    ({"presence": True}, "present, presence, attested, found, occur(|s), appear(|s) in, (show|turn)(|s) up"),
+    ({"presence": True}, "present, presence, attested, found, (shared|exhibited) (by|among), "
+     "occur(|s), appear(|s) in, (show|turn)(|s) up"),
     ({"presence": False}, "absent, absence, unattested, lacking (in|from|among), missing from"),
     ({"polar": True}, "yes(|es), positive(|s)"),
     ({"polar": False}, "no(|es), negative(|s)"),
     ({"echo": True}, "(as|so) (do|does|is|are), too, likewise, follow(|s) suit, the same(| way| value| pattern)"),
     ({"echo": True, "agree": True}, "agree(|s|ing), concur(|s), in (|full |complete )agreement"),
+    ({"echo": True, "agree": True, "amount": "all"}, "agree with (each other|one another)"),
+    ({"agree": True}, "the same way"),
     ({"echo": False, "agree": False}, "disagree(|s), conflict(|s), differ(|s), diverge(|s), dissent(|s), "
      "the (opposite|other way), opposite (directions|ways)"),
     ({"agree": True}, "(consistent|in line) with, align(|s|ed|ing), match(|es), reinforce(|s), "
@@ -152,8 +161,8 @@ ENTRIES: list[tuple[Tags, str]] = [
     ({"missing": True}, "unknown, missing, unavailable, unrecorded, empty, (lack|absence) of (any|direct), "
      "(evidence|data|block) (is|are) (absent|lacking)"),
     # Conclusions
-    ({"conclude": "firm"}, "(i|we)(| would), my, (|final )answer, expect, guess, choose, pick, going with, "
-     "prediction, conclude, conclusion, "
+    ({"conclude": "firm"}, "(i|we)(| would), my, (|final )answer(|ed|ing), expect, guess, cho(o|)se, pick(|ed), "
+     "going with, prediction, conclude, conclusion, "
      "verdict, best (guess|estimate|choice)"),
     ({"answer": True}, "(this|that|the|my) (prediction|choice|answer|conclusion|decision), the predicted value"),
     ({"conclude": "firm"}, "(this|that|the|my) (prediction|choice|answer|conclusion|decision), the predicted value"),
@@ -180,7 +189,8 @@ ENTRIES: list[tuple[Tags, str]] = [
      "as well, best, complete(|ly), whole, total(|ly), broad(|ly), modest(|ly), slim, vast, "
      "robust, firm, decisive, notable, cautiously, tentatively, confidently, safely, again, similarly, plainly, "
      "(provide|offer|lend|come|get|receive|form|yield)(|s), out, up, wise, balance, picture, pattern(|s), trend(|s), "
-     "tendency, cue(|s), weight, result(|s), entr(y|ies), option, right,  seem(|s), appear(|s), s, /, -, ‑"),
+     "the number of, tendency, cue(|s), weight, result(|s), entr(y|ies), option, right, "
+     "seem(|s), appear(|s), s, /, -, ‑"),
 ]  # fmt: skip
 NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 

@@ -172,17 +172,22 @@ class _Linker:
             clause = chunk.after(topic.only("block", "noun", "anchor", "place", "closer", "hedge"))
             # With its subject borrowed, a figure must be a value's count or stand in brackets to be sure.
             sure = chunk.has(VALUE | {"it", "not"}) or (chunk.bracketed and "anchor" not in topic.tags)
+            if any(token.word.startswith("language") for token in head):  # languages are not anchors
+                sure &= all(token.tags["block"] != "anchors" for token in topic.only("block"))
             clause.guessed |= topic.has(frozenset({"place", "closer"})) or not sure
             clause.elaborates = not chunk.has(PREDICATE - {"verb"}) and topic is self.done[-1]
             return clause
         if chunk.joint in {"stop", "aside"} or any(token.tags.keys() & {"it", "noun"} for token in head):
             return chunk
         said = topic.has(VALUE) or "it" in topic.tags
+        # "Tone has value 0 and points to 1" gives the anchor's own value, then its leaning.
+        said &= not ("anchor" in topic.tags and chunk.joint == "and" and chunk.tokens[0].tags.get("verb") == "lean")
         if (said and chunk.has(VALUE | {"echo"})) or not (chunk.has(PREDICATE) or "measure" in chunk.tags):
             return chunk
         subject = topic.only("name", "anchor")[:1] or topic.tokens[: topic.first(PREDICATE | {"mixed"})]
         clause = chunk.after([t for t in subject if chunk.joint != "close" or "number" not in t.tags])
-        clause.guessed |= topic.has(PREDICATE) and "name" not in topic.tags  # it may be said of the topic's object
+        named = "name" in topic.tags or ("anchor" in topic.tags and chunk.joint == "and" and not head)
+        clause.guessed |= topic.has(PREDICATE) and not named  # it may be said of the topic's object
         return clause
 
     def _emit(self, clause: Clause) -> None:
@@ -210,8 +215,9 @@ def _pronoun_for(last: Clause, chunk: Clause) -> list[Token]:
     if verb == len(chunk.tokens) or [token.word for token in chunk.tokens[:verb]] not in ([], ["it"], ["which"]):
         return []
     has = chunk.tokens[0].word == "it" and chunk.tokens[verb].word in {"has", "lacks"}
-    placed = chunk.tokens[verb].word in {"is", "lies"} and chunk.has(frozenset({"place", "measure"}))
-    clear = chunk.tags.isdisjoint({"name", "conclude"}) and last.joint != "and"
+    placed = chunk.tokens[verb].word in {"is", "lies"} and chunk.has(frozenset({"place", "measure", "closer"}))
+    rival = "name" in chunk.tags and not {"closer", "than"} <= chunk.tags
+    clear = not rival and "conclude" not in chunk.tags and last.joint != "and"
     return last.only("name")[:1] if (has or placed) and clear else []
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from typology.claims.clauses import PREDICATE, SUBJECT, VALUE, Clause
+from typology.claims.clauses import PREDICATE, QUANTITY, SUBJECT, VALUE, Clause
 from typology.claims.facts import Facts
 from typology.claims.lexicon import NEIGHBOURS
 from typology.claims.tokens import Token
@@ -50,14 +50,15 @@ def _cut(tokens: list[Token]) -> list[Token]:
     for at, token in enumerate(tokens[:-1]):
         if "than" in token.tags and tokens[at + 1].tags.keys().isdisjoint({"number", "measure", "name"}):
             rival = next((end for end in range(at + 1, min(at + 3, len(tokens))) if "value" in tokens[end].tags), None)
-            return tokens[: at + 1] + (tokens[rival + 1 :] if rival else [])
+            margin = [word for word in tokens[at:] if "pair" in word.tags]
+            return tokens[: at + 1] + (tokens[rival + 1 :] if rival else margin)
     return tokens
 
 
 def _read_figures(statement: Statement, tokens: list[Token]) -> None:
     for at, token in enumerate(tokens):
         tags, before = token.tags, tokens[at - 1] if at else token
-        bound = before.tags.get("bound") if at else None
+        bound = (before.tags.get("bound") if at else None) or statement.slots.get("or")
         if "measure" in tags:
             statement.guessed |= tags["measure"][0] in statement.measures  # a second distance is another language's
             statement.measures[tags["measure"][0]] = Figure(tags["measure"][1], bound or tags.get("bound"))
@@ -114,6 +115,17 @@ def _after_anchor(tokens: list[Token]) -> list[Token]:
     return tokens[anchor:] if any("value" in token.tags for token in tokens[anchor:]) else tokens
 
 
+def _not_any(tokens: list[Token]) -> list[Token]:
+    """ "It is not found in any relative" reads as "it is found in no relative"."""
+    marks = [at for at, token in enumerate(tokens) if token.tags.keys() & (QUANTITY | {"not"})]
+    if len(marks) != 2 or "not" not in tokens[marks[0]].tags or tokens[marks[1]].word != "any":
+        return tokens
+    if not any("noun" in token.tags for token in tokens[marks[1] + 1 : marks[1] + 5]):  # "do not have any tones"
+        return tokens
+    changed = {marks[0]: {}, marks[1]: {"amount": "none"}}
+    return [token._replace(tags=changed.get(at, token.tags)) for at, token in enumerate(tokens)]
+
+
 def _read_value(statement: Statement, tokens: list[Token], facts: Facts) -> None:
     if "anchor" in statement.slots:
         tokens = _after_anchor(tokens)
@@ -126,6 +138,9 @@ def _read_value(statement: Statement, tokens: list[Token], facts: Facts) -> None
         at for at, token in enumerate(tokens) if token.tags.get("amount", "some") != "some" or "mixed" in token.tags
     ]
     statement.denied = bool(negations and amounts) and negations[0] < amounts[-1]
+    if "denial" in statement.slots and statement.clause.has(QUANTITY):  # "it is not true that four have it"
+        statement.denied = True
+        statement.guessed |= len(negations) > 1 or bool(statement.names) or "place" in statement.slots
     statement.guessed |= lacks and (bool(negations) or "it" in statement.slots)
     if len(values) == 1:
         statement.said = Said(values.pop(), lacks or (bool(negations) and not statement.denied))
@@ -165,7 +180,7 @@ def _has_stranger(statement: Statement, tokens: list[Token]) -> bool:
 
 
 def read(clause: Clause, facts: Facts) -> Statement:
-    tokens = _cut(clause.tokens)
+    tokens = _not_any(_cut(clause.tokens))
     slots = {tag: meaning for token in tokens for tag, meaning in token.tags.items()}
     if any(token.tags.get("verb") == "lean" for token in tokens):  # "suggests that it is absent"
         slots["verb"] = "lean"
@@ -185,12 +200,24 @@ def read(clause: Clause, facts: Facts) -> Statement:
     return statement
 
 
-def _echoed(statement: Statement, previous: Said) -> Said | None:
+def _done(statement: Statement, lender: Statement, previous: Said) -> Said:
+    """ "Does" repeats the verb before it, except in "Pedi lacks it, but Zulu does"."""
+    slots, joint = statement.slots, statement.clause.joint
+    said = Said(previous.value, "not" in slots or joint == "nor")
+    if said != previous or lender.denied or lender.slots.get("amount") in {"none", "few"}:
+        return said
+    contrasts = joint in {"contrast", "concession"}
+    if lender.slots.get("verb") == "lack" and not said.negated and "echo" not in slots:
+        statement.guessed |= not contrasts
+        return Said(said.value, contrasts)
+    statement.guessed |= contrasts and "amount" not in slots
+    return said
+
+
+def _echoed(statement: Statement, lender: Statement, previous: Said) -> Said | None:
     slots, clause = statement.slots, statement.clause
     if slots.get("verb") == "do" or ("not" in slots and "verb" not in slots):
-        said = Said(previous.value, "not" in slots or clause.joint == "nor")
-        statement.guessed |= said == previous and clause.joint in {"contrast", "concession"} and "amount" not in slots
-        return said
+        return _done(statement, lender, previous)
     mutual = (
         len(statement.blocks) > 1 or len(statement.names) > 1 or ("agree" in slots and slots.get("amount") == "all")
     )
@@ -208,7 +235,7 @@ def complete(statement: Statement, previous: Statement | None, answer: str | Non
         return
     if answer and "answer" in slots and slots.get("verb") == "lean" and clause.has(SUBJECT):
         statement.said = Said(answer, "not" in slots)
-    elif previous and previous.said and (said := _echoed(statement, previous.said)):
+    elif previous and previous.said and (said := _echoed(statement, previous, previous.said)):
         statement.said = said
         # A value is only as sure as the clause that lent it, and another sentence may have several to lend.
         statement.guessed |= clause.joint == "stop" or "unknown" in previous.slots or previous.guessed

@@ -159,6 +159,8 @@ def _merge_numbers(tokens: list[Token]) -> Iterator[Token]:
         elif "scale" in tags and ("number" in second.tags or ("number" in third.tags and second.word in {"=", "of"})):
             last, length = (second, 2) if "number" in second.tags else (third, 3)
             tags = {"measure": (tags["scale"], last.tags["number"])}
+        elif "number" in tags and (second.word, third.word) == ("votes", "to") and "number" in fourth.tags:
+            last, tags, length = fourth, {"pair": (tags["number"], fourth.tags["number"])}, 4
         elif "number" in tags and "number" in third.tags and "unit" not in fourth.tags and not named:
             both = (tags["number"], third.tags["number"])
             if second.word == "/" and both[0] <= both[1]:
@@ -177,9 +179,10 @@ def _digit_is_value(before: Token, after: Token, beyond: Token) -> bool:
         return True
     if after.word in {"of", "out of", "against"} or after.tags.get("verb") in {"have", "lack", "do"}:
         return False
-    if after.word in {"is", "for"} or after.tags.get("verb") == "lean":
+    if after.word in {"is", "are", "for"} or after.tags.get("verb") == "lean":
         return not ("number" in beyond.tags or "polar" in beyond.tags or beyond.word in {"value", "to", "toward"})
-    return _COUNTED.isdisjoint(after.tags) or "verb" in before.tags or "place" in before.tags
+    counts = "polar" in after.tags or "noun" in after.tags or ("block" in after.tags and "noun" in beyond.tags)
+    return _COUNTED.isdisjoint(after.tags) or ("verb" in before.tags and not counts) or "place" in before.tags
 
 
 def _no(before: Token, after: Token) -> Tags | None:
@@ -193,6 +196,7 @@ def _no(before: Token, after: Token) -> Tags | None:
     if {"block", "noun", "hedge"} & after.tags.keys() or after.word in {"close", "closely", "known", "listed"}:
         return {"amount": "none"}
     negates = {"it", "unknown", "anchor"} & after.tags.keys() or after.word in {"such", "support"}
+    negates = negates or ("amount" in after.tags and before.tags.get("verb") == "have")  # "has no modal verbs"
     return {"not": True} if negates else None
 
 
@@ -217,6 +221,10 @@ def _in_context(token: Token, before: Token, after: Token, beyond: Token, facts:
         return {"counts": True}
     if word == "but" and "noun" in before.tags and "name" in after.tags:
         return {"joint": "except"}
+    if word == "to" and "value" in before.tags and "number" in after.tags and "polar" in beyond.tags:
+        return {"joint": "and"}  # "3 yes to 2 no"
+    if word in {"attested", "found"} and "noun" in before.tags:
+        return {"shown": True}
     if word == ":" and "conclude" in before.tags:
         return {}
     if "vote" in tags and "noun" in before.tags:
