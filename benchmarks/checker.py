@@ -2,7 +2,7 @@
 
 1. Reading: the share of real Llama-70B rationales that yield a claim. Their evidence is not public.
 2. Precision and recall of `contradicted`, on the model-labelled rationales in `rationales/`. The grammar was developed
-   on sets A, B and C. Set D is held out: whoever reads its errors must replace it.
+   on sets A to D. Set E is held out: whoever reads its errors must replace it.
 """
 
 import argparse
@@ -24,7 +24,9 @@ from typology.record import Evidence, restrict
 
 OPTIONS = ["0", "1"]
 SETS = Path(__file__).with_name("rationales")
-DRAWS = {"A": (5, 91), "B": (5, 91), "C": (8, 417), "D": (8, 417)}  # each set's URIEL+ items: per stratum, and seed
+# Each set's URIEL+ items: per stratum, and seed.
+DRAWS = {"A": (5, 91), "B": (5, 91), "C": (8, 417), "D": (8, 417), "E": (8, 733)}
+DEVELOPMENT, HELD_OUT = "ABCD", "E"
 
 
 class Case(NamedTuple):
@@ -97,10 +99,10 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=os.environ.get("ANNOLECT_TEST_DATA", "../shared/data"))
     for half, texts in halves(real_rationales(parser.parse_args().data)).items():
         print(f"real rationales with a claim, {half}: {share(sum(map(yields_claim, texts)), len(texts))}")
-    for part, sets in {"development": "ABC", "held-out": "D"}.items():
+    for part, sets in {"development": DEVELOPMENT, "held-out": HELD_OUT}.items():
         for name, counts in score(cases(sets)).items():
             print(f"{name}, {part}: {share(*counts)}")
-    found = cases("ABC")
+    found = cases(DEVELOPMENT)
     print(f"CPU per rationale: {_milliseconds(found):.2f} ms")
     for repeats in (100, 1000, 10_000):
         long = found[0]._replace(text=f"{found[0].text} " * repeats)
