@@ -37,7 +37,14 @@ class Predicting:
     def after(self, cursor: int, count: int) -> list[Claimed]:
         # With "+ 0" the database walks the primary key from the cursor, and does not sort the whole study each time.
         ours = self.todo.alias(owner=F("study_id") + 0).filter(owner=self.run.study_id)
-        return list(self.rows(ours.filter(pk__gt=cursor, pk__lte=self.execution.last_item).order_by("pk")[:count]))
+        found: list[Claimed] = []
+        span = 2 * count
+        # PostgreSQL may read the whole range before it takes the first few, so the range starts narrow.
+        while len(found) < count and cursor < self.execution.last_item:
+            end = min(cursor + span, self.execution.last_item)
+            found += self.rows(ours.filter(pk__gt=cursor, pk__lte=end).order_by("pk")[: count - len(found)])
+            cursor, span = end, 2 * span
+        return found
 
     def rows(self, items: QuerySet[Item]) -> Iterator[Claimed]:
         """Gold is never read, and meta only for the imputers, which find their cells by it."""
