@@ -24,10 +24,3 @@ def insert_rows(model: type[models.Model], fields: Sequence[str], rows: Iterable
     with connection.cursor() as cursor:
         sql = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})"
         cursor.executemany(sql, [(*row, *defaults) for row in rows])
-
-
-def analyse(*tables: type[models.Model]) -> None:
-    """After a large load. Until PostgreSQL has looked, which can take minutes, it plans as for the tables before."""
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(model._meta.db_table for model in tables)}")

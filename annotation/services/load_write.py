@@ -11,7 +11,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from annolect.errors import UserError
-from annotation.db import analyse, insert_rows, to_json
+from annotation.db import insert_rows, to_json
 from annotation.models import Batch, Item, Kind, Label, Member, Prediction, Review, Run, State, Study
 from annotation.models.items import shuffle_key
 from annotation.models.people import Adjudication
@@ -24,7 +24,6 @@ from annotation.tables.rows import Progress, quoted
 from typology.record import votes
 
 ITEM = "study batch key kind shuffle places gold options votes meta extra question system prompt evidence".split()  # noqa: SIM905
-MANY_ROWS = 10_000
 # Field of the record -> the model's field, and its value where the file gives none.
 ANSWER = {"comment": ("comment", ""), "seconds": ("seconds", None), "round": ("round", 1)}
 ANSWER |= {"by_suspicion": ("by_suspicion", False)}
@@ -61,8 +60,6 @@ class Writer:
                 for batch in Batch.objects.filter(pk__in=ids, state=Batch.State.LOADING).order_by("pk"):
                     batch_remove(batch)
             raise
-        if sum(batch.source["rows"] for batch in self.batches.values()) >= MANY_ROWS:
-            analyse(Item, Prediction, Label, Review)
         study = Study.objects.get(pk=self.study.pk)
         if study.places != self.study.places:  # its settings changed meanwhile
             places_recount(study)
