@@ -106,9 +106,12 @@ def _list(parser: fields.Parser) -> fields.Parser:
     return parse
 
 
-def _mapping(parser: fields.Parser, kind: type) -> fields.Parser:
+def _mapping(parser: fields.Parser, kind: Any) -> fields.Parser:
+    def plain(v: Any) -> bool:
+        return v.isalnum() if kind is str else 0 <= v <= MOST
+
     return lambda value: {
-        key: v if type(v) is kind and (v.isalnum() if kind is str else 0 <= v <= MOST) else _within(key, parser, v)
+        key: v if type(v) is kind and plain(v) else _within(key, parser, v)
         for key, v in _object(value).items()
         if v is not None
     }
