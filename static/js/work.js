@@ -120,10 +120,11 @@
     const name = keyName(event);
     const open = document.querySelector("dialog[open]");
     if (open) return work.querySelector(`[data-opens=${open.id}]`)?.dataset.key === name && open.close();
-    if (event.target.matches("textarea")) return keyInComment(event);
-    if (name === "Enter" && event.target.matches("a, button:not([data-opens])")) return;
-    if (name === "Enter" && event.target.matches("[data-opens]:focus-visible")) return;
-    if (name.startsWith("Arrow") && event.target.matches("input")) return;
+    // A dialog that has just closed keeps the focus until the next frame.
+    const target = event.target.closest("dialog") ? document.body : event.target;
+    if (target.matches("textarea")) return keyInComment(event);
+    if (name === "Enter" && target.matches("a, button:not([data-opens]), [data-opens]:focus-visible")) return;
+    if (name.startsWith("Arrow") && target.matches("input")) return;
     const controls = [...work.querySelectorAll("[data-key]")].filter((e) => e.offsetParent && !e.closest("[inert]"));
     const having = (key) => controls.find((control) => control.dataset.key.split(" ").includes(key));
     const control = having(name) ?? having(name.toLowerCase());
