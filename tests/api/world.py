@@ -10,7 +10,7 @@ from tests.api.support import file
 from tests.app.annotating import Annotator
 from tests.cast import add_items, add_member, add_run
 
-SECRET = "hush"  # in every text that an annotator must not see
+SECRET = "hushhush"  # in every text that an annotator must not see; too long to turn up in a random token
 EVIDENCE = {"family": [{"name": "Finnish", "value": "yes"}], "area": [{"name": "Saami", "value": "no"}]}
 
 
