@@ -1,10 +1,6 @@
-"""Is one run better than another, and can a machine stand in for a person?
-
-statsmodels and SciPy are imported where they are used, as many reports need neither.
-"""
+"""Is one run better than another, and can a machine stand in for a person?"""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -13,23 +9,10 @@ from evaluation.intervals import Bootstrap, Floats, Ints, estimate, phantoms, re
 from evaluation.model import Estimate
 from evaluation.ratings import FAILED, NONE, Ratings
 from evaluation.scores import Metric, Scored
+from evaluation.significance import benjamini_yekutieli, t_below
 
 ALT_TEST_ITEMS = 30
 ALT_TEST_RATE = 0.05
-
-
-def mcnemar(only_first: int, only_second: int) -> float:
-    """The exact two-sided p-value, from the counts of items that just one of two runs got right."""
-    from statsmodels.stats import contingency_tables
-
-    return float(contingency_tables.mcnemar([[0, only_first], [only_second, 0]], exact=True).pvalue)
-
-
-def corrected(p: Floats, method: Literal["holm", "fdr_by"]) -> Floats:
-    """P-values corrected for their number, by Holm's (1979) method or Benjamini and Yekutieli's (2001)."""
-    from statsmodels.stats.multitest import multipletests
-
-    return multipletests(p, method=method)[1]
 
 
 def difference(first: Scored, second: Scored, metric: Metric) -> Estimate:
@@ -75,7 +58,7 @@ def alt_test(ratings: Ratings, machine: Ints, *, epsilon: float, points: Floats 
         return AltTest(0, 0, Estimate.undefined(reason), failed, unreached)
     lead = np.where(machine[ratings.item] == FAILED, 1, np.sign(np.round(_lead(ratings, machine, points), 9)))[rows]
     person, people = renumber(ratings.rater[rows])
-    beaten = corrected(_t_test_below(lead, person, epsilon), "fdr_by") <= ALT_TEST_RATE
+    beaten = benjamini_yekutieli(_t_test_below(lead, person, epsilon)) <= ALT_TEST_RATE
     advantage = _mean_over_people(lead <= 0, person, ratings.item[rows])
     return AltTest(people, int(beaten.sum()), advantage, failed, unreached)
 
@@ -93,12 +76,10 @@ def _lead(ratings: Ratings, machine: Ints, points: Floats | None) -> Floats:
 
 
 def _t_test_below(values: Floats, person: Ints, limit: float) -> Floats:
-    from scipy.special import stdtr
-
     n = np.bincount(person)
     mean = np.bincount(person, values) / n
     error = np.sqrt(np.bincount(person, (values - mean[person]) ** 2) / (n - 1) / n)
-    return stdtr(n - 1, (mean - limit) / np.maximum(error, 1e-12))
+    return np.array([*map(t_below, ((mean - limit) / np.maximum(error, 1e-12)).tolist(), (n - 1).tolist())])
 
 
 def _mean_over_people(wins: np.ndarray, person: Ints, item: Ints) -> Estimate:

@@ -5,12 +5,13 @@ from itertools import combinations
 
 import numpy as np
 
-from evaluation.comparison import ALT_TEST_ITEMS, AltTest, alt_test, corrected, difference, mcnemar
+from evaluation.comparison import ALT_TEST_ITEMS, AltTest, alt_test, difference
 from evaluation.intervals import Bools
 from evaluation.model import Cell, Column, Section, Table
 from evaluation.panel import Answerer, Panel
 from evaluation.ratings import NONE
 from evaluation.sections.scores import ITEMS
+from evaluation.significance import holm, mcnemar
 from evaluation.wording import listed
 
 ALL_PAIRS_UP_TO = 8
@@ -69,8 +70,8 @@ def _pair_table(panel: Panel) -> list[Table]:
             )
     # The best run was picked from all the pairs, so those not listed still count in the correction.
     unlisted = [1.0] * (len(panel.runs) * (len(panel.runs) - 1) // 2 - len(pairs))
-    by_holm = corrected(np.array(p_values + unlisted), "holm").tolist() if rows else []
-    rows = [[*row, p, holm] for row, p, holm in zip(rows, p_values, by_holm, strict=False)]
+    by_holm = holm(np.array(p_values + unlisted)).tolist()
+    rows = [[*row, p, corrected] for row, p, corrected in zip(rows, p_values, by_holm, strict=False)]
     columns = [Column("first", "Run A", "text"), Column("second", "Run B", "text"), ITEMS]
     columns += [Column(metric.key, f"{metric.title}, A − B", "signed", metric.own_n) for metric in panel.main_metrics]
     columns += [Column("only_first", "Only A right", "count"), Column("only_second", "Only B right", "count")]

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
 
 from evaluation.intervals import Bootstrap, Floats, Ints, Z, estimate, phantoms
 from evaluation.model import Estimate
+from evaluation.significance import t_below
 
 
 class Correlation(NamedTuple):
@@ -37,8 +37,8 @@ def _correlate(x: Floats, y: Floats, *, ranked: bool) -> Correlation:
     inside = min(max(r, -1 + 1e-12), 1 - 1e-12)
     half = Z * sqrt((1 + ranked * r * r / 2) / (n - 3))
     low, high = (tanh(atanh(inside) + side * half) for side in (-1, 1))
-    p = 2 * stdtr(n - 2, -abs(inside) * sqrt((n - 2) / (1 - inside * inside)))
-    return Correlation(Estimate(r, min(low, r), max(high, r), n), float(p))
+    p = 2 * t_below(-abs(inside) * sqrt((n - 2) / (1 - inside * inside)), n - 2)
+    return Correlation(Estimate(r, min(low, r), max(high, r), n), p)
 
 
 def mean(values: Floats, *, top: float = 1, shift: float = 0) -> Estimate:

@@ -1,29 +1,12 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.stats import binomtest, ttest_1samp
+from scipy.stats import ttest_1samp
 from statsmodels.stats import multitest
 
-from evaluation.comparison import alt_test, corrected, difference, mcnemar
+from evaluation.comparison import alt_test, difference
 from evaluation.ratings import FAILED, NONE, Choices
 from evaluation.scores import ACCURACY, Scored
 from tests.evaluation.simulate import noisy, ratings_from
-
-
-@given(st.integers(1, 300), st.integers(0, 300))
-def test_mcnemar_is_the_exact_binomial_test(b, c):
-    assert mcnemar(b, c) == pytest.approx(binomtest(b, b + c).pvalue, rel=1e-6)
-
-
-def test_no_discordant_pair_is_no_evidence():
-    assert mcnemar(0, 0) == 1
-
-
-def test_corrections_follow_their_formulas():
-    p = np.array([0.04, 0.01, 0.03])
-    assert corrected(p, "holm") == pytest.approx([0.06, 0.03, 0.06])
-    assert corrected(p, "fdr_by") == pytest.approx(np.array([0.04, 0.03, 0.04]) * (1 + 1 / 2 + 1 / 3))
 
 
 def test_pairing_finds_a_small_steady_lead():

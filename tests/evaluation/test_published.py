@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 
 from evaluation import agreement
-from evaluation.comparison import mcnemar
 from evaluation.consensus import dawid_skene
 from evaluation.frames import Frames
 from evaluation.intervals import Z
 from evaluation.options import LEVELS, Options
 from evaluation.ratings import Choices, Ratings
 from evaluation.report import build_report
+from evaluation.significance import mcnemar
 from evaluation.standalone import measure_agreement
 
 # The report gives intervals in place of standard errors, and of McNemar's variants only the exact one.

@@ -252,10 +252,10 @@ def test_the_notebook_example_in_the_manual_runs():
     assert names["report"].tables["scores"].row("llama")["accuracy"].low == pytest.approx(0.438, abs=1e-3)
 
 
-def test_a_report_loads_neither_scikit_learn_nor_matplotlib():
+def test_a_report_loads_no_library_that_is_slow_to_import():
     code = (
         "import sys; from evaluation.report import build_report; from tests.evaluation.simulate import paper_study;"
-        "build_report(paper_study()); print({'sklearn', 'matplotlib'} & set(sys.modules))"
+        "build_report(paper_study()); print({'scipy', 'sklearn', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
