@@ -6,10 +6,12 @@ a dozen. These are still defined by querysets and model fields, so they suit any
 
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.utils import CursorWrapper
 from django.db.models import Expression, Field, Model, QuerySet
+from django.db.models.sql import Query
 
 M = TypeVar("M", bound=Model)
 
@@ -25,25 +27,65 @@ class Param(Expression):
         return "%s", (self,)
 
 
+class Statement(NamedTuple):
+    compiler: Any
+    sql: str
+    names: list[str]  # of its parameters, in order
+    converters: Any
+
+
 class Prepared(Generic[M]):
-    """The first row of a queryset of whole models, with its `select_related` ones."""
+    """A queryset to run many times: of whole models with their `select_related` ones, or a `values_list`."""
 
-    def __init__(self, queryset: QuerySet[M]) -> None:
-        self.query = queryset[:1].query
+    def __init__(self, queryset: QuerySet[M, Any]) -> None:
+        self.query = queryset.query
+        self._statements: dict[int | None, Statement] = {}
 
-    @cached_property
-    def _compiled(self) -> tuple[Any, str, Sequence[Any], Any, Callable[[Sequence[Any]], M]]:
-        compiler: Any = self.query.clone().get_compiler(DEFAULT_DB_ALIAS)
-        sql, params = compiler.as_sql()
-        converters = compiler.get_converters([column for column, *_ in compiler.select])
-        return compiler, sql, params, converters, _builder(compiler.klass_info, compiler.select)
+    def rows(self, *, limit: int | None = None, **values: Any) -> list[Any]:
+        """Each limit makes a statement of its own, so use few."""
+        compiler, sql, names, converters = self._statement(limit)
+        with _cursor() as cursor:
+            cursor.execute(sql, [values[name] for name in names])
+            return list(compiler.apply_converters(cursor.fetchall(), converters))
 
     def first(self, **values: Any) -> M | None:
-        compiler, sql, params, converters, build = self._compiled
-        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-            cursor.execute(sql, [values[param.name] if isinstance(param, Param) else param for param in params])
-            rows = cursor.fetchall()
-        return build(next(compiler.apply_converters(rows, converters))) if rows else None
+        rows = self.rows(limit=1, **values)
+        return self._build(rows[0]) if rows else None
+
+    @cached_property
+    def _build(self) -> Callable[[Sequence[Any]], M]:
+        compiler = self._statement(1).compiler
+        return _builder(compiler.klass_info, compiler.select)
+
+    def _statement(self, limit: int | None) -> Statement:
+        if limit not in self._statements:
+            query = self.query.clone()
+            query.set_limits(high=limit)
+            self._statements[limit] = _compile(query)
+        return self._statements[limit]
+
+
+def _compile(query: Query) -> Statement:
+    """Constants go into the text, where a plan that is made once can match them with a partial index."""
+    compiler: Any = query.get_compiler(DEFAULT_DB_ALIAS)
+    sql, params = compiler.as_sql()
+    literal = compiler.connection.schema_editor().quote_value
+    return Statement(
+        compiler,
+        sql % tuple("%s" if isinstance(param, Param) else literal(param) for param in params),
+        [param.name for param in params if isinstance(param, Param)],
+        compiler.get_converters([column for column, *_ in compiler.select]),
+    )
+
+
+def _cursor() -> CursorWrapper:
+    connection = connections[DEFAULT_DB_ALIAS]
+    cursor = connection.cursor()
+    if connection.vendor == "postgresql":
+        from annolect.postgres import PreparingCursor
+
+        cursor.cursor = PreparingCursor(connection.connection)
+    return cursor
 
 
 def _builder(info: dict[str, Any], select: list[Any]) -> Callable[[Sequence[Any]], Any]:
@@ -63,7 +105,7 @@ def _builder(info: dict[str, Any], select: list[Any]) -> Callable[[Sequence[Any]
 
 def execute(sql: str, *params: Any) -> int:
     """Returns the number of rows changed."""
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+    with _cursor() as cursor:
         cursor.execute(sql, params)
         return cursor.rowcount
 

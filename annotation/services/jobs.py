@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import DatabaseError, connection
@@ -82,9 +82,11 @@ def _beating(held: QuerySet[Job]) -> Iterator[Progress]:
 
     def beat() -> None:
         while not stop.wait(BEAT_SECONDS):
-            with suppress(DatabaseError):
+            try:
                 held.filter(state=Job.State.RUNNING).update(heartbeat=Now(), **latest)
-            connection.close()
+            except DatabaseError:
+                connection.close()
+        connection.close()
 
     threading.Thread(target=beat, daemon=True).start()
     try:

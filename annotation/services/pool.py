@@ -5,9 +5,10 @@ items fill up evenly early on, and goes through each window in an order of their
 """
 
 import random
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q
 from django.http import Http404
 from django.utils import timezone
 
@@ -20,6 +21,18 @@ COUNT_LIMIT = 2000
 FIRST_CHECK_WITHIN = 5
 
 _LABEL = Prepared(Label.objects.select_related("item").filter(member=Param("member"), position=Param("position")))
+_UNSEEN = Item.objects.filter(
+    ~Exists(Label.objects.filter(member=Param("member"), item=OuterRef("pk"))), study=Param("study"), places__gt=0
+)
+_BATCHES = Batch.objects.filter(study=Param("study"))
+_OPEN = _UNSEEN.exclude(batch__in=_BATCHES.exclude(state=Batch.State.OPEN)).filter(kind=Param("kind"))
+_AVAILABLE = Prepared(_OPEN.filter(shuffle__gt=Param("cursor")).order_by("shuffle").values_list("pk", "shuffle"))
+_FLAGGED = Q(predictions__verdict="contradicted") | Q(predictions__judge_contradicts=True)
+_SUSPICIOUS = Prepared(
+    _OPEN.filter(_FLAGGED, predictions__run__for_review=True).order_by("shuffle").values_list("pk").distinct()
+)
+_PAUSED_BATCHES = Prepared(_BATCHES.filter(state=Batch.State.PAUSED).values_list("pk"))
+_IN_BATCH = Prepared(_UNSEEN.filter(kind=Kind.REGULAR, batch=Param("batch")).values_list("pk"))
 
 
 def label_at(member: Member, position: int) -> Label:
@@ -32,7 +45,7 @@ def label_hand_out(member: Member) -> Label | None:
     """A new open label on the person's next item; None if their round is full or nothing is left for them."""
     if member.passed is None and (practice := _first(member, Kind.PRACTICE)):
         member.practised += 1
-        member.expected = member.position + _available(member, Kind.PRACTICE).count()
+        member.expected = member.position + len(_available(member, Kind.PRACTICE))
         return _open_label(member, practice)
     if not member.passed and member.practised:  # a failure is scored afresh, as the mark or a gold may have changed
         right = member.labels.filter(item__kind=Kind.PRACTICE, value=F("item__gold")).count()
@@ -70,8 +83,10 @@ def _round_full(member: Member) -> bool:
 
 def paused_work(member: Member) -> bool:
     """Whether the person would have more to label now if no batch were paused."""
-    paused = list(member.study.batches.filter(state=Batch.State.PAUSED).values_list("pk", flat=True))
-    return not _round_full(member) and _unseen(member, Kind.REGULAR).filter(batch_id__in=paused).exists()
+    return not _round_full(member) and any(
+        _IN_BATCH.rows(limit=1, member=member.pk, study=member.study_id, batch=batch)
+        for (batch,) in _PAUSED_BATCHES.rows(study=member.study_id)
+    )
 
 
 def place_take(item_id: int) -> bool:
@@ -110,18 +125,13 @@ def _open_label(member: Member, item_id: int) -> Label:
     return label_at(member, member.position)
 
 
-def _unseen(member: Member, kind: str) -> QuerySet[Item]:
-    seen = Label.objects.filter(member=member, item=OuterRef("pk"))
-    return Item.objects.filter(~Exists(seen), study=member.study, kind=kind, places__gt=0)
-
-
-def _available(member: Member, kind: str) -> QuerySet[Item]:
-    closed = member.study.batches.exclude(state=Batch.State.OPEN).values_list("pk", flat=True)
-    return _unseen(member, kind).exclude(batch_id__in=list(closed)).order_by("shuffle")
+def _available(member: Member, kind: str, limit: int | None = None, cursor: int = -1) -> list[Sequence[int]]:
+    """The id and `shuffle` of the next items that the person could be given."""
+    return _AVAILABLE.rows(limit=limit, member=member.pk, study=member.study_id, kind=kind, cursor=cursor)
 
 
 def _first(member: Member, kind: str) -> int | None:
-    return _available(member, kind).values_list("pk", flat=True).first()
+    return next((pk for pk, _ in _available(member, kind, 1)), None)
 
 
 def _check_due(member: Member, position: int) -> bool:
@@ -134,34 +144,32 @@ def _check_due(member: Member, position: int) -> bool:
 
 def _refill(member: Member) -> bool:
     _lapse_abandoned()
-    items = _available(member, Kind.REGULAR)
-    window = _suspicious(items) if member.study.suspicious_first else []
+    window = _suspicious(member) if member.study.suspicious_first else []
     # Past the end, start again: items behind the cursor may have been abandoned or skipped since.
     for cursor in () if window else dict.fromkeys((member.cursor, -1)):
-        if rows := list(items.filter(shuffle__gt=cursor).values_list("pk", "shuffle")[:WINDOW]):
+        if rows := _available(member, Kind.REGULAR, WINDOW, cursor):
             window, member.cursor = [pk for pk, _ in rows], rows[-1][1]
             break
     random.Random(f"{member.study.seed}:{member.pseudonym}:{member.position}").shuffle(window)
     member.queue = window
-    member.expected = _expected(member, items)
+    member.expected = _expected(member)
     return bool(window)
 
 
-def _suspicious(items: QuerySet[Item]) -> list[int]:
-    flagged = Q(predictions__verdict="contradicted") | Q(predictions__judge_contradicts=True)
-    return list(
-        items.filter(flagged, predictions__run__for_review=True).values_list("pk", flat=True).distinct()[:WINDOW]
-    )
+def _suspicious(member: Member) -> list[int]:
+    return [
+        row[0] for row in _SUSPICIOUS.rows(limit=WINDOW, member=member.pk, study=member.study_id, kind=Kind.REGULAR)
+    ]
 
 
-def _expected(member: Member, items: QuerySet[Item]) -> int | None:
+def _expected(member: Member) -> int | None:
     """The last position if the person labels all that is left. It counts the checks, so that none shows as a jump."""
     # Nothing beyond the end of a round that starts in this window is ever shown.
     longest_round = member.study.round_size or member.study.items_per_person or COUNT_LIMIT
     limit = min(WINDOW + longest_round, COUNT_LIMIT)
-    if (items_left := items[:limit].count() if member.queue else 0) >= limit:
+    if (items_left := len(_available(member, Kind.REGULAR, limit)) if member.queue else 0) >= limit:
         return None
-    position, checks_left = member.position, _available(member, Kind.CHECK)[:COUNT_LIMIT].count()
+    position, checks_left = member.position, len(_available(member, Kind.CHECK, COUNT_LIMIT))
     while items_left and checks_left:
         position += 1
         if _check_due(member, position):

@@ -2,13 +2,15 @@
 
 import random
 from collections.abc import Sequence
+from operator import itemgetter
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from django.http import Http404
 
 from annolect.errors import UserError
+from annotation.db import insert_rows
 from annotation.facts import facts_of
-from annotation.models import Kind, Member, Prediction, Review, State
+from annotation.models import Batch, Kind, Member, Prediction, Review, State
 from annotation.models.runs import Execution
 from annotation.prepared import Param, Prepared
 from annotation.services.turns import Conflict, check_may_answer, clean_comment, is_repeat, store, turn
@@ -16,9 +18,24 @@ from inference.prompts import prompt_text
 
 MAX_SPANS = 100
 
-_REVIEWS = Review.objects.filter(member=Param("member")).select_related("prediction__item", "prediction__run")
-_REVIEW = Prepared(_REVIEWS.filter(position=Param("position")))
-_FIRST_OPEN = Prepared(_REVIEWS.filter(state=State.OPEN, prediction__run__for_review=True).order_by("position"))
+_REVIEWS = Review.objects.filter(member=Param("member"))
+_TO_SHOW = _REVIEWS.select_related("prediction__item", "prediction__run")
+_REVIEW = Prepared(_TO_SHOW.filter(position=Param("position")))
+_FIRST_OPEN = Prepared(_TO_SHOW.filter(state=State.OPEN, prediction__run__for_review=True).order_by("position"))
+_HIDDEN = Batch.objects.filter(state__in=Batch.HIDDEN)
+_UNREVIEWED = Prepared(
+    Prediction.objects.filter(
+        ~Exists(_REVIEWS.filter(prediction=OuterRef("pk"))),
+        ~Exists(_HIDDEN.filter(Q(pk=OuterRef("batch")) | Q(pk=OuterRef("item__batch")))),
+        ~Q(rationale=""),
+        status=Prediction.OK,
+        run__for_review=True,
+        item__labels__member=Param("member"),
+        item__labels__state=State.DONE,
+        item__labels__position__gt=Param("after"),
+        item__labels__position__lte=Param("locked"),
+    ).values_list("pk", "verdict", "judge_contradicts", "item__labels__round", "item__labels__by_suspicion")
+)
 
 
 def review_at(member: Member, position: int) -> Review:
@@ -44,38 +61,25 @@ def prompt_sent(prediction: Prediction) -> str:
     return prompt_text(facts_of(item).as_line() | {"id": item.key}, configuration=run.configuration, **wording)
 
 
-def reviews_hand_out(member: Member) -> None:
-    """Open a review of each chosen run's rationale on each locked label that lacks one. Call it inside a `turn`."""
+def reviews_hand_out(member: Member, after: int = 0) -> bool:
+    """Open a review of each chosen run's rationale on each locked label past that position, where it lacks one.
+
+    Returns whether there were any. Call it inside a `turn`.
+    """
     study = member.study
-    runs = list(study.runs.filter(for_review=True).values_list("pk", flat=True))
-    labelled = member.labels.filter(state=State.DONE, position__gt=member.practised, position__lte=member.locked)
-    rounds = {row[0]: row[1:] for row in labelled.values_list("item_id", "round", "by_suspicion")} if runs else {}
-    if not rounds:
-        return
-    reviewed = Review.objects.filter(member=member, prediction=OuterRef("pk"))
-    predictions = list(
-        Prediction.objects.visible()
-        .filter(~Exists(reviewed), run__in=runs, item__in=labelled.values("item"), status=Prediction.OK)
-        .exclude(rationale="")
-        .only("item_id", "run_id", "verdict", "judge_contradicts")
-        .order_by("pk")
-    )
+    due = _UNREVIEWED.rows(member=member.pk, after=max(after, member.practised), locked=member.locked)
     rng = random.Random(f"{study.seed}:{member.pseudonym}:reviews:{member.reviews_given}")
-    rng.shuffle(predictions)
+    due.sort(key=itemgetter(0))
+    rng.shuffle(due)
     if study.suspicious_first:
-        predictions.sort(key=lambda each: -(each.verdict == "contradicted") - bool(each.judge_contradicts))
-    Review.objects.bulk_create(
-        Review(
-            member=member,
-            prediction=prediction,
-            position=position,
-            round=rounds[prediction.item_id][0],
-            by_suspicion=rounds[prediction.item_id][1] or study.suspicious_first,
-            planted=_plant(prediction.pk, rng) if rng.random() < study.catch_share else "",
-        )
-        for position, prediction in enumerate(predictions, member.reviews_given + 1)
-    )
-    member.reviews_given += len(predictions)
+        due.sort(key=lambda row: -(row[1] == "contradicted") - bool(row[2]))
+    rows = []
+    for position, (prediction, _, _, number, by_suspicion) in enumerate(due, member.reviews_given + 1):
+        planted = _plant(prediction, rng) if rng.random() < study.catch_share else ""
+        rows.append((member.pk, prediction, position, number, by_suspicion or study.suspicious_first, planted))
+    insert_rows(Review, ("member", "prediction", "position", "round", "by_suspicion", "planted"), rows)
+    member.reviews_given += len(rows)
+    return bool(rows)
 
 
 def _plant(prediction_id: int, rng: random.Random) -> str:

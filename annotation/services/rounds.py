@@ -1,12 +1,20 @@
 """Where a person stands: label, lock the round, review, and again until nothing is left."""
 
+from collections import Counter
 from enum import StrEnum
 
-from annotation.models import Label, Member, Review
+from django.db.models import Count
+
+from annotation.models import Label, Member, Review, Run
+from annotation.prepared import Param, Prepared
 from annotation.services.labelling import label_current
 from annotation.services.pool import paused_work, round_end
 from annotation.services.reviewing import review_current, reviews_hand_out
 from annotation.services.turns import Conflict, check_may_answer, turn
+
+_ROUND = Label.objects.filter(member=Param("member"), position__gt=Param("locked"))
+_TALLY = Prepared(_ROUND.values_list("state").annotate(Count("pk")))
+_REVIEWED_RUNS = Prepared(Run.objects.filter(study=Param("study"), for_review=True).values_list("pk"))
 
 
 class Pause(StrEnum):
@@ -25,10 +33,7 @@ def step_current(member: Member) -> Label | Review | Pause:
         if member.excluded:
             return Pause.ENDED
         between_rounds = member.position == member.locked
-        if between_rounds:
-            # Also picks up runs that were chosen for review after the lock.
-            reviews_hand_out(member)
-        if step := (review_current(member) if between_rounds else None) or label_current(member):
+        if step := (_review_due(member) if between_rounds else None) or label_current(member):
             return step
     if member.passed is False:
         return Pause.ENDED
@@ -37,6 +42,11 @@ def step_current(member: Member) -> Label | Review | Pause:
     if paused_work(member):
         return Pause.PAUSED
     return Pause.DONE if member.position > member.practised else Pause.EMPTY
+
+
+def _review_due(member: Member) -> Review | None:
+    """Once the open ones are answered, those of runs that were chosen, or got further, after the lock."""
+    return review_current(member) or (review_current(member) if reviews_hand_out(member) else None)
 
 
 def round_lock(member: Member, number: int) -> None:
@@ -49,9 +59,18 @@ def round_lock(member: Member, number: int) -> None:
             raise Conflict("That round has no labels to lock.")
         if label_current(member):
             raise Conflict("There is more to label before this round can be locked.")
-        member.locked = member.position
+        before, member.locked = member.locked, member.position
         member.round += 1
-        reviews_hand_out(member)
+        reviews_hand_out(member, after=before)
+
+
+def round_tally(member: Member) -> Counter[str]:
+    """The open round's labels, by state."""
+    return Counter(dict(_TALLY.rows(member=member.pk, locked=member.locked)))
+
+
+def reviews_follow(member: Member) -> bool:
+    return bool(_REVIEWED_RUNS.rows(limit=1, study=member.study_id))
 
 
 def label_progress(member: Member, position: int) -> tuple[int, int | None]:

@@ -17,7 +17,7 @@ from annotation.screens import barred, label_context, review_context
 from annotation.services.labelling import label_save
 from annotation.services.pool import label_at, paused_work
 from annotation.services.reviewing import prompt_sent, review_at, review_current, review_save
-from annotation.services.rounds import Pause, round_lock, step_current
+from annotation.services.rounds import Pause, reviews_follow, round_lock, round_tally, step_current
 from annotation.services.turns import Conflict
 from inference.prompts import prompt_text
 
@@ -114,6 +114,8 @@ def _common(post: QueryDict) -> dict[str, Any]:
 
 def _revisit(member: Member, position: int, *, back: bool = False) -> Label | Review | Pause:
     """The open round's label at that position, or the next beyond it if a batch was removed; else the current step."""
+    if position > member.position and not back:
+        return step_current(member)
     labels = member.labels.filter(position__gt=member.locked).select_related("item").order_by("position")
     found = labels.filter(position__lte=position).last() if back else labels.filter(position__gte=position).first()
     if found is None or barred(member) or (found.position == member.position and not found.version):
@@ -136,11 +138,9 @@ def _show(request: HttpRequest, member: Member, step: Label | Review | Pause, **
         url = f"{member.study.url}consent/"
         return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else redirect(url)
     if step == Pause.LOCK:
-        labels = member.labels.filter(position__gt=member.locked)
-        notes["labelled"] = labels.filter(state=State.DONE).count()
-        notes["skipped"] = labels.filter(state=State.SKIPPED).count()
-        notes["paused"] = paused_work(member)
-        notes["reviews_follow"] = member.study.runs.filter(for_review=True).exists()
+        tally = round_tally(member)
+        notes.update(labelled=tally[State.DONE], skipped=tally[State.SKIPPED])
+        notes.update(paused=paused_work(member), reviews_follow=reviews_follow(member))
     return _screen(request, member, "pause", {"pause": step, **notes})
 
 
