@@ -1,4 +1,4 @@
-// What every page shares: showing a failed request, and copy buttons.
+// What every page shares: showing a failed request, sending a form once, and copy buttons.
 "use strict";
 
 function showProblem(text) {
@@ -12,6 +12,11 @@ document.addEventListener("htmx:afterRequest", ({ detail: { xhr, successful, elt
   if (elt.hasAttribute("data-retries") && (xhr.status === 0 || xhr.status >= 500)) return;
   const plain = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
   showProblem(plain ? xhr.responseText : "The server did not answer. Check your connection and try again.");
+});
+
+// A double click would send a form twice, and so join a study as two people or use up a one-time link.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post]:not([hx-post]) button")) event.preventDefault();
 });
 
 document.addEventListener("click", async ({ target }) => {
