@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth import authenticate
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 
 from annotation.browsers import user_of
 from annotation.services.accounts import is_guest
@@ -29,7 +29,8 @@ class PasswordForm(forms.Form):
             del self.fields["current"]
 
     def clean_current(self) -> str:
-        # Through the backends, so that wrong guesses count towards the lockout.
+        # Through the backends, so that wrong guesses count towards the lockout. Its record of one includes the body.
+        self.request.POST = QueryDict()  # type: ignore[assignment]
         if not authenticate(self.request, username=self.user.username, password=self.cleaned_data["current"]):
             raise forms.ValidationError("That is not your password.")
         return ""
