@@ -37,6 +37,13 @@ def guest_sign_out(user: User) -> None:
         user.save(update_fields=["password"])
 
 
+def user_drop_if_unused(user: User) -> None:
+    """Delete a guest or an account that serves no study and does not run the server."""
+    if not (user.is_superuser or user.members.exists()):
+        forget_sign_ins(username=user.username)
+        user.delete()
+
+
 def accounts() -> QuerySet[User]:
     return User.objects.filter(Q(is_superuser=True) | ~NO_PASSWORD).order_by("username")
 
@@ -83,6 +90,8 @@ def server_admin_set(user: User, admin: bool) -> None:
         raise UserError("The server needs an admin with a password. Make someone else one first.")
     if not admin and not user.has_usable_password():
         raise UserError(f"{user.username} must set a password first, or they would have no way in.")
+    if user.is_superuser and not admin:
+        Invite.objects.filter(kind=Invite.Kind.SIGN_IN).delete()  # any of them may be one that they made
     user.is_superuser = admin
     user.save(update_fields=["is_superuser"])
     if admin:

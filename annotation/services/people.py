@@ -1,12 +1,11 @@
 """What an admin does about one person: role, access, exclusion and erasure."""
 
-from axes.utils import reset as forget_sign_ins
 from django.db import transaction
 from django.db.models import Q
 
 from annolect.errors import UserError
 from annotation.models import Member, Role, Study
-from annotation.services.accounts import guest_create, is_guest
+from annotation.services.accounts import guest_create, user_drop_if_unused
 from annotation.services.batches import sqlite_gap
 from annotation.services.places import CHUNK, places_recount
 from annotation.services.progress import progress_forget
@@ -54,12 +53,13 @@ def member_revoke(member: Member) -> None:
     """End a person's sessions and links in this study. Their answers stay, and a new link lets them back in."""
     _check_managed_here(member)
     _step_down(member)
-    # The place passes to a guest that nobody can sign in as. An account keeps its other studies.
+    # The place passes to a guest that nobody can sign in as. An account stays only for its other studies,
+    # as nothing would lead to it if the person were erased later.
     before, member.user = member.user, guest_create(active=False)
     member.save(update_fields=["user"])
     member.invites.update(revoked=True)
-    if before and is_guest(before):
-        before.delete()
+    if before:
+        user_drop_if_unused(before)
 
 
 def member_exclude(member: Member, reason: str) -> None:
@@ -95,9 +95,8 @@ def member_erase(member: Member) -> None:
         _step_down(member)
         member.delete()
         _forget_name(member)
-        if user and not user.is_superuser and not user.members.exists():
-            forget_sign_ins(username=user.username)
-            user.delete()
+        if user:
+            user_drop_if_unused(user)
     progress_forget(member.study)
 
 

@@ -1,6 +1,7 @@
 from io import StringIO
 
 import pytest
+from axes.models import AccessAttempt
 from django.contrib.auth import get_user
 from django.contrib.auth.models import User
 from django.test import Client
@@ -112,3 +113,16 @@ def test_the_home_page_lists_ones_own_studies_and_makes_new_ones(root, annotator
     assert "already a study" in client.post("/", {"name": "pilot"}).text
     assert "Next steps" in client.post("/", {"name": "new", "title": "A new one"}, follow=True).text
     assert Study.objects.get(name="new").title == "A new one"
+
+
+def test_a_failed_try_stores_no_password(root):
+    client_for(root).post("/account/", NEW | {"current": PASSWORD + "x"})
+    (attempt,) = AccessAttempt.objects.values()
+    assert (PASSWORD in str(attempt), NEW["password"] in str(attempt)) == (False, False)
+
+
+def test_a_server_admin_who_steps_down_keeps_no_sign_in_link(root):
+    leaver = User.objects.create_superuser("leaver", password=PASSWORD)
+    (link,) = links_in(client_for(leaver).post("/accounts/", {"username": "root", "do": "link"}))
+    run("account", "leaver", "--no-server-admin")
+    assert Client().post(link).status_code == 404

@@ -71,6 +71,13 @@ def test_an_account_loses_only_the_study_that_revoked_or_erased_it(study, admin,
         assert (client.get(study.url).status_code, client.get(outsider.study.url).status_code) == (404, 302)
 
 
+def test_erasing_someone_who_was_revoked_leaves_no_account(study, admin, researcher):
+    password_set(researcher.user, PASSWORD, username="ana@example.org")
+    people.member_revoke(researcher)
+    people.member_erase(researcher)
+    assert User.objects.get() == admin.user
+
+
 def test_exclusion_frees_their_items_and_can_be_undone(study, admin, annotator):
     study_update(study, labels_per_item=1)
     add_items(study, 3)
