@@ -8,10 +8,9 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, TextField
-from django.db.models.fields.json import KeyTextTransform
+from django.db.models import Count, Exists, Func, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Cast, Left
 
 from annolect.errors import UserError
@@ -79,6 +78,17 @@ class Page(NamedTuple):
     searched: int  # items passed over in windows that were read to their end
 
 
+class _Entry(Func):
+    """A JSON object's entry, as text. Django's key lookups take 2020 for an index, and on SQLite miss größe."""
+
+    function, output_field = "jsonb_extract_path_text", TextField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        text = "CASE WHEN type IN ('true', 'false') THEN type ELSE CAST(value AS TEXT) END"
+        template = f"(SELECT {text} FROM json_each(%(expressions)s)"
+        return self.as_sql(compiler, connection, template=template, arg_joiner=") AS entry WHERE entry.key = ")
+
+
 def item_keyed(study: Study, key: str) -> Item:
     if item := study.items.visible().filter(key=key).first():
         return item
@@ -126,9 +136,7 @@ def _windows(study: Study, only: int | None, after: Cursor) -> Iterator[tuple[Cu
 def _matching(filters: Filters) -> QuerySet[Item]:
     items = Item.objects.all()
     if filters.field and filters.value:
-        items = items.alias(slice=Cast(KeyTextTransform(filters.field, "meta"), TextField())).filter(
-            slice=filters.value
-        )
+        items = items.alias(slice=_Entry("meta", Value(filters.field))).filter(slice=filters.value)
     if filters.show:
         items = items.filter(_shown(filters.show))
     if text := filters.search:

@@ -11,6 +11,7 @@ from annotation.services.browsing import SHOW, Cursor, Filters, items_find
 from annotation.services.people import member_exclude
 from tests.app.annotating import Annotator
 from tests.app.joining import run
+from tests.app.loads import load
 from tests.cast import add_items, add_member, add_run, client_for
 
 
@@ -61,6 +62,12 @@ def test_search_takes_text_as_text_in_any_script(study):
     assert keys(study, field="n", value="7") == ["i0", "i1"]
     assert keys(study, field="it's", value="a") == ["i0"]
     assert run("items", "pilot", "--where", "family=Austronesian").splitlines()[1].startswith("i1\t")
+
+
+@pytest.mark.parametrize("field", ["2020", "größe", "語", 'say "hi"', "a.b"])
+def test_a_meta_field_may_have_any_name(study, field):
+    load(study, [{"id": n, "prompt": "?", "options": ["a", "b"], "meta": {field: n == 1}} for n in range(3)])
+    assert keys(study, field=field, value="true") == ["1"]
 
 
 def test_each_filter_finds_its_items(study):
