@@ -57,7 +57,8 @@ def study_create(name: str, **settings: Any) -> Study:
 def study_update(study: Study, *, background: bool = False, **settings: Any) -> Study:
     """Change the given settings, all or none. A new consent text gets a new version, which everyone must agree to.
 
-    With `background`, a worker brings a large study's items in line with a new seed or number of labels.
+    A new seed or number of labels must reach every item. A job does that if this call is cut short, and with
+    `background` it does so anyway for a large study.
     """
     values = {name: _checked(name, value) for name, value in settings.items()}
     with transaction.atomic():
@@ -70,12 +71,14 @@ def study_update(study: Study, *, background: bool = False, **settings: Any) -> 
         if "consent" in changes:
             changes["consent_version"] = current.consent_version + 1
         Study.objects.filter(pk=study.pk).update(**changes)
-    study.refresh_from_db()
-    if changed := [name for name in ("seed", "labels_per_item") if name in changes]:
-        if background and study_is_large(study):
-            job_start(study, "Apply the new settings to every item", items_realign, changed=changed)
-        else:
-            items_realign(study, changed=changed)
+        study.refresh_from_db()
+        changed = [name for name in ("seed", "labels_per_item") if name in changes]
+        if not changed:
+            return study
+        job = job_start(study, "Apply the new settings to every item", items_realign, changed=changed)
+    if not (background and study_is_large(study)):
+        items_realign(study, changed=changed)
+        study.jobs.filter(pk=job.pk, state=job.State.QUEUED).delete()
     return study
 
 

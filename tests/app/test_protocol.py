@@ -1,4 +1,5 @@
 import json
+from unittest.mock import Mock
 
 import pytest
 from django.contrib.auth.models import User
@@ -15,6 +16,7 @@ from annotation.services.protocol import SETTINGS, SettingError, study_update
 from tests.app.annotating import Annotator
 from tests.app.joining import PASSWORD, joined, run, seat
 from tests.cast import add_items, add_run, client_for
+from tests.inference.support import work_off
 
 
 def save(admin, **changes):
@@ -86,6 +88,17 @@ def test_a_worker_does_a_large_studys_long_work(study, admin, monkeypatch):
     client_for(admin.user).post(study.url + "settings/delete/", {"name": "pilot"})
     job_run(study.jobs.latest("pk").pk, 0)
     assert not Study.objects.exists()
+
+
+def test_a_worker_finishes_a_change_that_was_cut_short(study, monkeypatch):
+    add_items(study, 2)
+    study_update(study, labels_per_item=2)
+    assert not study.jobs.exists()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(protocol, "places_recount", Mock(side_effect=KeyboardInterrupt))
+        run("study", "pilot", "--labels-per-item", 3)
+    work_off()
+    assert {item.places for item in study.items.all()} == {3}
 
 
 def test_the_seed_changes_until_someone_starts(study, annotator):
