@@ -68,7 +68,7 @@ def backup_write(path: Path, *, replace: bool = False, progress: Progress | None
         advice = "Add --replace to overwrite it." if _is_backup(path) else "It is not a backup, so choose another name."
         raise UserError(f"{path} exists. {advice}")
     with (
-        _whole_or_absent(path) as file,
+        _whole_or_absent(path.resolve()) as file,
         ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
         schema.snapshot(),
     ):

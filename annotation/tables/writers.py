@@ -47,12 +47,13 @@ def write_rows(out: str | Path | BinaryIO, columns: Columns, rows: Rows, format:
         return
     path = Path(out)
     is_device = path.exists() and not path.is_file()  # such as /dev/stdout, which must not be replaced
-    draft = path if is_device else path.with_name(f".{path.name}.part")
+    target = path.resolve()  # nor must a symbolic link
+    draft = path if is_device else target.with_name(f".{target.name}.part")
     try:
         with draft.open("wb") as file:
             file.writelines(encode_rows(columns, rows, format or format_of(path)))
         if not is_device:
-            draft.replace(path)
+            draft.replace(target)
     except OSError as error:
         raise TableError(f"Cannot write {path}: {error.strerror or error}.") from None
     finally:

@@ -106,6 +106,12 @@ def test_a_backup_that_fails_leaves_the_earlier_one_and_nothing_else(filled, tmp
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == earlier
 
 
+def test_a_backup_is_written_through_a_symbolic_link(filled, tmp_path):
+    (link := tmp_path / "latest.zip").symlink_to(target := tmp_path / "b.zip")
+    backup_write(link)
+    assert (link.is_symlink(), target.is_file()) == (True, True)
+
+
 def test_a_damaged_or_foreign_or_newer_file_changes_nothing(filled, tmp_path):
     backup_write(path := tmp_path / "b.zip")
     (cut := tmp_path / "cut.zip").write_bytes(path.read_bytes()[:-100])

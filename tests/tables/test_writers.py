@@ -54,3 +54,10 @@ def test_what_excel_would_cut_is_refused_and_the_old_file_stays(tmp_path):
     with pytest.raises(TableError, match=r'Row 2, column "prompt": Excel holds at most 32,767'):
         write_rows(tmp_path / "f.xlsx", ["prompt"], [("x" * 40_000,)])
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("f.xlsx", "old")]
+
+
+def test_a_symbolic_link_is_written_through(tmp_path):
+    (target := tmp_path / "target.csv").write_text("old")
+    (link := tmp_path / "link.csv").symlink_to(target)
+    write_rows(link, ["id"], [("a",)])
+    assert (link.is_symlink(), target.read_text()) == (True, "id\na\n")
