@@ -21,6 +21,7 @@ from annotation.services.loading import items_load
 from annotation.services.sampling_jobs import benchmark_start, sample_start
 from annotation.tables import layout
 from annotation.tables.columns import parse_mapping
+from annotation.tables.rows import check_value
 from typology.record import URIEL
 
 JSON_BYTES = 16 * 2**20  # parsed whole and loaded within the request; a file is streamed, by a worker
@@ -85,6 +86,8 @@ def load_items(call: Call) -> dict[str, Any]:
     Loading is keyed on each item's `id`, so a repeated request changes nothing. For over 16 MB, upload a file.
     """
     items, choices = call.given.pop("items"), _choices(call.given)
+    for number, item in enumerate(items, 1):
+        check_value(item, number)
     name, kind, conflicts = choices["name"] or "From the API", choices["kind"], choices["conflicts"]
     reading = layout.Reading(**{choice: choices[choice] for choice in ("question", "gold_as", "missing")})
     return items_load(call.study, items, name=name, kind=kind, conflicts=conflicts, reading=reading).as_result()

@@ -15,6 +15,7 @@ from annolect.errors import UserError
 from annotation.models.tokens import Token
 from annotation.services.tokens import token_use
 from annotation.services.turns import Conflict
+from annotation.views.errors import NOT_FOUND
 
 
 class BearerToken(authentication.TokenAuthentication):
@@ -47,8 +48,10 @@ class JsonParser(parsers.BaseParser):
 
 
 class JsonRenderer(renderers.JSONRenderer):
+    """With a final line break. Not by orjson: PostgreSQL gives 3e23 back as a whole number too long for that."""
+
     def render(self, data: Any, accepted_media_type: str | None = None, renderer_context: Any = None) -> bytes:
-        return b"" if data is None else orjson.dumps(data, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_APPEND_NEWLINE)
+        return b"" if data is None else super().render(data) + b"\n"
 
 
 class AnyAccept(negotiation.DefaultContentNegotiation):
@@ -67,8 +70,7 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
         detail = " ".join(text if field == "__all__" else f"{field}: {text}" for field, text in errors.items())
         return Response({"detail": detail, "errors": errors}, 400)
     if isinstance(error, Http404):
-        # The same words for a study that exists and one that does not.
-        error = exceptions.NotFound("There is nothing here, or it belongs to a study that you are not in.")
+        error = exceptions.NotFound(NOT_FOUND)
     return exception_handler(error, context)
 
 

@@ -3,6 +3,9 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
+# The same words for a study that exists and one that does not.
+NOT_FOUND = "There is nothing here, or it belongs to a study that you are not in."
+
 
 def problem(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponse:
     """The problem as JSON for the API, a bare sentence for htmx to show in place, or a page."""
@@ -24,7 +27,7 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return problem(request, 404, "Not found", "There is nothing here, or it belongs to a study that you are not in.")
+    return problem(request, 404, "Not found", NOT_FOUND)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

@@ -222,3 +222,18 @@ def test_json_items_take_the_batch_s_question_and_gold_by_position(api, study):
     item = {"id": "a", "prompt": "1 + 1", "options": ["1", "2", "3"], "gold": 1}
     api("POST", "batches/", items=[item], question="What is the sum?", gold_as="from-0")
     assert list(study.items.values_list("question", "gold")) == [("What is the sum?", "2")]
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [({"prompt": "a\0"}, "NUL"), ({"meta": {"\0": 1}}, "NUL"), ({"deep": json.loads("[" * 300 + "]" * 300)}, "nested")],
+)
+def test_json_items_keep_to_the_limits_of_a_file(api, study, fields, words):
+    status, detail = api.refusal("POST", "batches/", items=[ITEMS[0], ITEMS[1] | fields])
+    assert (status, words in detail, "Row 2" in detail, study.items.count()) == (400, True, True, 0)
+
+
+def test_a_huge_number_in_meta_comes_back(api):
+    """PostgreSQL gives it back as a whole number, too long for 64 bits."""
+    api("POST", "batches/", items=[ITEMS[0] | {"meta": {"flops": 3.1e23}}])
+    assert float(api("GET", "items/")["results"][0]["meta"]["flops"]) == 3.1e23
