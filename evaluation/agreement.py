@@ -14,13 +14,14 @@ import numpy as np
 from evaluation.intervals import Bools, Bootstrap, Floats, Ints, clustered_share, estimate, phantoms
 from evaluation.model import Estimate
 from evaluation.options import Level
-from evaluation.ratings import FAILED, NONE, Choices, Ratings
+from evaluation.ratings import NONE, Choices, Ratings
 from evaluation.scores import SMALL_SET
 
 Weights = Literal["linear", "quadratic"]
 WEIGHTS: tuple[Weights, ...] = ("linear", "quadratic")
 NO_PAIRS = "no item has two ratings"
 ONE_CATEGORY = "every rating is the same, so chance alone explains the agreement"
+UNLIKE_THE_REST = "the items with two ratings are too unlike those with one"
 _KNOTS = 2500
 
 
@@ -162,11 +163,13 @@ def fleiss_kappa(ratings: Ratings, *, weights: Weights | None = None, points: Fl
     """Fleiss (1971); Scott's pi for two raters. Undefined without a pair of ratings, or when all ratings are the same.
 
     Missing ratings follow Gwet: agreement is a mean over items rated twice or more, shares a mean over all rated items.
+    With few pairs among many single ratings that can give any number under -1, which is no kappa, and so undefined.
     """
     paired, rated, scale = _rated(ratings, 2), _rated(ratings, 1), _scale(ratings.choices, weights, points)
     if not paired.any():
         return Estimate.undefined(NO_PAIRS)
-    return _among(ratings, scale, _chance(ratings, rated, scale), paired, rated)
+    found = _among(ratings, scale, _chance(ratings, rated, scale), paired, rated)
+    return Estimate.undefined(UNLIKE_THE_REST, found.n) if (found.value or 0) < -1 - 1e-9 else found
 
 
 def category_kappa(ratings: Ratings, option: int) -> Estimate:
@@ -226,8 +229,7 @@ def cohen_kappa(
     if not len(item):
         return Estimate.undefined("no item in common")
     sets, scale = choices.of_item[item], _scale(choices, weights, points)
-    a, b = a[item], b[item]
-    b = np.where((b == FAILED) & (choices.sizes[sets] == 2), 1 - a, b)
+    a, b = a[item], choices.failures_as_wrong(item, a[item], b[item])
     first, second = _Crowd.of(choices, item, a), _Crowd.of(choices, item, b)
     from_first, from_second, start = first.distances(scale), second.distances(scale), choices.starts[sets]
     own = from_second[start + a] + np.where(b >= 0, from_first[start + np.maximum(b, 0)], 1)

@@ -31,10 +31,10 @@ def _leaders(item: Ints, value: Ints, strength: np.ndarray, items: int) -> Ints:
     return answers
 
 
-def most_disputed(ratings: Ratings, limit: int | None = None) -> Ints:
+def most_disputed(ratings: Ratings) -> Ints:
     """The items whose raters differ: least agreement first, then most ratings, then in item order."""
     split = np.flatnonzero(ratings.item_agreement < 1)
-    return split[np.lexsort((-ratings.tally.per_item[split], ratings.item_agreement[split]))][:limit]
+    return split[np.lexsort((-ratings.tally.per_item[split], ratings.item_agreement[split]))]
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ class Frames:
     """A study's tables. Any may be left out, as may the optional columns in COLUMNS.
 
     items: also `meta.FIELD` columns to slice by, and `vote.BLOCK` columns with each evidence block's plurality vote.
-        Without `options`, every item has the values that occur anywhere.
+        Without `options`, every item has the answers that occur anywhere.
     predictions: one that has no value, or a status other than `ok`, failed. `probability` is that of the value.
     reviews: `kinds` lists the faults named; `catch` marks a planted rationale; `by_suspicion` a review that came
         from a queue ordered by the checker.
@@ -97,16 +97,20 @@ def _slice_named(items: pd.DataFrame, name: str, value: str) -> str:
     raise UserError(f"No item has {name} = {value}. Its values are {listed(known, 20)}.")
 
 
-def meta_text(items: pd.DataFrame, name: str) -> pd.Series:
-    """A meta field as the text that names each item's slice."""
+def meta_column(items: pd.DataFrame, name: str) -> pd.Series:
+    """A meta field. One of mixed types comes as text, as lists and mappings cannot be told apart until they are."""
     if META + name not in items:
         known = meta_fields(items)
         raise UserError(f"No item has the meta field {name!r}. The fields are: {', '.join(known) or 'none'}.")
     column = items[META + name]
-    # Lists and mappings cannot be told apart until they are text.
-    codes, distinct = pd.factorize(column.astype("str") if column.dtype == object else column)
+    return column.astype("str") if column.dtype == object else column
+
+
+def meta_text(items: pd.DataFrame, name: str) -> pd.Series:
+    """A meta field as the text that names each item's slice."""
+    codes, distinct = pd.factorize(meta_column(items, name))
     texts = pd.Series([*(as_text(value) or NO_VALUE for value in distinct.tolist()), NO_VALUE], dtype="str")
-    return texts.take(codes).set_axis(column.index)
+    return texts.take(codes).set_axis(items.index)
 
 
 def meta_fields(items: pd.DataFrame) -> list[str]:

@@ -12,7 +12,7 @@ from evaluation.consensus import dawid_skene, majority
 from evaluation.intervals import Bools, Floats, Ints
 from evaluation.names import MEAN_PERSON, VOTES
 from evaluation.options import CONSENSUS, Options
-from evaluation.ratings import NONE
+from evaluation.ratings import NONE, Choices
 from evaluation.scores import ACCURACY, Metric, Scored, metrics_for
 from evaluation.study import Study
 
@@ -59,9 +59,7 @@ class Panel:
         """The options as numbers, where the level of measurement calls for them."""
         if self.options.level == "nominal":
             return None
-        if self.study.choices.mixed:
-            raise UserError(f"The {self.options.level} level needs all items to have the same options.")
-        return scale_points(self.study.choices.sets[0], self.options.level)
+        return _scale_points(self.study.choices, self.options.level)
 
     @cached_property
     def majority(self) -> Ints:
@@ -161,11 +159,13 @@ def as_numbers(options: Sequence[str]) -> Floats | None:
     return values if (np.abs(values) < 1e100).all() else None
 
 
-def scale_points(options: tuple[str, ...], level: str) -> Floats:
+def _scale_points(choices: Choices, level: str) -> Floats:
     """Ordinal options are ranked as listed. Interval and ratio ones are their own values, if they are numbers."""
-    values = as_numbers(options)
-    if level == "ordinal" or values is None:
-        return np.arange(1.0, len(options) + 1)
+    values = None if level == "ordinal" else as_numbers(choices.sets[0])
+    if choices.mixed or (values is None and choices.shuffled):
+        raise UserError(f"The {level} level needs all items to list the same options, in the same order.")
+    if values is None:
+        return np.arange(1.0, choices.sizes[0] + 1)
     if level == "ratio" and (values < 0).any():
         raise UserError("A ratio scale has no negative values. Use the interval level.")
     return values

@@ -20,6 +20,7 @@ class Choices:
 
     sets: Sequence[tuple[str, ...]]
     of_item: Ints
+    shuffled: bool = False  # items list a set in orders that are not just each other's reverse
 
     @classmethod
     def shared(cls, options: Sequence[str], items: int) -> Choices:
@@ -44,6 +45,10 @@ class Choices:
 
     def options(self, item: int) -> tuple[str, ...]:
         return self.sets[self.of_item[item]]
+
+    def failures_as_wrong(self, item: Ints, truth: Ints, answer: Ints) -> Ints:
+        """Of two options a failure counts as the wrong one, so that it cannot spare a false positive."""
+        return np.where((answer == FAILED) & (self.sizes[self.of_item[item]] == 2), 1 - truth, answer)
 
 
 @dataclass(frozen=True)

@@ -92,7 +92,7 @@ def _without_empty_tables(section: Section) -> Section:
 
 
 def _benchmark_sections(panel: Panel) -> list[Section]:
-    if not BENCHMARK_FIELDS.issubset(panel.study.meta.columns):
+    if not BENCHMARK_FIELDS.issubset(panel.study.meta_fields):
         return []
     from evaluation.wals.sections import sections
 

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from annolect.errors import UserError
+from evaluation.coding import encode, factorize, flags, numbers, refuse_repeats
 from evaluation.consensus import majority
 from evaluation.intervals import Bools, Floats, Ints
 from evaluation.ratings import FAILED, NONE, Choices, Ratings
-from evaluation.study import VERDICTS, Run, Study, encode, factorize, flags, numbers, refuse_repeats
+from evaluation.study import VERDICTS, Run, Study
 
 JUDGEMENTS = ("consistent", "contradicts")
 CHECKER = "Checker"

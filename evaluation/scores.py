@@ -28,19 +28,19 @@ def _ratio(top: Floats, bottom: Floats) -> Floats:
     return top / np.where(bottom > 1e-9, bottom, np.nan)
 
 
-def _class_mean(top: Floats, bottom: Floats) -> Floats:
+def _class_mean(top: Floats, bottom: Floats, fewest: int = 2) -> Floats:
     present = bottom > 1e-9
     classes = present.sum(0)
-    return (top / np.where(present, bottom, np.inf)).sum(0) / np.where(classes > 1, classes, np.nan)
+    return (top / np.where(present, bottom, np.inf)).sum(0) / np.where(classes >= fewest, classes, np.nan)
 
 
 def accuracy(hits: Floats, true: Floats, said: Floats) -> Floats:
     return _ratio(hits.sum(0), true.sum(0))
 
 
-def macro_f1(hits: Floats, true: Floats, said: Floats) -> Floats:
-    """The mean F1 of the classes that occur in the truth or the answers."""
-    return _class_mean(2 * hits, true + said)
+def macro_f1(hits: Floats, true: Floats, said: Floats, fewest: int = 2) -> Floats:
+    """The mean F1 of the classes that occur in the truth or the answers, if there are at least `fewest`."""
+    return _class_mean(2 * hits, true + said, fewest)
 
 
 def balanced_accuracy(hits: Floats, true: Floats, said: Floats) -> Floats:
@@ -124,20 +124,18 @@ def metrics_for(choices: Choices) -> dict[str, Metric]:
 class Scored:
     """Answers beside the truth, for those of `item` that have both.
 
-    A failed answer is wrong: of two options it counts as the other one, so that it cannot spare a false positive.
-    With `group` (the person, say) a score is the unweighted mean over the groups for which it is defined, and an item
-    may occur once in each. Class-wise scores of items with different options are means over the option sets.
+    A failed answer is wrong. With `group` (the person, say) a score is the unweighted mean over the groups for which
+    it is defined, and an item may occur once in each. Class-wise scores of items with different options are means over
+    the option sets.
     """
 
     def __init__(self, choices: Choices, item: Ints, truth: Ints, answer: Ints, group: Ints | None = None) -> None:
         keep = (truth >= 0) & (answer != NONE)
         self.choices, self.item, self.truth, self.given = choices, item[keep], truth[keep], answer[keep]
         self.group = None if group is None else group[keep]
-        self.option_set = choices.of_item[self.item]
-        failed = self.given == FAILED
-        self.answer = np.where(failed & (choices.sizes[self.option_set] == 2), 1 - self.truth, self.given)
+        self.answer = choices.failures_as_wrong(self.item, self.truth, self.given)
         self.right = self.answer == self.truth
-        self.failed = int(failed.sum())
+        self.failed = int(np.count_nonzero(self.given == FAILED))
         self._draws: dict[str, Floats] = {}
         self._used: dict[str, int] = {}
         self.unit, self.n = (np.arange(len(self.item)), len(self.item)) if group is None else renumber(self.item)
@@ -231,7 +229,7 @@ class Scored:
         """Each answer's cell, and each cell's group. A cell is scored on its own; cell 0 holds those too small."""
         group = np.zeros_like(self.truth) if self.group is None else self.group
         by_set = self.choices.mixed and metric is not ACCURACY
-        cell, _ = renumber(group * len(self.choices.sets) + self.option_set if by_set else group)
+        cell, _ = renumber(group * len(self.choices.sets) + self.choices.of_item[self.item] if by_set else group)
         large = np.bincount(cell) >= (SMALL_SET if by_set else 1)
         cell = np.where(large, np.cumsum(large), 0)[cell]
         owner = np.zeros(large.sum() + 1, dtype=np.int64)

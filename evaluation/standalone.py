@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from annolect.errors import UserError
+from evaluation.coding import factorize
 from evaluation.frames import Frames
 from evaluation.model import Estimate, Report
 from evaluation.options import CONFIDENCE, Level, Options
 from evaluation.panel import Panel, as_numbers
 from evaluation.report import methods_paragraph
 from evaluation.sections import agreement, people, scores
-from evaluation.study import Study, factorize
+from evaluation.study import Study
 from evaluation.wording import counted, listed
 
 

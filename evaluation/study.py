@@ -1,15 +1,13 @@
 """A study's frames, coded once as integer arrays for all the sections of a report."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from annolect.errors import UserError
-from evaluation.frames import META, VOTE, Frames, as_text, meta_text
+from evaluation.coding import encode, factorize, flags, natural, numbers, refuse_repeats, translate
+from evaluation.frames import VOTE, Frames, as_text, meta_fields, meta_text
 from evaluation.intervals import Bools, Floats, Ints
 from evaluation.names import run_title
 from evaluation.options import CONFIDENCE
@@ -32,39 +30,6 @@ class Run:
     explained: Bools  # it has a rationale
 
 
-def natural(text: str) -> list[str | tuple[int, str]]:
-    """A sort key that puts r2 before r10."""
-    return [(len(part), part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", text))]
-
-
-def factorize(column: pd.Series) -> tuple[Ints, list[str]]:
-    """Codes and their names, in natural order. A missing or empty value is NONE."""
-    codes, distinct = pd.factorize(column)
-    texts = [as_text(value) for value in distinct.tolist()]
-    names = sorted(set(texts) - {""}, key=natural)
-    return _translate(codes, texts, names), names
-
-
-def encode(frame: pd.DataFrame, column: str, names: Sequence[str]) -> Ints:
-    """Each row's position in `names`; NONE for any other value, and where the column is absent."""
-    if column not in frame:
-        return np.full(len(frame), NONE)
-    return _translate(*factorize(frame[column]), names)
-
-
-def _translate(codes: Ints, old: Sequence[str], new: Sequence[str]) -> Ints:
-    position = {name: index for index, name in enumerate(new)}
-    return np.array([*(position.get(name, NONE) for name in old), NONE])[codes]
-
-
-def numbers(frame: pd.DataFrame, column: str) -> Floats:
-    return frame[column].to_numpy(float, na_value=np.nan) if column in frame else np.full(len(frame), np.nan)
-
-
-def flags(frame: pd.DataFrame, column: str, *, default: bool = False) -> Bools:
-    return np.nan_to_num(numbers(frame, column), nan=default).astype(bool)
-
-
 class Study:
     """`items` is the items frame sorted by id; every per-item array follows that order."""
 
@@ -74,7 +39,7 @@ class Study:
         self.ids = pd.Index(self.items["id"])
         if not self.ids.is_unique:
             raise UserError(f"The item {self.ids[self.ids.duplicated()][0]!r} is listed twice.")
-        self.n_items = len(self.items)
+        self.n_items, self.meta_fields = len(self.items), meta_fields(self.items)
         self.choices = _choices(self.items, frames)
         self.gold = self._column("gold")
         self.votes = {name.removeprefix(VOTE): self._column(name) for name in self.items if name.startswith(VOTE)}
@@ -82,18 +47,11 @@ class Study:
         self._read_labels(frames.labels)
         self.runs = self._read_runs(frames.predictions)
 
-    @cached_property
-    def meta(self) -> pd.DataFrame:
-        """The meta fields, a row per item, under their plain names."""
-        return self.items[[name for name in self.items if name.startswith(META)]].rename(
-            columns=lambda name: name.removeprefix(META)
-        )
-
     def groups(self, field: str) -> tuple[Ints, list[str]]:
         """Each item's slice of a meta field, and the slices' names."""
         codes, names = factorize(meta_text(self.items, field))
         ordered = [level for level in CONFIDENCE if level in names] + [name for name in names if name not in CONFIDENCE]
-        return _translate(codes, names, ordered), ordered
+        return translate(codes, names, ordered), ordered
 
     def item_of(self, frame: pd.DataFrame) -> Ints:
         codes, distinct = pd.factorize(frame["item"], use_na_sentinel=False)
@@ -146,8 +104,7 @@ class Study:
         item = self.item_of(frame)
         run, names = factorize(frame["run"])
         refuse_repeats(item * len(names) + run, "predictions", "item and run")
-        usable = encode(frame, "status", ["ok"]) == 0 if "status" in frame else np.ones(len(frame), dtype=bool)
-        answer = self.code(item, frame["value"].where(usable))
+        answer = self.code(item, _usable_values(frame))
         answer[answer == NONE] = FAILED
         confidence, verdict = encode(frame, "confidence", CONFIDENCE), encode(frame, "verdict", VERDICTS)
         columns: list[tuple[np.ndarray, float]] = [(answer, NONE), (confidence, NONE)]
@@ -164,11 +121,6 @@ class Study:
         ]
 
 
-def refuse_repeats(keys: Ints, table: str, what: str) -> None:
-    if not pd.Index(keys).is_unique:
-        raise UserError(f"The {table} table has more than one row for the same {what}.")
-
-
 def _items(frames: Frames) -> pd.DataFrame:
     items = frames.items
     if items.empty:
@@ -176,11 +128,17 @@ def _items(frames: Frames) -> pd.DataFrame:
     return items.assign(id=items["id"].astype("str")).sort_values("id", ignore_index=True)
 
 
+def _usable_values(predictions: pd.DataFrame) -> pd.Series:
+    values = predictions["value"]
+    return values.where(encode(predictions, "status", ["ok"]) == 0) if "status" in predictions else values
+
+
 def _choices(items: pd.DataFrame, frames: Frames) -> Choices:
     """Items that list the same options in another order share a set."""
     if "options" not in items or items.empty:
-        columns = [items.get("gold"), frames.labels["label"], frames.predictions["value"]]
-        found = {name for column in columns if column is not None for name in factorize(column)[1]}
+        columns = [frames.labels["label"], frames.adjudications["label"], _usable_values(frames.predictions)]
+        columns += [items[name] for name in items if name == "gold" or name.startswith(VOTE)]
+        found = {name for column in columns for name in factorize(column)[1]}
         return Choices.shared(sorted(found, key=natural), len(items))
     # Items mostly share one list object, and hashing a long list for each of them would take quadratic time.
     codes, _ = pd.factorize(np.fromiter(map(id, items["options"].tolist()), np.int64))
@@ -188,9 +146,10 @@ def _choices(items: pd.DataFrame, frames: Frames) -> Choices:
     inverse, distinct = pd.factorize(pd.Series(lists).map(tuple))
     index: dict[frozenset[str], int] = {}
     sets: list[tuple[str, ...]] = []
-    of_listed = []
+    of_listed, shuffled = [], False
     for options in (tuple(dict.fromkeys(map(as_text, options))) for options in distinct):
         of_listed.append(index.setdefault(frozenset(options), len(sets)))
         if len(index) > len(sets):
             sets.append(options)
-    return Choices(sets, np.array(of_listed)[inverse][codes])
+        shuffled |= sets[of_listed[-1]] not in (options, options[::-1])
+    return Choices(sets, np.array(of_listed)[inverse][codes], shuffled)

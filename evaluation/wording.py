@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from math import isclose
 
 from evaluation.model import Cell, Estimate, ItemLink, Style, Table
 
@@ -60,6 +61,13 @@ def counted(n: int, noun: str, plural: str = "") -> str:
 def listed(names: Sequence[str], most: int = 8) -> str:
     shown = [*names[: most - 1], f"{len(names) - most + 1:,} others"] if len(names) > most else list(names)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def best_of(ranked: Sequence[float | None]) -> str:
+    """How the first of two or more scores stands."""
+    first, second = ranked[:2]
+    tied = first is not None and second is not None and isclose(first, second)
+    return f"{'tied for ' * tied}the best of {len(ranked)}"
 
 
 def footnote(table: Table) -> str:

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from evaluation import agreement as stats
+from evaluation.columns import ITEMS
 from evaluation.intervals import Floats, clustered_share
 from evaluation.model import Cell, Column, Estimate, Section, Table
 from evaluation.options import CONFIDENCE, Level
@@ -58,7 +59,7 @@ def coefficients(ratings: Ratings, level: Level = "nominal", points: Floats | No
 
 
 def coefficient_table(key: str, title: str, found: dict[str, Estimate], level: Level, note: str = "") -> Table:
-    columns = [Column("statistic", "Statistic", "text"), Column("n", "Items", "count"), Column("value", "Value")]
+    columns = [Column("statistic", "Statistic", "text"), ITEMS, Column("value", "Value")]
     rows: list[list[Cell]] = [
         [TITLES[name].format(level=level), one.n, one, _reading(name, one)] for name, one in found.items()
     ]

@@ -7,10 +7,10 @@ import numpy as np
 
 from evaluation.agreement import fleiss_kappa, gwet_ac, raw_agreement
 from evaluation.charts import Dots
+from evaluation.columns import FLEISS, GWET, ITEMS, RAW_AGREEMENT, WHO
 from evaluation.intervals import Bools, Ints
 from evaluation.model import Cell, Column, Figure, Section, Table
 from evaluation.panel import Answerer, Panel, Scope
-from evaluation.sections.scores import WHO
 from evaluation.wording import listed
 
 PAPER_FIELDS = ("resource_group", "feature_type")
@@ -26,14 +26,15 @@ class _Field:
     values: list[str]
 
     def slices(self, most: int) -> list[tuple[str, Bools]]:
-        """The `most` values with most items, in their own order."""
+        """The `most` values with most items, in their own order. One that reads like the total is quoted."""
         largest = np.sort(np.argsort(-np.bincount(self.codes), kind="stable")[:most])
-        return [(self.values[code], self.codes == code) for code in largest]
+        return [(f"“{ALL}”" if self.values[code] == ALL else self.values[code], self.codes == code) for code in largest]
 
 
 def _fields(panel: Panel) -> list[_Field]:
     asked = panel.options.by
-    names = [name for name in PAPER_FIELDS if name in panel.study.meta] if asked is None else dict.fromkeys(asked)
+    usual = [name for name in PAPER_FIELDS if name in panel.study.meta_fields]
+    names = usual if asked is None else dict.fromkeys(asked)
     fields = [_Field(name, *panel.study.groups(name)) for name in names]
     return fields if asked else [field for field in fields if len(field.values) > 1]
 
@@ -82,12 +83,7 @@ def _agreement_table(panel: Panel, fields: list[_Field], most: int, note: str) -
             part = labels.take(mask[labels.item])
             if (raw := raw_agreement(part)).n:
                 rows.append([field.name, value, raw.n, raw, fleiss_kappa(part), gwet_ac(part)])
-    columns = [Column("field", "Field", "text"), Column("value", "Value", "text"), Column("n", "Items", "count")]
-    columns += [
-        Column("raw_agreement", "Raw agreement"),
-        Column("fleiss_kappa", "Fleiss' kappa"),
-        Column("gwet_ac1", "Gwet's AC1"),
-    ]
+    columns = [Column("field", "Field", "text"), Column("value", "Value", "text"), ITEMS, RAW_AGREEMENT, FLEISS, GWET]
     return [Table("breakdown_agreement", "Agreement on labels, by slice", columns, rows, note)] if rows else []
 
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from evaluation.calibration import BINS, Forecasts
 from evaluation.charts import COLOURS, Curves, Dots
+from evaluation.columns import FAILED_COLUMN, WHO
 from evaluation.intervals import Bools, Floats, Ints, clustered_share
 from evaluation.model import Cell, Column, Estimate, Figure, Section, Table
 from evaluation.names import ALL_LABELS
 from evaluation.options import CONFIDENCE, CONFIDENCE_MAP
 from evaluation.panel import Panel
 from evaluation.ratings import FAILED, NONE
-from evaluation.sections.scores import FAILED_COLUMN, WHO
 from evaluation.wording import listed
 
 MOST_PEOPLE = 30

@@ -5,12 +5,12 @@ from itertools import combinations
 
 import numpy as np
 
+from evaluation.columns import ITEMS, RUN
 from evaluation.comparison import ALT_TEST_ITEMS, AltTest, alt_test, difference
 from evaluation.intervals import Bools
 from evaluation.model import Cell, Column, Section, Table
 from evaluation.panel import Answerer, Panel
 from evaluation.ratings import NONE
-from evaluation.sections.scores import ITEMS
 from evaluation.significance import holm, mcnemar
 from evaluation.wording import listed
 
@@ -91,7 +91,7 @@ def section(panel: Panel) -> Section | None:
         points = None if panel.options.level in ("nominal", "ordinal") else panel.points
         tests = {run.name: alt_test(labels, run.answer, epsilon=epsilon, points=points) for run in panel.study.runs}
         rows = [[name, *alt_cells(test)] for name, test in tests.items()]
-        columns = [Column("run", "Run", "text"), *ALT_COLUMNS]
+        columns = [RUN, *ALT_COLUMNS]
         tables.append(Table("alt_test", "Can a run stand in for a person?", columns, rows, alt_note(epsilon)))
         methods.append(alt_note(epsilon))
         if any(test.people for test in tests.values()):

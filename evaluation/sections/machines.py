@@ -3,6 +3,7 @@
 import numpy as np
 
 from evaluation.agreement import cohen_kappa
+from evaluation.columns import COHEN, FAILED_COLUMN, RATIONALES, RUN, metric_columns
 from evaluation.comparison import alt_test
 from evaluation.intervals import Ints, share
 from evaluation.model import Cell, Column, Estimate, Section, Table
@@ -12,8 +13,7 @@ from evaluation.ratings import FAILED, NONE
 from evaluation.reviews import CHECKER, JUDGEMENTS, UNDECIDED, Reviewed, Reviews
 from evaluation.scores import ACCURACY, Scored, class_metrics
 from evaluation.sections.comparison import ALT_COLUMNS, alt_cells, alt_note
-from evaluation.sections.rationales import RATIONALES, RUN, rate
-from evaluation.sections.scores import FAILED_COLUMN, metric_columns
+from evaluation.sections.rationales import rate
 from evaluation.wording import FEWEST_FOR_A_FINDING, listed, phrase
 
 MACHINE = Column("machine", "Machine rater", "text")
@@ -69,7 +69,7 @@ def _score_table(judged: list[Judged]) -> Table:
         "reviewers are tied."
     )
     title = "Machine raters against the human majority"
-    return Table("machine_scores", title, [*columns, Column("cohen_kappa", "Cohen's kappa")], rows, note)
+    return Table("machine_scores", title, [*columns, COHEN], rows, note)
 
 
 def _alt_table(judged: list[Judged], epsilon: float) -> Table:

@@ -4,10 +4,9 @@ import numpy as np
 
 from evaluation.agreement import agreement_with_rest
 from evaluation.consensus import most_disputed
-from evaluation.intervals import Floats, clustered_share, median, share
+from evaluation.intervals import clustered_share, median, share
 from evaluation.model import Cell, Column, ItemLink, Section, Table
 from evaluation.panel import Panel
-from evaluation.ratings import Ratings
 from evaluation.study import Study
 from evaluation.wording import counted, listed
 
@@ -15,15 +14,15 @@ MOST_SHARES = 6
 MOST_DISPUTED = 15
 
 
-def rater_table(ratings: Ratings, seconds: Floats | None = None, blind: np.ndarray | None = None) -> Table:
-    """`seconds` and `blind` have an entry per rating."""
+def _rater_table(study: Study) -> Table:
+    ratings, seconds, blind = study.labels, study.label_seconds, study.label_blind
     with_rest = agreement_with_rest(ratings)
     commonest = np.argsort(-np.bincount(ratings.value), kind="stable")[:MOST_SHARES]
     options = [] if ratings.choices.mixed else sorted(commonest.tolist())
     columns = [Column("rater", "Rater", "text"), Column("labels", "Labels", "count")]
     columns += [Column("agreement", "Agreement with the rest", own_n=True)]
     columns += [Column(f"share:{(name := ratings.choices.sets[0][k])}", f"Said “{name}”", "percent") for k in options]
-    timed, unblinded = seconds is not None and not np.isnan(seconds).all(), blind is not None and not blind.all()
+    timed, unblinded = not np.isnan(seconds).all(), not blind.all()
     columns += [Column("seconds", "Median seconds", "seconds", own_n=True)] * timed
     columns += [Column("not_blind", "Not blind", "count")] * unblinded
     rows = []
@@ -31,9 +30,9 @@ def rater_table(ratings: Ratings, seconds: Floats | None = None, blind: np.ndarr
         shared = own[~np.isnan(with_rest[own])]
         agreement = clustered_share(with_rest[shared], ratings.item[shared], empty="no item in common")
         row: list[Cell] = [rater, len(own), agreement, *(share(ratings.value[own] == k) for k in options)]
-        if timed and seconds is not None:
+        if timed:
             row.append(median(seconds[own][~np.isnan(seconds[own])], empty="no times recorded"))
-        if unblinded and blind is not None:
+        if unblinded:
             row.append(int(np.count_nonzero(~blind[own])))
         rows.append(row)
     note = (
@@ -42,7 +41,7 @@ def rater_table(ratings: Ratings, seconds: Floats | None = None, blind: np.ndarr
     return Table("raters", "Each annotator", columns, rows, note, folded=len(rows) > 15)
 
 
-def disputed_table(study: Study) -> list[Table]:
+def _disputed_table(study: Study) -> list[Table]:
     labels, tally = study.labels, study.labels.tally
     ranked = most_disputed(labels)
     extras = [("gold", "Gold", study.gold), ("adjudicated", "Adjudicated", study.adjudicated)]
@@ -80,5 +79,5 @@ def section(panel: Panel) -> Section | None:
     study = panel.study
     if not len(study.labels):
         return None
-    tables = [rater_table(study.labels, study.label_seconds, study.label_blind), *disputed_table(study)]
+    tables = [_rater_table(study), *_disputed_table(study)]
     return Section("people", "Annotators", tables)

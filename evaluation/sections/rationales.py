@@ -4,17 +4,15 @@ import numpy as np
 
 from evaluation.agreement import fleiss_kappa, gwet_ac, krippendorff_alpha, raw_agreement
 from evaluation.charts import Dots
+from evaluation.columns import FLEISS, GWET, ITEMS, RATIONALES, RAW_AGREEMENT, RUN, WHO, metric_columns
 from evaluation.intervals import Bools, clustered_share, share
 from evaluation.model import Cell, Column, Estimate, Figure, Section, Table
 from evaluation.panel import Answerer, Panel
 from evaluation.reviews import JUDGEMENTS, Reviewed, Reviews
 from evaluation.scores import Scored
 from evaluation.sections.agreement import pairwise_table
-from evaluation.sections.scores import ITEMS, WHO, metric_columns
 from evaluation.wording import FEWEST_FOR_A_FINDING, counted, listed, phrase
 
-RUN = Column("run", "Run", "text")
-RATIONALES = Column("n", "Rationales", "count")
 METHODS = "A contradiction rate is the share of reviewers who flagged a rationale, averaged over those reviewed."
 
 
@@ -49,10 +47,10 @@ def _rate_table(runs: list[Reviewed]) -> Table:
 
 def _agreement_table(runs: list[Reviewed]) -> Table:
     statistics = {
-        Column("raw_agreement", "Raw agreement"): raw_agreement,
-        Column("fleiss_kappa", "Fleiss' kappa"): fleiss_kappa,
+        RAW_AGREEMENT: raw_agreement,
+        FLEISS: fleiss_kappa,
         Column("krippendorff_alpha", "Krippendorff's alpha"): krippendorff_alpha,
-        Column("gwet_ac1", "Gwet's AC1"): gwet_ac,
+        GWET: gwet_ac,
     }
     found = [(one.run.name, [statistic(one.ratings) for statistic in statistics.values()]) for one in runs]
     rows: list[list[Cell]] = [[name, values[0].n, *values] for name, values in found]

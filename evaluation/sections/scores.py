@@ -1,19 +1,20 @@
 """People, runs and evidence votes against gold, and runs against people."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from evaluation.agreement import cohen_kappa
 from evaluation.charts import Dots
+from evaluation.columns import COHEN, FAILED_COLUMN, ITEMS, WHO, metric_columns
 from evaluation.consensus import ties
 from evaluation.model import Cell, Column, Estimate, Figure, Section, Table
 from evaluation.names import MEAN_PERSON
-from evaluation.panel import Answerer, Panel, Scope
+from evaluation.panel import Panel, Scope
 from evaluation.ratings import FAILED, NONE
 from evaluation.scores import ACCURACY, SMALL_SET, Metric, Scored, class_metrics, positive_class
 from evaluation.sections.agreement import MOST_CATEGORIES
-from evaluation.wording import FEWEST_FOR_A_FINDING, counted, listed, number, phrase
+from evaluation.wording import FEWEST_FOR_A_FINDING, best_of, counted, listed, number, phrase
 
 MOST_CLASS_ROWS = 400
 FAILURES = "A failed prediction is scored as a wrong answer; of two options, as the other one."
@@ -23,13 +24,6 @@ MIXED = (
     f"that have at least {SMALL_SET} scored items and for which they are defined; their n counts the items of "
     "those sets."
 )
-WHO = Column("who", "Who", "text")
-ITEMS = Column("n", "Items", "count")
-FAILED_COLUMN = Column("failed", "Failed", "count")
-
-
-def metric_columns(metrics: Iterable[Metric]) -> list[Column]:
-    return [Column(one.key, one.title, own_n=one.own_n) for one in metrics]
 
 
 def score_table(
@@ -115,10 +109,10 @@ def _against_people(panel: Panel) -> Table:
     rows: list[list[Cell]] = []
     for one in panel.runs + panel.votes:
         assert one.answers is not None
-        scored = panel.scored_against(panel.consensus, one, panel.labelled)
+        scored = panel.scored_against(panel.consensus, one, panel.consensus >= 0)
         kappa = cohen_kappa(panel.study.choices, panel.consensus, one.answers)
         rows += [[one.name, scored.n, scored.failed, *map(scored.score, metrics), kappa]] if scored.n else []
-    columns = [WHO, ITEMS, FAILED_COLUMN, *metric_columns(metrics), Column("cohen_kappa", "Cohen's kappa")]
+    columns = [WHO, ITEMS, FAILED_COLUMN, *metric_columns(metrics), COHEN]
     tied = ties(panel.study.labels, panel.consensus)
     note = f"Left out: {counted(tied, 'item')} on which people are tied." if tied else ""
     return Table("scores_against_people", f"Scores against {panel.consensus_name}", columns, rows, note)
@@ -130,22 +124,17 @@ def _findings(panel: Panel, scope: Scope) -> list[str]:
         metric = ACCURACY
     scores = {one: panel.scored(one, scope.items).score(metric) for one in scope.answerers}
     ranked = panel.ranked(scope.items, metric)
+    complete = [scores[run].value for run in ranked if panel.complete(run, scope.items)]
+    standing = f", {best_of(complete)}" if len(complete) > 1 else "" if complete else ", so far"
     parts = [f"{phrase(scores[one])} for {_in_words(panel, one.name)}" for one in panel.people[:2] if one in scores]
     parts += [
-        f"{phrase(scores[one])} for the run {one.name}{_standing(panel, scope, one)}"
+        f"{phrase(scores[one])} for the run {one.name}{standing}"
         for one in ranked[:1]
-        if scores[one].value is not None and (panel.complete(one, scope.items) or scores[one].n >= FEWEST_FOR_A_FINDING)
+        if scores[one].value is not None and (complete or scores[one].n >= FEWEST_FOR_A_FINDING)
     ]
     opening = "On all items" if scope.suffix else f"Against {panel.truth_name}"
     found = [f"{opening}, {metric.in_words} is {listed(parts)}."] * bool(parts) + _incomplete(panel, scope)
     return [" ".join(found)] if found else []
-
-
-def _standing(panel: Panel, scope: Scope, first: Answerer) -> str:
-    if not panel.complete(first, scope.items):
-        return ", so far"
-    complete = sum(panel.complete(run, scope.items) for run in panel.runs)
-    return f", the best of {complete}" if complete > 1 else ""
 
 
 def _incomplete(panel: Panel, scope: Scope) -> list[str]:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from evaluation.columns import WHO
 from evaluation.intervals import Bools, Ints, clustered_share
 from evaluation.model import Cell, Column, Estimate, Section, Table
-from evaluation.names import ALL_LABELS
+from evaluation.names import ALL_LABELS, VOTES
 from evaluation.panel import Answerer, Panel, Scope
 from evaluation.ratings import NONE
 from evaluation.scores import ACCURACY
-from evaluation.sections.scores import WHO
 from evaluation.wording import counted, phrase
 
 NEAR_PERFECT = 0.95
@@ -63,10 +63,9 @@ def _following_table(panel: Panel, conflicts: Bools) -> list[Table]:
         for name, item, answer in given
         for part, items in parts
     ]
-    blocks = [block for block in ("anchors", "family", "area", "neighbours") if block in panel.study.votes]
     columns = [WHO, Column("items", "Items", "text")]
     columns += [
-        Column(block, vote.name, "percent", own_n=True) for block, vote in zip(blocks, panel.votes, strict=True)
+        Column(block, name, "percent", own_n=True) for block, name in VOTES.items() if block in panel.study.votes
     ]
     return [Table("votes_followed", "How often an answer equals each vote", columns, rows, folded=True)] if rows else []
 

@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from evaluation.coding import factorize
+from evaluation.frames import meta_column
 from evaluation.intervals import Bools, Floats, Ints, renumber
 from evaluation.names import MAJORITY
 from evaluation.panel import NEARLY_ALL, Panel
 from evaluation.ratings import NONE, Choices
 from evaluation.scores import Scored
-from evaluation.study import factorize
 
 MOST_DRAWN = 6  # answerers in one figure, and with a forest or a map of their own
 SAMPLE = "the 100-language sample"
@@ -53,9 +54,9 @@ class Benchmark:
 
     def __init__(self, panel: Panel) -> None:
         study = panel.study
-        coded = {name: factorize(study.meta[name]) for name in ("feature", "domain", "language")}
+        coded = {name: factorize(meta_column(study.items, name)) for name in ("feature", "domain", "language")}
         self._item = np.flatnonzero(np.logical_and.reduce([study.gold >= 0, *(c >= 0 for c, _ in coded.values())]))
-        self._meta, self.options, self.n = study.meta, panel.options, len(self._item)
+        self._study, self.options, self.n = study, panel.options, len(self._item)
         self.gold, option_set = study.gold[self._item], study.choices.of_item[self._item]
         # A feature asked with two lists of options is two questions, whose values cannot be pooled.
         self.feature, _ = renumber(coded["feature"][0][self._item] * len(study.choices.sets) + option_set)
@@ -69,17 +70,19 @@ class Benchmark:
 
     def _place(self, answers: Answers) -> tuple[bool, float]:
         """The complete come first, by accuracy; then the others, by how far they have got."""
-        return not answers.complete, -float(
-            np.nanmean(answers.accuracy(self.feature)) if answers.complete else answers.asked.sum()
-        )
+        return not answers.complete, -(self.mean_accuracy(answers) if answers.complete else int(answers.asked.sum()))
+
+    def mean_accuracy(self, answers: Answers) -> float:
+        return float(np.nanmean(answers.accuracy(self.feature)))
 
     def answers(self, name: str, answer: Ints) -> Answers:
         return Answers(name, answer, answer != NONE, answer == self.gold)
 
     def _per(self, group: Ints, *fields: str) -> pd.DataFrame:
         """The meta of each group's first item."""
-        first = self._item[np.unique(group, return_index=True)[1]]
-        return self._meta.iloc[first].reindex(columns=list(fields)).reset_index(drop=True)
+        first = self._study.items.take(self._item[np.unique(group, return_index=True)[1]]).reset_index(drop=True)
+        known = {name: meta_column(first, name) for name in fields if name in self._study.meta_fields}
+        return pd.DataFrame(known).reindex(columns=list(fields))
 
     @cached_property
     def features(self) -> pd.DataFrame:

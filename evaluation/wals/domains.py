@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evaluation.charts import Dots
+from evaluation.columns import FEATURES, ITEMS, WHO
 from evaluation.intervals import Floats, share
 from evaluation.model import Cell, Column, Estimate, Figure, Section, Table
 from evaluation.names import CHANCE_BASELINE, MAJORITY_BASELINE
@@ -56,11 +57,7 @@ class _Domains:
 
 
 def _table(domains: _Domains) -> Table:
-    columns = [
-        Column("domain", "Domain", "text"),
-        Column("features", "Features", "count"),
-        Column("n", "Items", "count"),
-    ]
+    columns = [Column("domain", "Domain", "text"), FEATURES, ITEMS]
     columns += [Column("chance", "Chance"), Column("majority", "Majority")]
     for answers in domains.benchmark.answerers:
         name, partial = answers.name, not answers.asked.all()
@@ -130,7 +127,7 @@ def _visibility_blocks(domains: _Domains, table: pd.DataFrame) -> tuple[list[Tab
         [name, r.n, r, p, other.estimate] for (name, (r, p)), other in zip(found.items(), adjusted, strict=True)
     ]
     note += " The adjusted r is of accuracy above that of shuffled answers, as some domains are easier to guess."
-    columns = [Column("who", "Who", "text"), Column("n", "Domains", "count")]
+    columns = [WHO, Column("n", "Domains", "count")]
     columns += [Column("r", "Pearson's r"), Column("p", "p", "p"), Column("adjusted", "Adjusted r")]
     defined = [name for name in found if found[name].p is not None][:MOST_DRAWN]
     figures = [_visibility_figure(domains, visibility, name, index) for index, name in enumerate(defined, 1)]

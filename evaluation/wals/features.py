@@ -1,29 +1,27 @@
 """Scores per feature, and their unweighted means: the benchmark's headline figures."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from evaluation.charts import Dots
-from evaluation.intervals import Floats, proportion
+from evaluation.columns import FEATURES, ITEMS, LANGUAGES, WHO
+from evaluation.intervals import proportion
 from evaluation.model import Cell, Column, Estimate, Figure, Section, Table
 from evaluation.names import CHANCE
 from evaluation.scores import ACCURACY, MACRO_F1, SMALL_SET, macro_f1
 from evaluation.wals.answers import Answers, Benchmark, members
 from evaluation.wals.estimates import chance
-from evaluation.wording import FEWEST_FOR_A_FINDING, counted, number, phrase
+from evaluation.wording import FEWEST_FOR_A_FINDING, best_of, counted, number, phrase
 
 METHODS = (
     "Benchmark scores are accuracy and macro-F1 per feature, averaged over features without weights, and mean "
     "accuracy has Wilson's interval at Kish's effective sample size; chance is one "
     "over the number of options, and the majority baseline gives each feature's most frequent gold value in the study."
 )
-
-
-def _f1_of_occurring(hits: Floats, true: Floats, said: Floats) -> Floats:
-    """Macro-F1, which for a feature with one value throughout is that value's F1. Leaving such a feature out would
-    drop only perfect scores from the mean."""
-    return np.nan_to_num(macro_f1(hits, true, said), nan=1)
+# A feature with one value throughout counts with that value's F1. Leaving it out would drop mostly perfect scores.
+F1_OF_OCCURRING = replace(MACRO_F1, formula=partial(macro_f1, fewest=1))
 
 
 def _means(benchmark: Benchmark, answers: Answers) -> list[Cell]:
@@ -35,7 +33,7 @@ def _means(benchmark: Benchmark, answers: Answers) -> list[Cell]:
     accuracy = replace(proportion(np.mean(right / asked) * effective, effective), n=n)
     if np.median(asked) < SMALL_SET:
         return [len(asked), n, accuracy, Estimate.undefined(f"most features have fewer than {SMALL_SET} answers", n)]
-    return [len(asked), n, accuracy, benchmark.scored(answers).score(replace(MACRO_F1, formula=_f1_of_occurring))]
+    return [len(asked), n, accuracy, benchmark.scored(answers).score(F1_OF_OCCURRING)]
 
 
 def _overall(benchmark: Benchmark) -> Table:
@@ -43,7 +41,7 @@ def _overall(benchmark: Benchmark) -> Table:
     rows: list[list[Cell]] = [[CHANCE, len(benchmark.features), benchmark.n, guessing, None]]
     for answers in [benchmark.majority, *benchmark.answerers]:
         rows.append([answers.name, *_means(benchmark, answers)])
-    columns = [Column("who", "Who", "text"), Column("features", "Features", "count"), Column("n", "Items", "count")]
+    columns = [WHO, FEATURES, ITEMS]
     columns += [Column("accuracy", "Mean accuracy"), Column("macro_f1", "Mean macro-F1")]
     note = (
         "Unweighted means over features. A failed prediction is wrong. Chance is exact. The majority is read off these "
@@ -60,7 +58,7 @@ def _per_feature(benchmark: Benchmark) -> Table:
         scores = [one.score(metric) for one in scored for metric in (ACCURACY, MACRO_F1)]
         rows.append([*about, len(items), 1 / int(benchmark.n_options[items[0]]), majority, *scores])
     columns = [Column("feature", "Feature", "text"), Column("name", "Name", "text"), Column("domain", "Domain", "text")]
-    columns += [Column("n", "Languages", "count"), Column("chance", "Chance"), Column("majority", "Majority")]
+    columns += [LANGUAGES, Column("chance", "Chance"), Column("majority", "Majority")]
     for answers in benchmark.answerers:
         columns += [
             Column(f"{metric.key}:{answers.name}", f"{answers.name}: {metric.in_words}", own_n=not answers.asked.all())
@@ -78,10 +76,9 @@ def section(benchmark: Benchmark) -> Section:
     finding = f"Averaged over {features}, chance has an accuracy of {guessing} and the majority {majority}."
     blocks: list[Table | Figure] = [overall]
     if benchmark.answerers:
-        lead, complete = benchmark.answerers[0], sum(answers.complete for answers in benchmark.answerers)
-        standing = (
-            f", the most accurate of {complete}," if complete > 1 else "" if complete else ", which is incomplete,"
-        )
+        lead = benchmark.answerers[0]
+        complete = [benchmark.mean_accuracy(answers) for answers in benchmark.answerers if answers.complete]
+        standing = f", {best_of(complete)}," if len(complete) > 1 else "" if complete else ", which is incomplete,"
         if complete or lead.asked.sum() >= FEWEST_FOR_A_FINDING:
             finding = f"{finding.removesuffix('.')}; {lead.name}{standing} has {phrase(accuracies[2])}."
         chart = Dots(names, {"Mean accuracy": accuracies}, "Mean accuracy over features")

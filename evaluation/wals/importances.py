@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from evaluation.charts import Dots
+from evaluation.columns import LANGUAGES, WHO
 from evaluation.model import Cell, Column, Estimate, Figure, Section, Table
 from evaluation.wals.answers import MOST_DRAWN, Answers, Benchmark
 from evaluation.wals.forest import FOLDS, GROUPS, LEAF, SHUFFLES, TREES, Forest, accuracy_groups, fit_forest
-from evaluation.wals.languages import N_LANGUAGES, SCOPE, WHO
+from evaluation.wals.languages import SCOPE
 from evaluation.wals.predictors import PREDICTOR
 from evaluation.wording import listed, phrase
 
@@ -39,7 +40,7 @@ def _scores(benchmark: Benchmark, fitted: dict[str, Forest]) -> Table:
     note = "An MCC of 0 is guessing. Intervals take the fitted forests as given, so they are somewhat too narrow."
     if others := [name for name in scopes if name not in fitted]:
         note += f" Forests are grown for the {MOST_DRAWN} most accurate, so not for {listed(others)}."
-    columns = [WHO, SCOPE, N_LANGUAGES, Column("mcc", f"MCC, {FOLDS}-fold")]
+    columns = [WHO, SCOPE, LANGUAGES, Column("mcc", f"MCC, {FOLDS}-fold")]
     return Table("wals_forest", "Predicting high, middle or low accuracy", columns, rows, note)
 
 
@@ -50,7 +51,7 @@ def _importances(grown: dict[str, Forest]) -> Table:
         for name, fall in sorted(forest.permutation.items(), key=lambda pair: -(pair[1].value or 0))
     ]
     kinds = [Column("permutation", "Permutation", "signed"), Column("impurity", "Impurity")]
-    columns = [WHO, PREDICTOR, N_LANGUAGES, *kinds]
+    columns = [WHO, PREDICTOR, LANGUAGES, *kinds]
     return Table("wals_importances", "Importance of each predictor", columns, rows, IMPORTANCE_NOTE, len(grown) > 1)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from evaluation.columns import LANGUAGES, WHO
 from evaluation.intervals import Bools, Floats, median, proportion
 from evaluation.model import Cell, Column, Figure, Section, Table
 from evaluation.wals.answers import FEWEST_ANSWERS, MOST_DRAWN, SAMPLE, Answers, Benchmark
@@ -15,9 +16,7 @@ METHODS = (
     "status class of Joshi et al. (2020) has Bonett and Wright's interval; the adjusted correlation first subtracts, "
     "from each answer, its chance of being right under shuffling and then the feature's mean of what remains."
 )
-WHO = Column("who", "Who", "text")
 SCOPE = Column("languages", "Of", "text")
-N_LANGUAGES = Column("n", "Languages", "count")
 
 
 def _scopes(benchmark: Benchmark) -> list[tuple[str, str, Bools]]:
@@ -45,7 +44,7 @@ def _correlations(benchmark: Benchmark) -> tuple[Table, list[str]]:
             if answers is benchmark.answerers[0] and found.estimate.value is not None:
                 rho = phrase(found.estimate)
                 findings = [f"For {answers.name}, in {scope}, Spearman's rho with digital status is {rho}."]
-    columns = [WHO, SCOPE, N_LANGUAGES, Column("rho", "Spearman's rho"), Column("p", "p", "p")]
+    columns = [WHO, SCOPE, LANGUAGES, Column("rho", "Spearman's rho"), Column("p", "p", "p")]
     columns.append(Column("adjusted", "Adjusted rho"))
     unknown = int(benchmark.languages["joshi_class"].isna().sum())
     note = (
@@ -70,7 +69,7 @@ def _distributions(benchmark: Benchmark) -> list[Table | Figure]:
         chart = Boxes(names, dict(list(series.items())[:MOST_DRAWN]), axis, "Accuracy per language")
         note = "Boxes hold the middle half of the languages, and lines the middle 90%."
         figures.append(Figure(f"wals_status_plot_{key}", f"Accuracy by digital status, in {scope}", chart, note))
-    columns = [WHO, SCOPE, Column("class", "Joshi class", "text"), N_LANGUAGES]
+    columns = [WHO, SCOPE, Column("class", "Joshi class", "text"), LANGUAGES]
     columns += [Column("mean", "Mean accuracy"), Column("median", "Median accuracy")]
     return [*figures, Table("wals_classes", "Accuracy per language, by digital status", columns, rows, folded=True)]
 

@@ -191,5 +191,14 @@ def test_the_dashboard_sees_what_the_report_sees():
 def test_disputes_rank_by_agreement_and_then_by_ratings():
     said = {"calm": "xxx", "alone": "y", "mild": "xxy", "pair": "xy", "wild": "xyz"}
     rows = [(item, rater, label) for item, labels in said.items() for rater, label in enumerate(labels)]
-    assert glance.disputed(rows) == [("wild", 0), ("pair", 0), ("mild", pytest.approx(1 / 3))]
+    disputed = measure_agreement(frame(rows)).report.tables["disputed"].records()
+    found = [(row["item"].id, row["agreement"]) for row in disputed]
+    assert found == [("wild", 0), ("pair", 0), ("mild", pytest.approx(1 / 3))]
     assert agreement.agreement_with_rest(ratings_of(rows[4:7])).tolist() == [0.5, 0.5, 0]
+
+
+def test_a_first_dispute_among_items_with_one_label_gives_no_kappa_under_minus_one():
+    rows = [(item, "ana", "yes" if item < 4 else "no") for item in range(40)]
+    found = agreement.fleiss_kappa(ratings_of([*rows, (0, "ben", "no")]))
+    assert (found.value, found.n, found.reason) == (None, 1, agreement.UNLIKE_THE_REST)
+    assert agreement.fleiss_kappa(ratings_of([(0, "ana", "yes"), (0, "ben", "no")])).value == -1

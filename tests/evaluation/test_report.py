@@ -319,3 +319,42 @@ def test_scores_over_option_sets_show_the_n_that_they_used():
     assert tables["run_pairs"].row("right")["macro_f1"].n == 60
     few = build_report(Frames(items[60:], predictions=runs[runs["item"] >= 60])).tables["scores"]
     assert few.row("right")["mcc"].reason == "no option set has 10 scored items"
+
+
+def test_runs_with_the_same_score_share_first_place():
+    summary = build_report(Frames(STUDY.items, predictions=pd.concat([started(name, 240) for name in "ab"]))).summary
+    assert "for the run a, tied for the best of 2." in " ".join(summary)
+
+
+def test_a_scale_needs_one_order_or_its_reverse():
+    def alpha(first):
+        items = pd.DataFrame({"id": [*"abc"], "options": [first, "xyz", "xyz"]})
+        labels = pd.DataFrame({"item": [*"aabbcc"], "rater": [*"pqpqpq"], "label": [*"xyzzxx"]})
+        tables = build_report(Frames(items, labels), Options(level="ordinal")).tables
+        return tables["agreement"].row("Krippendorff's alpha, ordinal")["value"].value
+
+    assert alpha("zyx") == pytest.approx(alpha("xyz"))
+    with pytest.raises(UserError, match="in the same order"):
+        alpha("yzx")
+
+
+def test_options_that_are_not_given_are_the_answers_that_count():
+    items = pd.DataFrame({"id": [*"ab"], "gold": "1"})
+    runs = pd.DataFrame({"item": [*"ab"], "run": "m", "value": ["1", "banana"], "status": ["ok", "invalid"]})
+    voted = Frames(items.assign(**{"vote.area": "0"}), predictions=runs)
+    settled = Frames(items, predictions=runs, adjudications=pd.DataFrame({"item": ["a"], "label": "0"}))
+    for frames in (voted, settled):
+        assert build_report(frames).tables["scores"].row("m")["f1"].value == pytest.approx(2 / 3)
+
+
+def test_an_adjudicated_item_counts_even_if_no_label_on_it_does():
+    decided = STUDY.items[["id", "gold"]].set_axis(["item", "label"], axis=1)
+    frames = replace(STUDY, items=STUDY.items.drop(columns="gold"), adjudications=decided)
+    row = build_report(frames, Options(consensus="adjudicated")).tables["scores_against_people"].row("model-1")
+    assert row["n"] == row["cohen_kappa"].n == 240
+
+
+def test_a_slice_named_all_is_not_taken_for_the_total():
+    items = STUDY.items.assign(**{"meta.audience": ["All", "Children"] * 120})
+    table = build_report(replace(STUDY, items=items), Options(by=("audience",))).tables["breakdown"]
+    assert [column.title for column in table.columns] == ["Who", "“All”", "Children", "All"]

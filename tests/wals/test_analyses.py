@@ -242,3 +242,23 @@ def test_a_maps_caption_names_only_the_dots_that_it_has(items, run):
     dense = items[items["meta.wals_100"]]
     blocks = analyse(dense, run.loc[dense.index])[1]["wals_languages"].blocks
     assert [one.note for one in blocks if one.key == "wals_map_1"] == ["Dots: 60 languages with 10 or more answers."]
+
+
+@pytest.mark.parametrize("failures", [60, 30, 0])
+def test_failures_lower_the_macro_f1_of_a_feature_with_one_value(items, failures):
+    same = items[items["meta.feature"] == "0A"][:60].assign(gold="f0v0")
+    run = answer(same, "m", 1).assign(status=np.where(np.arange(60) < failures, "timeout", "ok"))
+    expected = f1_score(np.ones(60), run["status"] == "ok", zero_division=0)
+    assert analyse(same, run)[0]["wals_overall"].row("m")["macro_f1"].value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("field", ["feature", "domain", "language", "family", "wals_100", "lat"])
+@pytest.mark.parametrize("value", [["a", "b"], {"a": 1}])
+def test_meta_may_hold_lists_and_mappings(items, run, field, value):
+    nested = items[:200].assign(**{f"meta.{field}": [value] * 200})
+    assert analyse(nested, run[:200])[0]["wals_overall"].row("planted")["n"] == 200
+
+
+def test_runs_that_are_equally_accurate_share_first_place(items, run):
+    _, sections = analyse(items, run, run.assign(run="twin"))
+    assert "; planted, tied for the best of 2, has " in sections["wals_features"].findings[0]
