@@ -1,9 +1,7 @@
 """Reads a study into the data frames that reports are computed from."""
 
 from collections import Counter
-from collections.abc import Sequence
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import orjson
@@ -14,6 +12,7 @@ from django.db.models import Count, Q, QuerySet
 from annotation.models import Item, Kind, Label, Prediction, Review, Run, State, Study
 from annotation.models.people import Adjudication
 from evaluation.frames import META, VOTE, Frames
+from evaluation.intervals import Ints
 from evaluation.wording import counted, listed
 
 # Items that each bring meta keys of their own would otherwise make a table of items x items.
@@ -24,10 +23,11 @@ UNCOUNTED = "Practice items and attention checks are left out."
 def study_frames(study: Study) -> Frames:
     """What counts of a study: no practice, attention checks, unfinished work or excluded people."""
     items = _items(study)
+    people, runs = _read(study.members.all(), pk="pk", name="pseudonym"), _read(study.runs.all(), pk="pk", name="name")
     names = {
-        "item": items.pop("pk").pipe(lambda pk: items["id"].set_axis(pk)),
-        "rater": pd.Series(dict(study.members.values_list("pk", "pseudonym")), dtype="str"),
-        "run": pd.Series(dict(study.runs.values_list("pk", "name")), dtype="str"),
+        "item": _Names(items.pop("pk"), items["id"]),
+        "rater": _Names(people["pk"], people["name"]),
+        "run": _Names(runs["pk"], runs["name"]),
     }
     # Reviews are read before predictions, so that work saved meanwhile cannot leave a review without its run.
     reviews = _named(_reviews(study), names)
@@ -38,7 +38,7 @@ def study_frames(study: Study) -> Frames:
         labels=_named(_labels(study), names),
         predictions=predictions,
         reviews=reviews,
-        judgements=judged.assign(rater="LLM judge (" + judged["judge"].astype("str") + ")"),
+        judgements=judged.assign(rater=("LLM judge (" + judged["judge"].astype("str") + ")").str.removesuffix(" ()")),
         adjudications=_named(
             _read(Adjudication.objects.filter(item__study=study), item="item_id", label="value"), names
         ),
@@ -58,38 +58,51 @@ def _read(rows: QuerySet, **columns: str) -> pd.DataFrame:
     """Straight from the cursor, several times faster than through the ORM's converters. JSON stays text."""
     with connection.cursor() as cursor:
         cursor.execute(*rows.values_list(*columns.values()).query.sql_with_params())
-        return pd.DataFrame(cursor.fetchall(), columns=list(columns), dtype=object)
+        chunks = iter(lambda: cursor.fetchmany(500), [])
+        cells = np.fromiter(chain.from_iterable(chain.from_iterable(chunks)), object)
+    return pd.DataFrame(cells.reshape(-1, len(columns)), columns=list(columns), dtype=object, copy=False)
 
 
-def _named(frame: pd.DataFrame, names: dict[str, pd.Series]) -> pd.DataFrame:
+class _Names:
+    """The names of a study's items, people or runs, by primary key."""
+
+    def __init__(self, keys: pd.Series, names: pd.Series) -> None:
+        self._keys, self._dtype = pd.Index(keys.to_numpy(np.int64)), pd.CategoricalDtype(pd.Index(names, dtype=object))
+
+    def of(self, keys: pd.Series) -> pd.Categorical:
+        return pd.Categorical.from_codes(self._keys.get_indexer(keys.to_numpy(np.int64)), dtype=self._dtype)
+
+
+def _named(frame: pd.DataFrame, names: dict[str, _Names]) -> pd.DataFrame:
     """Primary keys as names. A row is dropped if what it refers to arrived after the names were read."""
-    for column in names.keys() & set(frame.columns):
-        codes = names[column].index.get_indexer(frame[column].to_numpy(np.int64))
-        frame[column] = pd.Categorical.from_codes(codes, categories=names[column].to_numpy())
-    return frame.dropna(subset=list(names.keys() & set(frame.columns)))
+    named = {column: names[column].of(frame[column]) for column in frame if column in names}
+    return frame.assign(**named).dropna(subset=list(named))
 
 
-def _parsed(texts: pd.Series) -> list[Any]:
-    return orjson.loads(f"[{','.join(texts.fillna('null'))}]")
+def _parsed(texts: pd.Series, kind: type) -> tuple[np.ndarray, Ints]:
+    """The distinct JSON values as tuples or dicts, and each row's place among them. Most rows repeat another."""
+    codes, distinct = pd.factorize(texts.fillna("null").to_numpy())
+    values = orjson.loads(f"[{','.join(distinct)}]")
+    return np.fromiter((kind(value or ()) for value in values), object, len(values)), codes
 
 
 def _tuples(texts: pd.Series) -> np.ndarray:
-    """JSON lists as tuples. Few are distinct, so each is parsed once."""
-    codes, distinct = pd.factorize(texts)
-    return np.fromiter((tuple(orjson.loads(text)) for text in distinct), object, len(distinct))[codes]
+    lists, codes = _parsed(texts, tuple)
+    return lists[codes]
 
 
-def _spread(records: Sequence[dict[str, Any] | None], prefix: str) -> pd.DataFrame:
-    filled = [record or {} for record in records]
-    keys = [key for key, _ in Counter(chain.from_iterable(filled)).most_common(MOST_META_FIELDS)]
-    return pd.DataFrame(filled, columns=keys).add_prefix(prefix)
+def _spread(texts: pd.Series, prefix: str) -> pd.DataFrame:
+    """JSON objects as a column per key."""
+    records, codes = _parsed(texts, dict)
+    keys = [key for key, _ in Counter(chain.from_iterable(records[codes])).most_common(MOST_META_FIELDS)]
+    return pd.DataFrame(list(records), columns=keys).add_prefix(prefix).take(codes).reset_index(drop=True)
 
 
 def _items(study: Study) -> pd.DataFrame:
     rows = Item.objects.filter(study=study).counted()
     items = _read(rows, pk="pk", id="key", gold="gold", options="options", votes="votes", meta="meta")
-    spread = [_spread(_parsed(items.pop("meta")), META), _spread(_parsed(items.pop("votes")), VOTE)]
-    return pd.concat([items.astype({"pk": np.int64}).assign(options=_tuples(items["options"])), *spread], axis=1)
+    spread = [_spread(items.pop("meta"), META), _spread(items.pop("votes"), VOTE)]
+    return pd.concat([items.assign(options=_tuples(items["options"])), *spread], axis=1)
 
 
 def _labels(study: Study) -> pd.DataFrame:
@@ -109,12 +122,12 @@ def _predictions(study: Study) -> pd.DataFrame:
     same = {
         name: name for name in ("value", "status", "confidence", "probability", "verdict", "judge", "has_rationale")
     }
-    rows = Prediction.objects.filter(item__study=study).counted().annotate(has_rationale=~Q(rationale=""))
+    rows = Prediction.objects.filter(run__study=study).counted().annotate(has_rationale=~Q(rationale=""))
     return _read(rows, item="item_id", run="run_id", contradicts="judge_contradicts", **same)
 
 
 def _reviews(study: Study) -> pd.DataFrame:
-    rows = Review.objects.filter(prediction__item__study=study).counted()
+    rows = Review.objects.filter(member__study=study).counted()
     same = {name: name for name in ("contradicts", "kinds", "by_suspicion")}
     keys = {"item": "prediction__item_id", "run": "prediction__run_id", "rater": "member_id"}
     reviews = _read(rows, **keys, **same, catch="planted", verdict_shown="saw_verdict")

@@ -181,3 +181,11 @@ def test_the_methods_name_the_models_that_made_predictions(study, items):
     report = study_report(study)
     assert "Predictions come from the non-LLM vote baseline (run “model”)." in report.methods
     assert report.counts["runs"] == 1 and "idle" not in report.methods + " ".join(report.summary)
+
+
+def test_the_meta_fields_of_most_items_are_kept(study, monkeypatch):
+    monkeypatch.setattr("annotation.services.report_frames.MOST_META_FIELDS", 1)
+    for n in range(2):
+        add_items(study, 1, prefix=f"own{n}", meta={"rare": n})
+    add_items(study, 3, meta={"common": "x"})
+    assert study_report(study).slices == {"common": ["(none)", "x"]}
