@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 50_000  # Glottolog has about 27,000 languages, dialects and families
 MOST_COLUMNS = 40
-
 MOST_BYTES = 20 * 2**20
 
 
@@ -60,11 +59,6 @@ def tables_of(study: Study) -> dict[str, pd.DataFrame]:
     import pandas as pd
 
     return {table.kind: pd.DataFrame(dict(table.columns), dtype=object) for table in study.analysis_tables.all()}
-
-
-def tables_version(study: Study) -> str:
-    """Changes whenever a table does."""
-    return str(list(study.analysis_tables.order_by("kind").values_list("kind", "saved")))
 
 
 def _distinct(study: Study, *fields: str) -> pd.DataFrame:

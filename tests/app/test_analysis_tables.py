@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from annolect.errors import UserError
-from annotation.services.analyses import table_save, tables_of, tables_version
+from annotation.services.analyses import table_save, tables_of
 from tests.cast import add_items, add_run, client_for
 
 URL = "/s/pilot/report/tables/"
@@ -37,13 +37,11 @@ def _upload(member, kind, text):
 
 def test_the_command_stores_lists_and_removes(study, file, capsys):
     call_command("tables", "pilot", "--visibility", file(HITS))
-    version = tables_version(study)
     call_command("tables", "pilot", "--predictors", file("iso,vitality,tokens\nnan,safe,5\nzzz,safe,\n"))
     assert capsys.readouterr().out.splitlines()[-2:] == [
         "visibility: mine.csv. Matches 2 of 10 features.",
         "predictors: mine.csv. Matches 1 of 2 languages. Predictors: vitality (category), tokens (number).",
     ]
-    assert tables_version(study) != version
     call_command("tables", "pilot", "--remove", "visibility")
     assert list(tables_of(study)) == ["predictors"]
 
