@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponseBase
@@ -74,9 +73,6 @@ class Call(APIView):
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
         response["Cache-Control"] = "private, no-store"
         return super().finalize_response(request, response, *args, **kwargs)
-
-    def url(self, path: str) -> str:
-        return settings.PUBLIC_URL + path if settings.PUBLIC_URL else self.request.build_absolute_uri("/")[:-1] + path
 
     def handle(self, request: Request, study: str = "", **parts: Any) -> HttpResponseBase:
         asked = self.operation

@@ -10,6 +10,7 @@ from rest_framework.utils.urls import replace_query_param
 from annotation.api.inputs import inputs
 from annotation.api.operations import Call
 from annotation.api.shapes import Shape, shape
+from annotation.views.links import own_origin
 
 
 def page_fields() -> dict[str, Any]:
@@ -33,5 +34,5 @@ def page(call: Call, rows: QuerySet[Any], key: str = "pk") -> dict[str, Any]:
 
 
 def page_until(call: Call, rows: Sequence[Any], cursor: object) -> dict[str, Any]:
-    url = call.url(call.request.get_full_path())
+    url = own_origin(call.request) + call.request.get_full_path()
     return {"next": None if cursor is None else replace_query_param(url, "after", str(cursor)), "results": rows}

@@ -14,6 +14,7 @@ from annotation.forms.people import LinkForm, PersonalLinksForm, SharedLinkForm
 from annotation.models import Member, Role
 from annotation.models.people import Invite
 from annotation.services import invites, people
+from annotation.views.links import link_origin
 
 Person = shape(
     "Member",
@@ -46,6 +47,11 @@ Link = shape(
 Links = shape("Links", links=list[str])
 
 
+def _links(call: Call, *paths: str) -> dict[str, list[str]]:
+    origin = link_origin(call.request)
+    return {"links": [origin + path for path in paths]}
+
+
 def _person(call: Call, id: int) -> Member:
     return get_object_or_404(call.study.members.select_related("user"), pk=id)
 
@@ -62,14 +68,13 @@ def list_invites(call: Call) -> dict[str, Any]:
 @operation(Role.ADMIN, Links, takes=inputs("PersonalLinks", PersonalLinksForm), status=201)
 def make_personal_links(call: Call) -> dict[str, list[str]]:
     """Make a personal link for each name, or else a count of unnamed ones"""
-    return {"links": list(map(call.url, invites.personal_links(call.study, issuer=call.member, **call.given)))}
+    return _links(call, *invites.personal_links(call.study, issuer=call.member, **call.given))
 
 
 @operation(Role.ADMIN, Links, takes=inputs("SharedLink", SharedLinkForm), status=201)
 def make_shared_link(call: Call) -> dict[str, list[str]]:
     """Make a link that makes an annotator of each visitor"""
-    query = invites.PROLIFIC_QUERY if call.given.pop("prolific", False) else ""
-    return {"links": [call.url(invites.shared_link(call.study, issuer=call.member, **call.given)) + query]}
+    return _links(call, invites.shared_link(call.study, issuer=call.member, **call.given))
 
 
 @operation(Role.ADMIN)
@@ -136,14 +141,14 @@ def give_access(call: Call, id: int) -> dict[str, list[str]]:
 
     It replaces their earlier links, and restores access that was revoked.
     """
-    return {"links": [call.url(invites.member_link(_person(call, id), issuer=call.member, **call.given))]}
+    return _links(call, invites.member_link(_person(call, id), issuer=call.member, **call.given))
 
 
 @operation(Role.ADMIN, Person)
 def revoke_access(call: Call, id: int) -> Member:
     """End a person's sessions, links and tokens in this study
 
-    Their answers stay.
+    Their answers stay. Their account goes, unless it serves another study.
     """
     people.member_revoke(person := _person(call, id))
     return person

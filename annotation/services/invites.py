@@ -51,18 +51,23 @@ def personal_links(
     """One link for each of `names`, or else `count` unnamed ones. Each stands for whoever opens it first."""
     if not 1 <= (len(names) if names else count) <= MAX_LINKS:
         raise UserError(f"Make from 1 to {MAX_LINKS:,} links at a time.")
-    if role not in Role.values:
-        raise UserError(f"The roles are: {', '.join(Role.values)}.")
     return [_link(days, study=study, role=role, name=name, issuer=issuer) for name in names or [""] * count]
 
 
 def shared_link(
-    study: Study, *, name: str = "", days: int = DAYS, limit: int | None = None, issuer: Member | None = None
+    study: Study,
+    *,
+    name: str = "",
+    days: int = DAYS,
+    limit: int | None = None,
+    prolific: bool = False,
+    issuer: Member | None = None,
 ) -> str:
     """A link that makes an annotator of each visitor, up to `limit` people."""
     if limit is not None and not 1 <= limit <= MAX_PEOPLE:
         raise UserError(f"A shared link's limit is from 1 to {MAX_PEOPLE:,} people.")
-    return _link(days, kind=Invite.Kind.SHARED, study=study, name=name, limit=limit, issuer=issuer)
+    path = _link(days, kind=Invite.Kind.SHARED, study=study, name=name, limit=limit, issuer=issuer)
+    return path + PROLIFIC_QUERY if prolific else path
 
 
 @transaction.atomic

@@ -19,7 +19,7 @@ from annotation.forms.accounts import PasswordForm
 from annotation.models import Member
 from annotation.services import accounts, invites
 from annotation.views.errors import problem
-from annotation.views.people import show_links
+from annotation.views.links import show_links
 
 
 @public

@@ -2,7 +2,6 @@
 
 from itertools import zip_longest
 
-from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Q
@@ -16,31 +15,9 @@ from annotation.forms.people import PersonalLinksForm, SharedLinkForm
 from annotation.models import Member, Role, State
 from annotation.services import invites, people
 from annotation.services.accounts import is_guest
-from annotation.services.address import address
+from annotation.views.links import show_links
 
 PAGE = 100
-
-
-def _is_local(origin: str) -> bool:
-    return origin.partition("//")[2].startswith(("127.", "localhost", "[::1]"))
-
-
-def show_links(
-    request: HttpRequest,
-    title: str,
-    note: str,
-    named: list[tuple[str, str]],
-    *,
-    back: str,
-    member: Member | None = None,
-) -> HttpResponse:
-    """New links, in the answer to the POST that made them: they are stored nowhere, so no redirect could show them."""
-    origin = settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}"
-    if _is_local(origin) and not _is_local(address()):
-        origin = address()  # the admin sits at the server, which also listens on the network
-    links = [(name, origin + path) for name, path in named]
-    context = {"member": member, "title": title, "note": note, "links": links, "back": back, "local": _is_local(origin)}
-    return render(request, "people/links.html", context)
 
 
 @study_view(Role.ADMIN)
@@ -78,10 +55,10 @@ def _personal(request: HttpRequest, member: Member, form: PersonalLinksForm) -> 
 
 
 def _shared(request: HttpRequest, member: Member, form: SharedLinkForm) -> HttpResponse:
-    prolific = form.cleaned_data.pop("prolific")
+    prolific = form.cleaned_data["prolific"]
     path = invites.shared_link(member.study, issuer=member, **form.cleaned_data)
     note = "Paste it into Prolific as your study's URL." if prolific else "Everyone who opens it becomes an annotator."
-    named = [(form.cleaned_data["name"], path + (invites.PROLIFIC_QUERY if prolific else ""))]
+    named = [(form.cleaned_data["name"], path)]
     return show_links(request, "Shared link", note, named, back=request.path, member=member)
 
 

@@ -2,6 +2,8 @@ import pytest
 from django.test import Client
 
 from annolect.errors import UserError
+from annotation.services.address import address_remember
+from tests.api.support import Api
 from tests.app.joining import joined, links_in, path_of, run, seat
 from tests.cast import client_for
 
@@ -56,8 +58,12 @@ def test_researchers_invite_nobody(study, researcher):
     assert (response.status_code, study.invites.count()) == (403, 0)
 
 
-def test_links_made_at_the_server_use_its_network_address(study, admin, monkeypatch):
-    monkeypatch.setattr("annotation.views.people.address", lambda: "http://lab.example:8000")
+def test_links_made_at_the_server_use_its_network_address(study, admin, settings, tmp_path):
+    settings.HOME = tmp_path
+    address_remember("http://lab.example:8000")
+    api = Api(admin)
+    api.client.defaults["SERVER_NAME"] = "localhost"
+    assert api("POST", "invites/")["links"][0].startswith("http://lab.example:8000/join/")
     made = client_for(admin.user).post(
         study.url + "people/", {"make": "shared", "shared-days": 1}, SERVER_NAME="localhost"
     )

@@ -117,7 +117,7 @@ def test_prolific_ids_are_recorded_and_join_once(study):
 
 
 def test_unfilled_prolific_placeholders_are_no_id(study):
-    link = invites.shared_link(study) + invites.PROLIFIC_QUERY
+    link = invites.shared_link(study, prolific=True)
     one, other = seat(joined(link)), seat(joined(link))
     assert one != other
     assert one.external == {}

@@ -48,8 +48,7 @@ class Command(AnnolectCommand):
             return invites.personal_links(study, options["count"], names=options["name"], role=role, days=days)
         if role != Role.ANNOTATOR:
             raise UserError("A shared link is for annotators. Give staff personal links.")
-        path = invites.shared_link(study, days=days, limit=options["limit"])
-        return [path + (invites.PROLIFIC_QUERY if options["prolific"] else "")]
+        return [invites.shared_link(study, days=days, limit=options["limit"], prolific=options["prolific"])]
 
     def show(self, study: Study) -> None:
         self.stdout.write("number\tkind\trole\tstatus\texpires\tused by\tname")
