@@ -18,7 +18,7 @@ def database_prepare() -> None:
         print(f"annolect: {warning}", file=sys.stderr)
     if schema.migrations_applied() == schema.migrations_shipped():
         return
-    from annotation.services.backups import backup_keep, holds_data
+    from annotation.services.backups import backup_keep
 
     with schema.schema_lock():
         applied = schema.migrations_applied()  # another process may have done it while this one waited
@@ -29,7 +29,7 @@ def database_prepare() -> None:
             )
         if schema.migrations_shipped() <= applied:
             return
-        if holds_data():
+        if schema.holds_data():
             print("annolect: Backing the database up before upgrading it.", file=sys.stderr)
             print(f"annolect: The backup is {backup_keep('upgrade')}", file=sys.stderr)
         with transaction.atomic():

@@ -61,6 +61,17 @@ def our_tables() -> list[str]:
     return sorted(name for name in connection.introspection.table_names() if name.startswith(prefixes))
 
 
+def row_count(table: str) -> int:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT COUNT(*) FROM {connection.ops.quote_name(table)}")
+        return cursor.fetchone()[0]
+
+
+def holds_data() -> bool:
+    """Whether there is a study or an account. A server that was only started has neither."""
+    return any(row_count(table) for table in {"annotation_study", "auth_user"} & set(our_tables()))
+
+
 def tables_drop() -> None:
     cascade = " CASCADE" if connection.vendor == "postgresql" else ""
     with connection.cursor() as cursor:
