@@ -74,7 +74,7 @@ def save_table(call: Call, kind: str) -> AnalysisTable:
 
     `kind` is `visibility` or `predictors`.
     """
-    return table_upload(call.member.study, _kind(kind), call.given["file"])
+    return table_upload(call.study, _kind(kind), call.given["file"])
 
 
 @operation(Role.ADMIN)

@@ -4,8 +4,6 @@ from datetime import datetime
 from io import BytesIO
 from typing import Any
 
-from django.db.models import OuterRef, Subquery, Value
-from django.db.models.functions import Coalesce
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
@@ -19,8 +17,8 @@ from annotation.middleware import UPLOAD_BYTES
 from annotation.models import Role, Study
 from annotation.models.people import AidSheet
 from annotation.services import aid_sheets, protocol
-from annotation.services.jobs import job_start
 from annotation.services.progress import Progress, progress_recent
+from annotation.services.studies import studies_of
 
 BYTES = "application/octet-stream"  # so that no browser runs an uploaded page
 
@@ -52,9 +50,7 @@ class Settings(Input, serializers.ModelSerializer[Study]):
 @operation(ANYONE, page_of(Listed), takes=PAGE)
 def list_studies(call: Call) -> dict[str, Any]:
     """List your studies"""
-    studies = Study.objects.all() if call.user.is_superuser else Study.objects.filter(members__user=call.user)
-    role = Subquery(call.user.members.filter(study=OuterRef("pk")).values("role"))
-    return page(call, studies.annotate(role=Coalesce(role, Value(Role.ADMIN.value))))
+    return page(call, studies_of(call.user))
 
 
 @operation(SERVER_ADMIN, Listed, takes=inputs("NewStudy", NewStudyForm), status=201)
@@ -75,11 +71,7 @@ def delete_study(call: Call) -> dict[str, bool]:
 
     There is no undo. A worker deletes a large study, and `finished` is then false.
     """
-    if large := protocol.study_is_large(call.study):
-        job_start(call.study, "Delete the study", protocol.study_delete)
-    else:
-        protocol.study_delete(call.study)
-    return {"finished": not large}
+    return {"finished": protocol.study_start_deletion(call.study)}
 
 
 @operation(Role.ADMIN, Settings)

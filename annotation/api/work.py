@@ -1,6 +1,6 @@
 """Annotating. What is sent comes from the contexts of the annotator's screens, which never hold the item."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
@@ -19,6 +19,7 @@ from annotation.services.reviewing import review_current, review_save
 from annotation.services.rounds import Pause, round_lock, step_current
 from annotation.services.turns import check_may_answer
 
+A = TypeVar("A", Label, Review)
 _OWN = {"position": int, "state": State, "version": int, "comment": str}
 
 OwnLabel = shape("OwnLabel", **_OWN, value=str | None, confidence=str)
@@ -106,6 +107,11 @@ def _reviews(member: Member) -> QuerySet[Review]:
     return member.reviews.filter(prediction__run__for_review=True, position__gt=0)
 
 
+def _revisited(call: Call, answers: QuerySet[A], position: int) -> A:
+    check_may_answer(call.member)
+    return get_object_or_404(answers, position=position)
+
+
 @operation(Role.ANNOTATOR, Consent)
 def show_consent(call: Call) -> Member:
     """Read the consent text"""
@@ -127,8 +133,8 @@ def answer_consent(call: Call) -> Member:
 def next_step(call: Call) -> dict[str, Any]:
     """Get your next step
 
-    `stage` is `label` or `review`, with the work under that name; `consent` or `lock`, which need that call; `empty`,
-    while there is nothing for you yet; `done`; or `ended`. The same step comes back until it is answered.
+    `stage` is `label` or `review`, with the work under that name; `consent` or `lock`, which need that call; `empty`
+    or `paused`, while there is nothing for you; `done`; or `ended`. The same step comes back until it is answered.
     """
     return _step(call.member, step_current(call.member))
 
@@ -142,8 +148,7 @@ def list_labels(call: Call) -> dict[str, Any]:
 @operation(Role.ANNOTATOR, ToLabel)
 def show_label(call: Call, position: int) -> dict[str, Any]:
     """Go back to a label of the open round"""
-    check_may_answer(call.member)
-    return label_context(call.member, get_object_or_404(_open_labels(call.member), position=position))
+    return label_context(call.member, _revisited(call, _open_labels(call.member), position))
 
 
 @operation(Role.ANNOTATOR, shape("LabelSaved", answer=OwnLabel, feedback=Feedback | None, next=Step), takes=LabelAnswer)
@@ -173,8 +178,7 @@ def list_reviews(call: Call) -> dict[str, Any]:
 @operation(Role.ANNOTATOR, ToReview)
 def show_review(call: Call, position: int) -> dict[str, Any]:
     """Go back to a review"""
-    check_may_answer(call.member)
-    return _to_review(call.member, get_object_or_404(_reviews(call.member), position=position))
+    return _to_review(call.member, _revisited(call, _reviews(call.member), position))
 
 
 @operation(Role.ANNOTATOR, shape("ReviewSaved", answer=OwnReview, next=Step), takes=ReviewAnswer)

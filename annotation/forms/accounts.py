@@ -30,7 +30,7 @@ class PasswordForm(forms.Form):
 
     def clean_current(self) -> str:
         # Through the backends, so that wrong guesses count towards the lockout. Its record of one includes the body.
-        self.request.POST = QueryDict()  # type: ignore[assignment]
+        self.request.POST = QueryDict()
         if not authenticate(self.request, username=self.user.username, password=self.cleaned_data["current"]):
             raise forms.ValidationError("That is not your password.")
         return ""

@@ -1,9 +1,19 @@
-"""Finding and making studies by name."""
+"""Listing studies, and finding and making them by name."""
 
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
+from django.db.models import OuterRef, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
 
 from annolect.errors import UserError
-from annotation.models import Study
+from annotation.models import Role, Study
+
+
+def studies_of(user: User) -> QuerySet[Study]:
+    """Each with the user's `role` in it. A server admin has them all."""
+    studies = Study.objects.all() if user.is_superuser else Study.objects.filter(members__user=user)
+    role = Subquery(user.members.filter(study=OuterRef("pk")).values("role"))
+    return studies.annotate(role=Coalesce(role, Value(Role.ADMIN.value)))
 
 
 def study_named(name: str) -> Study:

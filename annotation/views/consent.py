@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from annolect.errors import UserError
 from annotation.access import study_view
 from annotation.models import Member, Role
+from annotation.services.aid_sheets import aid_sheets
 from annotation.services.consent import consent_latest, consent_record
 
 # An uploaded page or SVG gets an origin of its own, no script and no requests.
@@ -36,7 +37,7 @@ def consent(request: HttpRequest, member: Member) -> HttpResponse:
 @study_view(Role.ANNOTATOR)
 def guidelines(request: HttpRequest, member: Member) -> HttpResponse:
     template = "people/guidelines.html" if request.headers.get("HX-Request") else "people/guidelines_page.html"
-    return render(request, template, {"member": member, "study": member.study})
+    return render(request, template, {"member": member, "study": member.study, "sheets": aid_sheets(member.study)})
 
 
 @study_view(Role.ANNOTATOR)

@@ -10,8 +10,7 @@ from annotation.access import study_view
 from annotation.forms.studies import GROUPS, AidSheetForm, SettingsForm
 from annotation.models import Member, Role
 from annotation.services.aid_sheets import aid_sheet_attach, aid_sheet_remove, aid_sheets
-from annotation.services.jobs import job_start
-from annotation.services.protocol import SettingError, study_contents, study_delete, study_is_large, study_update
+from annotation.services.protocol import SettingError, study_contents, study_start_deletion, study_update
 
 
 @study_view(Role.ADMIN)
@@ -51,11 +50,7 @@ def sheets(request: HttpRequest, member: Member) -> HttpResponse:
 def delete(request: HttpRequest, member: Member) -> HttpResponse:
     study = member.study
     if request.method == "POST" and request.POST.get("name", "").strip() == study.name:
-        if study_is_large(study):
-            job_start(study, "Delete the study", study_delete)
-            messages.success(request, f"{study.name} is being deleted. It will leave this list when that is done.")
-        else:
-            study_delete(study)
-            messages.success(request, f"{study.name} is deleted.")
+        state = "deleted" if study_start_deletion(study) else "being deleted. It will leave this list when that is done"
+        messages.success(request, f"{study.name} is {state}.")
         return redirect("home")
     return render(request, "people/delete_study.html", {"member": member, "counts": study_contents(study)})

@@ -9,8 +9,9 @@ from annolect.errors import UserError
 from annotation.access import signed_in, study_view
 from annotation.browsers import other_seats, sign_in, user_of
 from annotation.forms.studies import NewStudyForm
-from annotation.models import Member, Role, Study
+from annotation.models import Member, Role
 from annotation.services.protocol import study_create
+from annotation.services.studies import studies_of
 
 
 @signed_in
@@ -24,9 +25,7 @@ def home(request: HttpRequest) -> HttpResponse:
             return redirect(study_create(**form.cleaned_data).url)
         except UserError as error:
             form.add_error("name", str(error))
-    roles = dict(user.members.values_list("study", "role"))
-    studies = Study.objects.all() if user.is_superuser else Study.objects.filter(pk__in=roles)
-    context = {"studies": studies.order_by("-pk"), "roles": roles, "seats": other_seats(request), "form": form}
+    context = {"studies": studies_of(user).order_by("-pk"), "seats": other_seats(request), "form": form}
     return render(request, "people/home.html", context)
 
 
