@@ -1,9 +1,11 @@
 """Calling the API as a script would. Every reply is checked against the OpenAPI schema."""
 
 import json
+from contextlib import contextmanager
 from functools import cache
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 from django.test import Client
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from jsonschema import Draft202012Validator
@@ -74,3 +76,16 @@ class Api:
 
 def file(name, text):
     return SimpleUploadedFile(name, text.encode())
+
+
+@contextmanager
+def statements():
+    """The SQL that is run meanwhile, without its parameters."""
+    made = []
+
+    def note(execute, sql, *rest):
+        made.append(sql)
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(note):
+        yield made

@@ -6,15 +6,13 @@ import shutil
 import zipfile
 
 import pytest
-from django.db import connection
 from django.test import Client
-from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Study
 from annotation.services.accounts import server_admin_create
 from annotation.tables import FORMATS, read_rows
 from tests.api import world
-from tests.api.support import Api, file
+from tests.api.support import Api, file, statements
 from tests.cast import add_items, add_member
 from tests.inference.support import work_off
 from tests.typology.toys import write_dataset
@@ -95,9 +93,9 @@ def test_a_page_takes_the_same_queries_however_long_and_never_counts_or_skips(st
     api("GET", path)
 
     def queries(limit):
-        with CaptureQueriesContext(connection) as made:
+        with statements() as made:
             api("GET", path, limit=limit)
-        return [query["sql"] for query in made]
+        return made
 
     assert len(queries(1)) == len(queries(3))
     assert not any("OFFSET" in sql or "COUNT(" in sql for sql in queries(3))

@@ -6,15 +6,15 @@ from copy import deepcopy
 from typing import NamedTuple
 
 import pytest
-from django.db import connection, transaction
+from django.db import transaction
 from django.test import Client
-from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver
 from rest_framework.throttling import SimpleRateThrottle
 
 from annotation.models import Member
 from annotation.services.tokens import token_create
 from tests.api import world
+from tests.api.support import statements
 from tests.app.annotating import Annotator
 from tests.cast import client_for
 
@@ -116,11 +116,11 @@ class Visitor:
         body = {} if method in ("GET", "HEAD") else {"data": FORM_FOR.get(route, FORM)}
         if api and body:
             body = {"data": JSON.get(route, {}), "content_type": "application/json"}
-        with undone(), CaptureQueriesContext(connection) as queries:
+        with undone(), statements() as queries:
             response = getattr(self.client, method.lower())(self.url(pattern), headers=self.headers, **body)
             text = f"{sorted(response.headers.items())}\n{response.getvalue().decode(errors='replace')}"
             blind = not self.member or not Member.objects.filter(pk=self.member.pk, blind=False).exists()
-        writes = {found[1] for query in queries if (found := WRITE.match(query["sql"]))}
+        writes = {found[1] for query in queries if (found := WRITE.match(query))}
         to_sign_in = response.get("Location", "").startswith("/sign-in/?next=")
         return Reply(401 if to_sign_in else response.status_code, text, writes - {"annotation_token"}, blind)
 
@@ -144,7 +144,7 @@ def rule_for(method, route):
 
 def steady(reply):
     """Without what changes from one request to the next: times, ids and random tokens."""
-    return reply.status, re.sub(r"[\w-]{32,}|\d+", "#", reply.text)
+    return reply.status, re.sub(r"[\w-]{32,}|just now|\d+\s\w+ ago|\w+, \d+ \w+ [\d :]+ GMT|\d+", "#", reply.text)
 
 
 @pytest.fixture
@@ -216,3 +216,4 @@ def test_whatever_shows_staff_a_secret_marks_them_as_not_blind(ids, admin):
     assert told == []
     assert [key for key, reply in before.items() if reply.status >= 500 and key[1] != "health/"] == []
     assert all(world.SECRET in before["GET", route].text for route in ("S/items/*/", "A/items/*/", "A/export/"))
+    assert "annotation_label" in before["GET", "S/work/"].writes
