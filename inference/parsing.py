@@ -20,9 +20,19 @@ _FIELDS = {
     "rationale": "rationale",
     "explanation": "rationale",
 }
+# Stop reasons after which the text is unfinished. Beside OpenAI's, they are Mistral's, vLLM's and OpenRouter's.
+_UNFINISHED = {
+    "length": "cut",
+    "content_filter": "filtered",
+    "model_length": "cut",
+    "abort": "server-error",
+    "error": "server-error",
+}
 _THINKING_STARTS = re.compile(r"\s*(<think(ing)?>|\[THINK\])", re.IGNORECASE)
 _THINKING_ENDS = re.compile(r"</think(?:ing)?>|\[/THINK\]", re.IGNORECASE)
 _OBJECT_STARTS = re.compile(r'\{\s*"')
+_STATES_VALUE = re.compile(r'"(value|answer)"\s*:\s*["\d-]', re.IGNORECASE)
+_BULLET = re.compile(r"^(-\s|•)\s*")
 _LEAD_IN = re.compile(r"(the )?(correct |final )?answer( is:?|:)\**\s*", re.IGNORECASE)
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,20})(\.[0-9]{1,20})?")
 _WRAPPING = " \t\r\n\"'`*“”‘’"
@@ -63,7 +73,7 @@ def read(call: Call, reply: Reply, *, answer_only: bool) -> Result:
         # Caps must hold on servers that report no usage too.
         result.input_tokens, result.output_tokens = call.input_tokens, count_tokens(reply.text)
         result.details = {**reply.details, "tokens_estimated": True}
-    if failure := reply.failure or {"length": "cut", "content_filter": "filtered"}.get(reply.stop_reason):
+    if failure := reply.failure or _UNFINISHED.get(reply.stop_reason):
         result.status = failure
     elif not reply.text.strip():
         result.status = "empty"
@@ -88,7 +98,7 @@ def parse(text: str, item: Item, *, answer_only: bool = False) -> tuple[str, str
     )
     if answer_only:
         return value, None, ""
-    confidence = _only("confidence", {_fold(str(each)) for each in fields.get("confidence", ())})
+    confidence = _only("confidence", {_fold(each) for each in fields.get("confidence", ()) if isinstance(each, str)})
     if confidence not in CONFIDENCES:
         raise Unusable(f"The confidence {confidence[:60]!r} is not low, medium or high.")
     rationales = {each.strip() for each in fields.get("rationale", ()) if isinstance(each, str)}
@@ -102,15 +112,20 @@ def match_option(said: object, item: Item) -> str:
     text, options = str(said), item["options"]
     if text in options:
         return text
-    folded, names = _fold(text), option_names(item)
+    folded = _fold(text)
     found = (
         [option for option in options if _fold(option) == folded]
         or [option for option in options if _same_number(option, folded)]
-        or [option for option, name in names.items() if folded in (_fold(name), _fold(f"{option} ({name})"))]
+        or [option for option, names in _names(item).items() if folded in names]
     )
     if len(found) != 1:
         raise Unusable(f"The value {text[:60]!r} {'fits several options' if found else 'is not one of the options'}.")
     return found[0]
+
+
+def _names(item: Item) -> dict[str, set[str]]:
+    """How else an option may be written, folded: "Yes" and "1 (Yes)" for "1"."""
+    return {option: {_fold(name), _fold(f"{option} ({name})")} for option, name in option_names(item).items()}
 
 
 def storable(text: str) -> str:
@@ -122,22 +137,29 @@ def _after_thinking(text: str) -> str:
     if _OBJECT_STARTS.match(text.lstrip()):
         return text
     # Chat templates often open the block themselves, so only its end is sure to be in the reply.
-    *thinking, answer = _THINKING_ENDS.split(text)
-    if not thinking and _THINKING_STARTS.match(text):
+    answer = _THINKING_ENDS.split(text)[-1]
+    if _THINKING_STARTS.match(answer):
         raise Unusable("The reply ends before its thinking does.")
     return answer
 
 
 def _objects(text: str) -> Iterator[tuple[tuple[str, Any], ...]]:
-    position = 0
+    """The whole JSON objects. Beside a broken one that states a value, they may be drafts, or only parts of it."""
+    position, broken, loose_from = 0, False, 0
     for _ in range(_MAX_OBJECT_STARTS):
-        if not (start := _OBJECT_STARTS.search(text, position)):
+        start = _OBJECT_STARTS.search(text, position)
+        if broken and _STATES_VALUE.search(text, loose_from, start.start() if start else len(text)):
+            raise Unusable("The reply's JSON is broken.")
+        if not start:
             return
         try:
             pairs, position = _DECODER.raw_decode(text, start.start())
-        except (ValueError, RecursionError):
-            position = start.end()
+        except json.JSONDecodeError as error:
+            position, broken, loose_from = error.pos, True, start.start()
+        except RecursionError:
+            raise Unusable("The reply's JSON is nested too deeply.") from None
         else:
+            loose_from = position
             yield pairs
     raise Unusable("The reply holds too many JSON objects.")
 
@@ -164,8 +186,10 @@ def _plain(text: str, item: Item) -> str:
     if not lines:
         raise Unusable("The reply gives no value.")
     value = _line_option(lines[0], item)
-    others = {_fold(option) for option in item["options"]} - {_fold(value)}
-    if any(_fold(_without_lead_in(line).lstrip("-• ")) in others for line in lines[1:]):
+    names = _names(item)
+    spellings = {option: {_fold(option), *names.get(option, ())} for option in item["options"]}
+    others = set().union(*spellings.values()) - spellings[value]
+    if any(_fold(_without_lead_in(_BULLET.sub("", line))) in others for line in lines[1:]):
         raise Unusable("The reply gives more than one value.")
     return value
 

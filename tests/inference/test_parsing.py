@@ -21,6 +21,7 @@ GOOD = '{"rationale": "Why.", "value": "1", "confidence": "high"}'
         f"<think>{GOOD.replace('1', '0')}</think>\n{GOOD}",
         f"maybe {GOOD.replace('1', '0')}</think>{GOOD}",
         f"{GOOD}\n{GOOD}",
+        f'You want {{"rationale": two sentences, "value": one of the options}}. So: {GOOD}',
         GOOD.replace('"1"', "1"),
         GOOD.replace('"1"', "1.0"),
         GOOD.replace('"1"', '"yes"'),
@@ -39,6 +40,11 @@ def test_untidiness_is_accepted(text):
         "1",
         GOOD[:-5],
         f"<think>{GOOD}",
+        f"<think>Hm.</think> <think>{GOOD}",
+        f'{GOOD} Correction: {{"value": "0", "rationale": "Its "kin" lack it.", "confidence": "high"}}',
+        f'{{"rejected": {GOOD}, "value": 0, "rationale": "Kin.", "confidence": "high",}}',
+        f'{{"rationale": "Its "kin" lack it.", "rejected": {GOOD}, "value": "0", "confidence": "high"}}',
+        GOOD.replace('"high"', '{"a":' * 600 + "1" + "}" * 600),
         GOOD + GOOD.replace("1", "0"),
         GOOD.replace('"value"', '"value": "0", "value"'),
         *(GOOD.replace('"1"', value) for value in ('"0 or 1"', '["1"]', "null", "0.9", "10", '"0 (Yes)"', "NaN", '""')),
@@ -71,12 +77,35 @@ def test_nothing_is_guessed(text):
         ("Moderately", None),
         ("Small\n- Average", None),
         ('{"value": null}', None),
+        ('{"relatives": [{"name": "Zulu", "value": "Small"}], "val', None),
         ("```", None),
     ],
 )
 def test_answer_only_replies(text, value):
     result = read(Call(0, SIZES), Reply(text), answer_only=True)
     assert (result.value, result.status) == (value, "ok" if value else "invalid")
+
+
+@pytest.mark.parametrize(
+    ("item", "text", "value"),
+    [
+        (BINARY, "Yes\nNo", None),
+        (BINARY, "0 (No)\n- 1 (Yes)", None),
+        (BINARY, "Yes\nFinal answer: 1", "1"),
+        ({"options": ["-1", "0", "1"]}, "1\n-1", None),
+        ({"options": ["-1", "0", "1"]}, "-1\nAnswer: -1", "-1"),
+    ],
+)
+def test_a_second_answer_is_seen_in_any_spelling(item, text, value):
+    assert read(Call(0, item), Reply(text), answer_only=True).value == value
+
+
+@pytest.mark.parametrize(
+    ("stop_reason", "status"), [("model_length", "cut"), ("abort", "server-error"), ("error", "server-error")]
+)
+def test_a_reply_that_the_server_broke_off_is_no_answer(stop_reason, status):
+    result = read(Call(0, {"options": ["SOV", "SOV or SVO"]}), Reply("SOV", stop_reason), answer_only=True)
+    assert (result.status, result.value) == (status, None)
 
 
 @pytest.mark.parametrize(
