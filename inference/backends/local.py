@@ -57,7 +57,10 @@ class VllmBackend(Backend):
         if effort := self.settings.reasoning_effort:
             options = {"reasoning_effort": effort, "enable_thinking": effort != "none", **options}
         turn = [{"role": "user", "content": prompt}]
-        return list(tokenizer.apply_chat_template(turn, add_generation_prompt=True, return_dict=False, **options))
+        try:
+            return list(tokenizer.apply_chat_template(turn, add_generation_prompt=True, return_dict=False, **options))
+        except ValueError as error:  # a base model has no chat template
+            raise Stopped(f"vLLM cannot put a prompt to {self.settings.model}: {error}") from error
 
     def _generate(self, chunk: list[tuple[Call, list[int]]]) -> list[Reply]:
         if not chunk:

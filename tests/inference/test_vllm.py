@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -61,4 +62,12 @@ def test_real_vllm_answers_under_a_schema_and_an_overlong_prompt_fails_alone(tmp
 def test_without_vllm_the_install_line_is_given(out, monkeypatch):
     monkeypatch.setitem(sys.modules, "vllm", None)
     with pytest.raises(Stopped, match=r"annolect\[vllm\]"):
+        predict(out, text_items(1), backend="vllm")
+
+
+def test_a_model_without_a_chat_template_stops_the_run_with_the_cause(out, monkeypatch):
+    engine = Mock()
+    engine.get_tokenizer().apply_chat_template.side_effect = ValueError("tokenizer.chat_template is not set")
+    monkeypatch.setattr("inference.backends.local._engine", lambda *_: engine)
+    with pytest.raises(Stopped, match="chat_template is not set"):
         predict(out, text_items(1), backend="vllm")
