@@ -1,7 +1,6 @@
 """Checking a run's rationales against the evidence that the run saw."""
 
 from collections import Counter
-from collections.abc import Callable
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
@@ -9,6 +8,7 @@ from django.db.models import QuerySet
 from annolect.errors import UserError
 from annotation.db import to_json
 from annotation.models import Prediction, Run
+from annotation.tables.rows import Progress
 from typology.claims import check
 from typology.record import restrict
 
@@ -19,7 +19,7 @@ def _answered(run: Run) -> QuerySet[Prediction]:
     return Prediction.objects.visible().filter(run=run, status=Prediction.OK)
 
 
-def run_verify(run: Run, *, progress: Callable[[int, int], None] | None = None) -> Counter[str]:
+def run_verify(run: Run, *, progress: Progress | None = None) -> Counter[str]:
     """Store a verdict and its claims on each prediction that is not a failure. Returns the number of each verdict."""
     answered = _answered(run)
     keys = list(answered.order_by("pk").values_list("pk", flat=True))
@@ -38,7 +38,7 @@ def _verify(keys: list[int], configuration: str) -> list[str]:
     rows = []
     for pk, rationale, value, evidence, options in Prediction.objects.filter(pk__in=keys).values_list(*fields):
         result = check(rationale, restrict(evidence, configuration) if evidence else None, value, options)
-        rows.append((result.verdict, to_json([claim.as_dict() for claim in result.claims]), pk))
+        rows.append((result.verdict, to_json(result.claims), pk))
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.executemany(f"UPDATE {Prediction._meta.db_table} SET verdict = %s, claims = %s WHERE id = %s", rows)
     return [verdict for verdict, _, _ in rows]

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from tests.claims.example import EVIDENCE, MULTI, OPTIONS, ORDERS
@@ -304,7 +302,7 @@ def test_each_claim_has_its_span_fact_and_rows():
     assert (first.fact, first.block, first.rows) == ("The area neighbours vote 3 No, 2 Yes.", "area", (0, 1, 2, 3, 4))
     assert (text[second.start : second.end], second.status) == ("the closest relative, Zulu, has it", "contradicted")
     assert second.fact.startswith("Nearest: Tswana (family, rank 1, 2 steps) has Yes.")
-    assert json.loads(json.dumps(second.as_dict()))["rows"] == [0, 3]
+    assert second.rows == (0, 3)
 
 
 def test_equally_close_relatives_are_both_the_closest():

@@ -23,7 +23,7 @@ def check(rationale: str, evidence: Evidence | None, answer: str | None, options
     The verdict is `contradicted` if any claim is, `supported` if all are, else `unchecked`.
     An item without evidence (None) is always `unchecked`; an empty record is one with every block switched off.
     """
-    if evidence is None:
+    if evidence is None or not rationale:
         return Check("unchecked", ())
     facts = Facts(evidence, options)
     statements = list(_statements(rationale, answer, facts))

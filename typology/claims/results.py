@@ -1,8 +1,8 @@
 """What the checker returns."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from typology.record import Block
 
@@ -20,10 +20,6 @@ class Claim:
     block: Block | None  # None for a conclusion, or a claim about several blocks together
     rows: tuple[int, ...]  # indexes into that block
     kind: str  # majority, unanimity, count, nearest, language, anchor, citation, conclusion or unread
-
-    def as_dict(self) -> dict[str, Any]:
-        """The form stored as JSON."""
-        return asdict(self) | {"rows": list(self.rows)}
 
 
 @dataclass(frozen=True, slots=True)
