@@ -10,10 +10,10 @@ import numpy as np
 
 from annolect.errors import UserError
 from typology.distance import path
-from typology.evidence import YES_NO, EvidenceBuilder
+from typology.evidence import EvidenceBuilder
 from typology.kb import BINARY, LANGUAGE_SLOT, MISSING, Cells, Feature, KnowledgeBase, Language
 from typology.predictors import Predictors, language_predictors
-from typology.record import FOLDS, SELECTIONS, SPLITS
+from typology.record import FOLDS, SELECTIONS, SPLITS, YES_NO
 from typology.sampling import generator
 
 HELD_OUT_SHARE = 0.15  # of the features, for validation and again for test: 29 of 192 in the release

@@ -13,13 +13,12 @@ from typology.record import (
     CONFIGURATIONS,
     NEIGHBOUR_BLOCKS,
     SELECTIONS,
+    YES_NO,
     Evidence,
     NeighbourBlock,
     TargetFeature,
     TargetLanguage,
 )
-
-YES_NO = {"0": "No", "1": "Yes"}
 
 
 class EvidenceBuilder:

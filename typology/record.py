@@ -20,6 +20,7 @@ CONFIGURATIONS: dict[str, tuple[Block, ...]] = {
     "anchors-area": ("anchors", "area"),
     "all": BLOCKS,
 }
+YES_NO = {"0": "No", "1": "Yes"}  # what the values of a binary feature are called
 SELECTIONS = ("coverage", "nearest")  # ways to choose the neighbours shown; the first is the default
 URIEL = "URIEL+ 1.3.2"  # the label of the shipped knowledge base
 SPLITS = ("train", "validation", "test")  # of a benchmark's features

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from typology.record import (
     NEIGHBOUR_BLOCKS,
+    YES_NO,
     Anchor,
     Evidence,
     Neighbour,
@@ -14,8 +15,6 @@ from typology.record import (
     leaning,
     neighbour_anchors,
 )
-
-_BINARY = {"0", "1"}
 
 
 def evidence_text(evidence: Evidence) -> str:
@@ -39,7 +38,7 @@ def _join(separator: str, parts: Iterable[object]) -> str:
 
 def _value(value: str | None) -> str:
     """Names are quoted, or "2 have 3 cases" could not be read."""
-    return "missing" if value is None else value if value in _BINARY else f'"{value}"'
+    return "missing" if value is None else value if value in YES_NO else f'"{value}"'
 
 
 def _language(language: TargetLanguage) -> str:
@@ -70,7 +69,7 @@ def _anchors(evidence: Evidence) -> Iterator[str]:
 def _anchor(number: int, anchor: Anchor) -> str:
     counts = sorted(anchor.get("counts", {}).items(), key=lambda pair: -pair[1])
     split = ", ".join(f"{count} have {_value(value)}" for value, count in counts if count or len(counts) == 2)
-    measure = "phi" if {anchor.get("value"), *dict(counts)} <= _BINARY else "V"
+    measure = "phi" if {anchor.get("value"), *dict(counts)} <= YES_NO.keys() else "V"
     strength = f" ({measure} {anchor['strength']:.2f})" if "strength" in anchor else ""
     name = anchor.get("name") or anchor.get("feature")
     return f"A{number} {name}{strength} = {_value(anchor.get('value'))}: {split or 'no languages'}"

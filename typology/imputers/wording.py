@@ -5,13 +5,14 @@ They say that they are about the whole knowledge base, as an item's evidence sho
 
 from typology.imputers.base import Indexes, count_values
 from typology.kb import BINARY, KnowledgeBase
+from typology.record import YES_NO
 
 SCOPE = "Across the whole knowledge base"
 
 
 def value_name(kb: KnowledgeBase, feature: int, value: int) -> str:
     values = kb.features[feature].values
-    return ("No", "Yes")[value] if values == BINARY else f"“{values[value]}”"
+    return YES_NO[values[value]] if values == BINARY else f"“{values[value]}”"
 
 
 def share(kb: KnowledgeBase, feature: int, value: int, languages: Indexes | slice, which: str) -> str:
