@@ -36,7 +36,10 @@ def kb_named(study: Study, name: str) -> KnowledgeBase:
 
 
 def kb_store(study: Study, kb: KnowledgeBase) -> KnowledgeBase:
-    """Keeps it with the study, once. If another has its label, it comes back with a numbered name."""
+    """Keeps it with the study, once. If another has its label, it comes back with a numbered name.
+
+    A study that is not saved yet keeps nothing, but gives the name all the same, as items must carry it.
+    """
     from typology.packing import pack
     from typology.uriel import read_uriel
 
@@ -44,6 +47,8 @@ def kb_store(study: Study, kb: KnowledgeBase) -> KnowledgeBase:
         return kb
     for number in count(1 + (kb.label == URIEL)):
         named = kb if number == 1 else replace(kb, name=f"{kb.name} ({number})")
+        if not study.pk:
+            break
         packed = pack(named)
         content = {"checksum": sha256(packed).hexdigest(), "packed": packed}
         stored, _ = StoredKnowledgeBase.objects.get_or_create(study=study, label=named.label, defaults=content)

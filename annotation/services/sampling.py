@@ -79,7 +79,7 @@ def sample_plan(
         cells, notes = drawn.cells, drawn.notes
     if options.evidence != "base":
         notes += _thinned(kb, cells, asked)
-    kb = kb_store(study, kb) if study and study.pk else kb
+    kb = kb_store(study, kb) if study else kb
     items = build_items(kb, cells, also_hide=asked, configuration=options.evidence, selection=options.selection)
     source = {"kb": kb.label, **asdict(options)}
     if cells_file:
@@ -103,7 +103,7 @@ def benchmark_plan(benchmark: Benchmark, options: BenchmarkOptions, *, study: St
     notes += _avoided(len(wanted) - len(cells))
     if options.evidence not in (None, "base"):
         notes += _thinned(benchmark.kb, cells, asked)
-    benchmark = replace(benchmark, kb=kb_store(study, benchmark.kb)) if study and study.pk else benchmark
+    benchmark = replace(benchmark, kb=kb_store(study, benchmark.kb)) if study else benchmark
     items = benchmark_items(
         benchmark, cells, configuration=options.evidence, selection=options.selection, also_hide=asked
     )

@@ -99,8 +99,21 @@ def test_baselines_on_a_study_add_its_runs(sampled, tmp_path):
     text = command("baselines", "pilot", "--methods", "majority", "--out", tmp_path / "table.json")
     rows = {" ".join(line.split()[:4]) for line in text.splitlines()}
     assert "run llm 25 0.880" in rows and any(row.startswith("majority 30 ") for row in rows)
-    assert "no cell with a value in World 1: 2." in text
+    assert "World 1 has no value for them that is among their options: 2." in text
     assert json.loads((tmp_path / "table.json").read_bytes())
+
+
+def test_baselines_do_not_score_a_run_against_values_that_its_items_did_not_offer(sampled):
+    sampled.items.update(options=["No", "Yes"])
+    add_run(sampled, "llm")
+    with pytest.raises(UserError, match="among its options"):
+        command("baselines", "pilot", "--methods", "majority")
+
+
+def test_imputers_answer_a_benchmark_of_uriel_in_a_new_study(db):
+    command("benchmark", "new", "--kb", "uriel", "--per-feature", 1, "--domain", "P", "--split", "test")
+    assert " 0 failed" in command("predict", "new", "--run", "r", "--backend", "baseline", "--model", "majority")
+    assert set(Prediction.objects.values_list("value", flat=True)) <= {"No", "Yes"}
 
 
 def test_best_as_a_run_of_a_study(sampled):

@@ -48,7 +48,7 @@ class Command(AnnolectCommand):
 
 
 def _report(options: dict[str, Any]) -> Report:
-    from annotation.services.imputation import baselines_on_draws, baselines_on_study
+    from annotation.services.baselines import baselines_on_draws, baselines_on_study
 
     draw: dict[str, Any] = {name: options[name] for name in DRAW if options[name] is not None}
     if options["study"] and draw:
