@@ -145,12 +145,18 @@ class FileStore:
                 sample, stride = sample[::2], stride * 2
             seen.add(key)
         self._total = self.statuses.total() + len(seen)
+        if not self._total and not any(map(self._askable, self.items())):
+            raise UserError("The batch has no item with a prompt, a question or evidence.")
         return estimate(sample, len(seen), self.settings, limits)
+
+    def _askable(self, item: Item) -> bool:
+        """Items that came with loaded labels or predictions may have no text to ask about."""
+        return self.settings.backend == "baseline" or any(map(item.get, ("prompt", "question", "evidence")))
 
     def remaining(self) -> Iterator[tuple[Any, Item]]:
         index, count = self.shard
         for item in islice(self.items(), index, None, count):
-            if item["id"] not in self._answered:
+            if item["id"] not in self._answered and self._askable(item):
                 yield item["id"], item
 
     def claim(self, count: int) -> list[tuple[Any, Item]]:

@@ -67,7 +67,6 @@ Resume = inputs(
     job=serializers.ChoiceField(**_JOB),  # type: ignore[arg-type]
     retry_failed=serializers.BooleanField(default=False, help_text="Also ask again where the reply was a failure."),
 )
-FAILURES_SHOWN = 50
 
 
 def _run(call: Call, id: int) -> Run:
@@ -89,10 +88,7 @@ def list_runs(call: Call) -> dict[str, Any]:
 @operation(Role.ADMIN, Estimate, takes=NewRun, heavy=True)
 def estimate_run(call: Call) -> runs.Preview:
     """Estimate a run's tokens and cost, and show one item's prompt"""
-    form = valid(RunForm(call.given))
-    asked = (call.study, form.run_name(), form.settings(), form.limits())
-    drafts = runs.runs_draft(*asked, ablation=form.ablation, resume=False)
-    return runs.runs_preview(drafts, (form.cleaned_data["position"] or 1) - 1)
+    return valid(RunForm(call.given)).preview(call.study)
 
 
 @operation(Role.ADMIN, shape("Runs", runs=Listed(many=True)), takes=NewRun, status=202)
@@ -101,9 +97,7 @@ def start_run(call: Call) -> dict[str, list[Run]]:
 
     An ablation starts five.
     """
-    form = valid(RunForm(call.given))
-    asked = (call.study, form.run_name(), form.settings(), form.limits())
-    return {"runs": runs.runs_start(*asked, ablation=form.ablation, for_review=form.cleaned_data["for_review"])}
+    return {"runs": valid(RunForm(call.given)).start(call.study)}
 
 
 @operation(Role.RESEARCHER, Listed)
@@ -132,7 +126,7 @@ def delete_run(call: Call, id: int) -> None:
 def show_record(call: Call, id: int) -> dict[str, Any]:
     """Show a run's settings, versions and templates, and its first failures"""
     run = _run(call, id)
-    return {"record": runs.run_record(run), "failures": runs.run_failures(run, limit=FAILURES_SHOWN)}
+    return {"record": runs.run_record(run), "failures": runs.run_failures(run, limit=runs.FAILURES_SHOWN)}
 
 
 @operation(Role.RESEARCHER, page_of(Prediction), takes=PAGE, reveals=True)
@@ -183,5 +177,5 @@ def estimate_judge(call: Call, id: int) -> runs.Preview:
 def start_judge(call: Call, id: int) -> Run:
     """Have an LLM judge a run's rationales, in place of an earlier judge"""
     run, form = _run(call, id), valid(JudgeForm(call.given))
-    executions.execution_start(runs.judge_prepare(run, form.settings(), form.limits(), replace_judge=True))
+    runs.judge_start(run, form.settings(), form.limits())
     return run

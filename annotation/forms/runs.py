@@ -4,6 +4,8 @@ from typing import Any
 
 from django import forms
 
+from annotation.models import Run, Study
+from annotation.services.runs import Preview, runs_draft, runs_preview, runs_start
 from inference import endpoints
 from inference.prompts import MAX_TEMPLATE_CHARS
 from inference.settings import SERVER_DEFAULT, Limits, Settings, given
@@ -97,16 +99,21 @@ class RunForm(JudgeForm):
     def clean_template(self) -> str:
         return self.cleaned_data["template"].replace("\r\n", "\n")
 
-    @property
-    def ablation(self) -> bool:
-        return self.cleaned_data["shown"] == ABLATION
+    def start(self, study: Study) -> list[Run]:
+        return runs_start(study, **self._asked(), for_review=self.cleaned_data["for_review"])
 
-    def run_name(self) -> str:
-        return self.cleaned_data["name"] or self.settings().model[:80]
+    def preview(self, study: Study) -> Preview:
+        drafts = runs_draft(study, **self._asked(), resume=False)
+        return runs_preview(drafts, (self.cleaned_data["position"] or 1) - 1)
+
+    def _asked(self) -> dict[str, Any]:
+        settings, ablation = self.settings(), self.cleaned_data["shown"] == ABLATION
+        name = self.cleaned_data["name"] or settings.model[:80]
+        return {"name": name, "settings": settings, "limits": self.limits(), "ablation": ablation}
 
     def settings(self) -> Settings:
         values = self.cleaned_data
-        values["configuration"] = "all" if self.ablation else values["shown"]
+        values["configuration"] = "all" if values["shown"] == ABLATION else values["shown"]
         if values["source"].startswith(_BASELINE):
             method = values["source"].removeprefix(_BASELINE)
             return Settings(method, "baseline", values["configuration"], seed=values["seed"])

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import asdict, replace
-from typing import Any
 
 from django.db import transaction
 from django.db.models import Max, Min
@@ -12,7 +11,8 @@ from annolect.errors import UserError
 from annotation.models import Prediction
 from annotation.models.runs import Execution, Lane, Run
 from annotation.services.run_jobs import Judging, job_of
-from annotation.services.run_lanes import LEASE, Progress, in_seconds, lane_work
+from annotation.services.run_lanes import LEASE, in_seconds, lane_work
+from annotation.tables.rows import Progress
 from annotation.tasks import runs as tasks
 from inference import endpoints
 from inference.calls import SAMPLE_SIZE, Estimate, estimate
@@ -24,13 +24,14 @@ _ITEMS_PER_LANE = 200  # fewer are not worth another worker
 def execution_draft(run: Run, job: str, settings: Settings, limits: Limits) -> Execution:
     """The run's execution as it would be with these settings, checked but not saved."""
     execution = (run.pk and run.executions.filter(job=job).first()) or Execution(run=run, job=job)
+    changed = execution.settings != asdict(settings)
     if execution.pk:
-        if execution.settings != asdict(settings):
+        if changed:
             _change_settings(execution, settings)
         limits = limits.keeping_caps(execution.limits)
         if not (limits.endpoint or limits.base_urls):
             limits = replace(limits, **{key: execution.limits[key] for key in ("endpoint", "base_urls", "key_env")})
-    if execution.settings != asdict(settings):
+    if changed:
         execution.settings, execution.provenance = asdict(settings), provenance(settings)
     execution.limits = asdict(limits)
     _check_endpoint(execution)
@@ -62,11 +63,6 @@ def execution_estimate(execution: Execution, *, retry_failed: bool = False) -> E
         ids = sorted({*ids, *job.failures().values_list("item", flat=True)})
     sample = job.rows(job.scope.filter(pk__in=ids[:: math.ceil(len(ids) / SAMPLE_SIZE) or 1]))
     return estimate([item for _, item in sample], len(ids), Settings(**execution.settings), Limits(**execution.limits))
-
-
-def execution_set_limits(execution: Execution, values: dict[str, Any]) -> None:
-    """Change the limits that `values` gives, for the next start."""
-    execution.limits = asdict(Limits(**execution.limits).updated(values))
 
 
 def execution_start(execution: Execution, *, retry_failed: bool = False) -> None:

@@ -7,6 +7,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from annotation.db import insert_rows, to_json
 from annotation.models import Item, Prediction
 from annotation.models.runs import Execution
+from annotation.services.places import NOTHING_TO_SHOW
 from inference import judge, prompts
 from inference.calls import Result
 
@@ -22,7 +23,7 @@ class Predicting:
 
     def _scope(self, items: QuerySet[Item]) -> QuerySet[Item]:
         # Items that came with loaded labels or predictions may have no text to ask about.
-        return items if self.execution.settings["backend"] == "baseline" else items.exclude(prompt="", question="")
+        return items if self.execution.settings["backend"] == "baseline" else items.exclude(NOTHING_TO_SHOW)
 
     def _todo(self) -> QuerySet[Item]:
         # A failure stays until its retry replaces it, so that a report made meanwhile still counts it.

@@ -7,7 +7,7 @@ Nothing is doubled, as results are stored under the execution's row lock, and on
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
@@ -22,12 +22,11 @@ from annotation.models import Item
 from annotation.models.runs import Execution, Lane
 from annotation.services.knowledge import kb_named
 from annotation.services.run_jobs import Claimed, job_of
+from annotation.tables.rows import Progress
 from inference.backends.baselines import Knowledge
 from inference.calls import OK, Result
 from inference.runner import advance
 from inference.settings import Limits, Settings
-
-Progress = Callable[[int, int], None]
 
 LEASE = 30.0  # seconds; longer than a write may have to wait for SQLite's lock
 _HEARTBEAT = 2.0

@@ -34,3 +34,10 @@ def records_keep(batch: Batch, records: dict[str, Record]) -> None:
 def run_loaded_record(run: Run) -> Record | None:
     kept = run.study.batches.filter(source__has_key="records").order_by("-pk").values_list("source", flat=True)
     return next((source["records"][run.name] for source in kept if run.name in source["records"]), None)
+
+
+def run_forget_record(run: Run) -> None:
+    """Records are kept by name, and a later run may take the name."""
+    for batch in run.study.batches.filter(source__has_key="records"):
+        if batch.source["records"].pop(run.name, None):
+            batch.save(update_fields=["source"])

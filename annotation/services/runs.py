@@ -13,12 +13,13 @@ from annotation.models.runs import Execution
 from annotation.services.executions import execution_draft, execution_estimate, execution_run, execution_start
 from annotation.services.knowledge import kb_named, kb_names
 from annotation.services.run_jobs import job_of
-from annotation.services.run_records import run_loaded_record
+from annotation.services.run_records import run_forget_record, run_loaded_record
 from inference.calls import Estimate, make_call
 from inference.prompts import default_template
 from inference.settings import Limits, Settings
 from typology.record import CONFIGURATIONS
 
+FAILURES_SHOWN = 50  # on a run's page and in the API
 _MAX_NAME = 100
 _DELETE_CHUNK = 5000
 
@@ -153,6 +154,11 @@ def judge_prepare(run: Run, settings: Settings, limits: Limits, *, replace_judge
     return execution
 
 
+def judge_start(run: Run, settings: Settings, limits: Limits) -> None:
+    """Start a new judge on the workers, in place of any earlier one."""
+    execution_start(judge_prepare(run, settings, limits, replace_judge=True))
+
+
 def judge_preview(run: Run, settings: Settings, limits: Limits) -> Preview:
     """What a new judge of all the run's rationales would take, and be asked."""
     draft = Execution(run=run, job=Execution.Job.JUDGE, settings=asdict(settings), limits=asdict(limits))
@@ -185,6 +191,7 @@ def run_delete(run: Run) -> None:
     run.executions.all().delete()
     while ids := list(run.predictions.values_list("pk", flat=True)[:_DELETE_CHUNK]):
         Prediction.objects.filter(pk__in=ids).only("pk").delete()
+    run_forget_record(run)
     run.delete()
 
 

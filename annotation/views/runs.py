@@ -24,8 +24,6 @@ from annotation.tasks.runs import verify
 from inference.calls import FAILURES
 from inference.prompts import PLACEHOLDERS
 
-_FAILURES_SHOWN = 50
-
 
 @contextmanager
 def _errors_into(form: Form) -> Iterator[None]:
@@ -62,14 +60,10 @@ def run_new(request: HttpRequest, member: Member) -> HttpResponse:
     study, form, preview = member.study, RunForm(request.POST or None), None
     if form.is_valid():
         with _errors_into(form):
-            asked = (study, form.run_name(), form.settings(), form.limits())
             if "start" in request.POST:
-                first, *more = runs.runs_start(
-                    *asked, ablation=form.ablation, for_review=form.cleaned_data["for_review"]
-                )
+                first, *more = form.start(study)
                 return redirect("runs", study.name) if more else redirect("run", study.name, first.pk)
-            drafts = runs.runs_draft(*asked, ablation=form.ablation, resume=False)
-            preview = runs.runs_preview(drafts, (form.cleaned_data["position"] or 1) - 1)
+            preview = form.preview(study)
     context = {"member": member, "form": form, "preview": preview, "placeholders": PLACEHOLDERS}
     if request.headers.get("HX-Request"):
         return render(request, "runs/preview.html", context)
@@ -90,7 +84,7 @@ def run_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "check": _check_status(request, run),
         "limit_forms": {job: LimitsForm(initial=each.limits, auto_id=f"{job}_%s") for job, each in jobs.items()},
         "statuses": runs.run_statuses(run),
-        "failures": {job: runs.run_failures(run, job, _FAILURES_SHOWN) for job in {"predict", *jobs}},
+        "failures": {job: runs.run_failures(run, job, runs.FAILURES_SHOWN) for job in {"predict", *jobs}},
         "meanings": FAILURES,
         "verdicts": dict(verdicts),
         "flagged": run.predictions.filter(judge_contradicts=True).count(),
@@ -145,7 +139,7 @@ def run_judge(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     if form.is_valid():
         with _errors_into(form):
             if "start" in request.POST:
-                executions.execution_start(runs.judge_prepare(run, form.settings(), form.limits(), replace_judge=True))
+                runs.judge_start(run, form.settings(), form.limits())
                 return redirect("run", member.study.name, pk)
             preview = runs.judge_preview(run, form.settings(), form.limits())
     context = {"member": member, "run": run, "form": form, "preview": preview}

@@ -162,6 +162,34 @@ def test_shards_of_a_file_cover_it_once_and_load_into_a_study(db, mock, tmp_path
         command("load cluster", other)
 
 
+def test_a_deleted_run_does_not_lend_its_record_to_a_namesake(study, tmp_path):
+    add_items(study, 2, options=["a", "b"], gold="a")
+    batch, made, plain = tmp_path / "batch.jsonl", tmp_path / "made.jsonl", tmp_path / "plain.csv"
+    batch.write_text("".join(json.dumps(item) + "\n" for item in text_items(2)))
+    plain.write_text("item,run,value\ni0,r,a\n")
+    command("predict --run r --model m --endpoint lab", batch, "--out", made)
+    command("load pilot", made)
+    command("runs pilot delete --run r --yes")
+    command("load pilot", plain)
+    assert "loaded" not in runs.run_record(Run.objects.get())
+
+
+@pytest.mark.parametrize("action", ["delete", "no-review"])
+def test_an_action_meant_for_the_judge_leaves_the_run_alone(study, action):
+    add_items(study, 2)
+    add_run(study)
+    with pytest.raises(UserError, match="--judge"):
+        command(f"runs pilot {action} --run model --judge --yes")
+    assert Prediction.objects.filter(run__for_review=True).count() == 2
+
+
+def test_a_model_is_asked_about_every_item_that_shows_people_something(study):
+    add_items(study, 1, prefix="evidence", prompt="", evidence={"family": [{"name": "Zulu", "value": "yes"}]})
+    add_items(study, 1, prefix="bare", prompt="")
+    predict()
+    assert [each.item.key for each in Prediction.objects.all()] == ["evidence0"]
+
+
 def test_a_cap_left_off_the_resuming_line_stays(study, mock):
     add_items(study, 5)
     for line in ("--token-cap 250", ""):

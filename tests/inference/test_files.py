@@ -46,3 +46,10 @@ def test_a_repeated_id_is_found_before_any_call(mock, out):
 def test_a_bad_shard_is_explained(text):
     with pytest.raises(UserError, match="from 0 to N - 1"):
         parse_shard(text)
+
+
+def test_a_model_is_not_asked_about_an_item_with_nothing_to_show(mock, out):
+    bare = {"id": "bare", "options": ["a", "b"]}
+    with pytest.raises(UserError, match="no item with a prompt"):
+        predict(out, [bare])
+    assert [row["item"] for row in predict(out, [bare, *text_items(1)])] == ["i0"]

@@ -11,7 +11,7 @@ from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand, progress_bar
-from annotation.management.run_options import say
+from annotation.management.run_output import say
 from typology.imputers import DEFAULT_METHOD, DESCRIPTIONS, METHODS, impute
 
 if TYPE_CHECKING:

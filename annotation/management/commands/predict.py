@@ -13,15 +13,8 @@ from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand
-from annotation.management.run_options import (
-    NothingAnswered,
-    add_model_arguments,
-    progress_bars,
-    run_in_foreground,
-    say,
-    settings_from,
-    summary,
-)
+from annotation.management.run_options import add_model_arguments, settings_from
+from annotation.management.run_output import NothingAnswered, progress_bars, run_in_foreground, say, summary
 from annotation.services.database import database_prepare
 from annotation.services.knowledge import kb_names, kb_store
 from annotation.services.runs import run_variants, runs_draft, runs_preview, runs_save

@@ -1,17 +1,20 @@
 """List a study's runs, or show, cancel, resume, retry, delete or choose one for review."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand
-from annotation.management.run_options import add_limit_arguments, run_in_foreground
+from annotation.management.run_options import add_limit_arguments
+from annotation.management.run_output import run_in_foreground
 from annotation.models import Run, Study
 from annotation.models.runs import Execution
 from annotation.services import executions, runs
 from annotation.services.studies import study_named
+from inference.settings import Limits
 
 ACTIONS = ("list", "show", "failures", "cancel", "resume", "retry", "review", "no-review", "delete")
 
@@ -21,7 +24,7 @@ class Command(AnnolectCommand):
         parser.add_argument("study", metavar="STUDY")
         parser.add_argument("action", nargs="?", default="list", choices=ACTIONS)
         parser.add_argument("--run", metavar="NAME")
-        parser.add_argument("--judge", action="store_true", help="act on the run's LLM judge")
+        parser.add_argument("--judge", action="store_true", help="failures, cancel, resume or retry of the LLM judge")
         parser.add_argument("--background", action="store_true", help="resume or retry on the workers")
         parser.add_argument("--workers", type=int, metavar="N", help="with --background: the most workers to use")
         parser.add_argument("--yes", action="store_true", help="confirm `delete`")
@@ -33,6 +36,8 @@ class Command(AnnolectCommand):
             return _listing(study)
         if not options["run"]:
             raise UserError(f"`{action}` needs --run NAME.")
+        if options["judge"] and action in ("review", "no-review", "delete"):
+            raise UserError(f"`{action}` acts on the whole run, so it takes no --judge.")
         run, job = runs.run_named(study, options["run"]), "judge" if options["judge"] else "predict"
         if action == "show":
             return json.dumps(runs.run_record(run), indent=2, ensure_ascii=False)
@@ -69,7 +74,7 @@ def _control(execution: Execution, action: str, options: dict[str, Any]) -> str:
     if action == "cancel":
         executions.execution_cancel(execution, background=False)
         return f"Cancelled. {execution.message}".strip()
-    executions.execution_set_limits(execution, options)
+    execution.limits = asdict(Limits(**execution.limits).updated(options))
     if not options["background"]:
         return run_in_foreground(execution, retry_failed=action == "retry")
     executions.execution_start(execution, retry_failed=action == "retry")

@@ -8,10 +8,12 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotation.management.base import AnnolectCommand, progress_bar
-from annotation.management.run_options import add_judge_arguments, judge_in_foreground, say
-from annotation.services.runs import run_named
+from annotation.management.run_options import add_model_arguments, settings_from
+from annotation.management.run_output import run_in_foreground, say
+from annotation.services.runs import judge_prepare, run_named
 from annotation.services.studies import study_named
 from annotation.services.verify import run_contradictions, run_verify
+from inference.settings import Limits
 from typology.claims import VERDICTS
 
 
@@ -22,7 +24,11 @@ class Command(AnnolectCommand):
         parser.add_argument(
             "--show", type=int, default=3, metavar="N", help="print the false claims of N rationales (default: 3)"
         )
-        add_judge_arguments(parser)
+        parser.add_argument(
+            "--judge", metavar="MODEL", help="also ask this LLM whether each rationale contradicts the evidence"
+        )
+        parser.add_argument("--replace-judge", action="store_true", help="drop an earlier judge's verdicts first")
+        add_model_arguments(parser)
 
     def handle(self, *args: str, **options: Any) -> None:
         run = run_named(study_named(options["study"]), options["run"])
@@ -33,7 +39,9 @@ class Command(AnnolectCommand):
         for item, words, fact in run_contradictions(run, max(options["show"], 0)):
             self.stdout.write(_printable(f"  {item}: “{words}” {fact}"))
         if options["judge"]:
-            self.stdout.write(judge_in_foreground(run, options))
+            settings = settings_from({**options, "model": options["judge"]})
+            judge = judge_prepare(run, settings, Limits().updated(options), replace_judge=options["replace_judge"])
+            self.stdout.write(run_in_foreground(judge, retry_failed=options["retry_failed"]))
         elif not run.study.items.filter(evidence__isnull=False).exists():
             say("The checker needs structured evidence, and these items have none. Add --judge MODEL to ask an LLM.")
 
