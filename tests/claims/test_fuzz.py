@@ -15,11 +15,11 @@ BARE = {"family": [{"name": "Tswana", "value": None}], "area": [], "anchors": [{
 FIGURES = st.from_regex(r"[-+]?[0-9٣३²½]{1,3}(nd|rd|th|s|e9|km|[,._][0-9]{0,3})?", fullmatch=True)
 KNOWN = st.sampled_from([" ".join(phrase) for phrase in PHRASES]) | st.sampled_from([*NAMES, *",.()"])
 words = KNOWN | FIGURES | st.text(max_size=8)
-items = st.sampled_from([(EVIDENCE, OPTIONS), (MULTI, ORDERS), (BARE, OPTIONS)])
+ITEMS = [(EVIDENCE, OPTIONS), (MULTI, ORDERS), (BARE, OPTIONS)]
 
 
 @settings(max_examples=400)
-@given(st.lists(words, max_size=25).map(" ".join), items, st.sampled_from(list(CONFIGURATIONS)))
+@given(st.lists(words, max_size=25).map(" ".join), st.sampled_from(ITEMS), st.sampled_from(list(CONFIGURATIONS)))
 def test_any_text_gets_a_verdict_and_claims_that_point_somewhere(text, item, configuration):
     evidence, options = restrict(item[0], configuration), item[1]
     result = check(text, evidence, options[0], options)
