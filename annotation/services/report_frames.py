@@ -127,7 +127,7 @@ def _predictions(study: Study) -> pd.DataFrame:
 
 
 def _reviews(study: Study) -> pd.DataFrame:
-    rows = Review.objects.filter(member__study=study).counted()
+    rows = Review.objects.filter(prediction__item__study=study).counted()
     same = {name: name for name in ("contradicts", "kinds", "by_suspicion")}
     keys = {"item": "prediction__item_id", "run": "prediction__run_id", "rater": "member_id"}
     reviews = _read(rows, **keys, **same, catch="planted", verdict_shown="saw_verdict")
