@@ -2,10 +2,10 @@
 
 from typing import Any, Self
 
-from django.db.backends.postgresql.base import ServerBindingCursor  # type: ignore[attr-defined]
+from psycopg import Cursor
 
 
-class PreparingCursor(ServerBindingCursor):
+class PreparingCursor(Cursor[Any]):
     """The server parses and plans each statement once per connection. For a small query that is most of its work."""
 
     def execute(self, query: Any, params: Any = None, **options: Any) -> Self:

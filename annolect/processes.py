@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -45,7 +45,14 @@ def web() -> Callable[..., Any]:
     _end_with_parent()
     from annolect.wsgi import application
 
-    return application
+    def respond(environ: dict[str, Any], start_response: Any) -> Any:
+        response: Any = application(environ, start_response)
+        if response.streaming:
+            return response
+        with closing(response):
+            return [response.content]  # granian sends a list in one step, and anything else as a stream
+
+    return respond
 
 
 def _background() -> None:
