@@ -5,6 +5,7 @@ from typing import Self
 
 from django.db import models
 
+from annotation.models.fields import UserJSONField
 from annotation.models.studies import Study
 
 
@@ -68,12 +69,12 @@ class Item(models.Model):
     gold = models.TextField(null=True, blank=True)
     options = models.JSONField()
     votes = models.JSONField(null=True, blank=True)  # of the evidence blocks, so that reports need not read evidence
-    meta = models.JSONField(default=dict, blank=True)
-    extra = models.JSONField(default=dict, blank=True)  # the file's other fields; `explanation` is practice feedback
+    meta = UserJSONField(default=dict, blank=True)
+    extra = UserJSONField(default=dict, blank=True)  # the file's other fields; `explanation` is practice feedback
     question = models.TextField(blank=True)
     system = models.TextField(blank=True)
     prompt = models.TextField(blank=True)
-    evidence = models.JSONField(null=True, blank=True)
+    evidence = UserJSONField(null=True, blank=True)
 
     objects = ItemQuerySet.as_manager()
 

@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from annotation.models.fields import UserJSONField
 from annotation.models.items import Batch, Item, Kind, hidden_batches
 from annotation.models.studies import Study
 from inference.settings import Limits
@@ -55,8 +56,8 @@ class Prediction(models.Model):
     judge = models.CharField(max_length=200, blank=True)  # the model that judged the rationale
     judge_contradicts = models.BooleanField(null=True, blank=True)
     rationale = models.TextField(blank=True)
-    claims = models.JSONField(null=True, blank=True)
-    extra = models.JSONField(default=dict, blank=True)  # a file's other fields
+    claims = UserJSONField(null=True, blank=True)
+    extra = UserJSONField(default=dict, blank=True)  # a file's other fields
     raw = models.TextField(blank=True)
     stop_reason = models.CharField(max_length=64, blank=True)
     input_tokens = models.PositiveIntegerField(null=True, blank=True)
@@ -64,7 +65,7 @@ class Prediction(models.Model):
     latency = models.FloatField(null=True, blank=True)  # seconds
     attempt = models.PositiveIntegerField(default=0)  # `Execution.attempt` when it was made
     error = models.TextField(blank=True)  # why it failed, in the server's or the parser's words
-    details = models.JSONField(null=True, blank=True)  # the model that the server named, cached tokens, and so on
+    details = UserJSONField(null=True, blank=True)  # the model that the server named, cached tokens, and so on
     judge_reply = models.JSONField(null=True, blank=True)  # the judge's status, rationale, raw reply and tokens
 
     objects = PredictionQuerySet.as_manager()

@@ -1,0 +1,23 @@
+"""Fields of our own."""
+
+from typing import Any
+
+import orjson
+from django.db import models
+from django.db.models.fields.json import KeyTransform
+
+
+class UserJSONField(models.JSONField):
+    """JSON from users' files, read by orjson.
+
+    That is quicker, and it gives 3e23 back as a float where PostgreSQL has spelled it out as a whole number.
+    """
+
+    def from_db_value(self, value: Any, expression: Any, connection: Any) -> Any:
+        if value is None or isinstance(expression, KeyTransform):
+            return super().from_db_value(value, expression, connection)
+        return orjson.loads(value)
+
+    def deconstruct(self) -> Any:
+        name, _, args, options = super().deconstruct()
+        return name, "django.db.models.JSONField", args, options  # the column is the same
