@@ -15,8 +15,8 @@ from annotation.models import Confidence, Label, Member, Review, Role, State
 from annotation.screens import label_context, review_context
 from annotation.services.consent import consent_record
 from annotation.services.labelling import label_save
-from annotation.services.reviewing import review_current, review_save
-from annotation.services.rounds import Pause, round_lock, step_current
+from annotation.services.reviewing import review_save
+from annotation.services.rounds import Pause, open_labels, own_reviews, round_lock, step_after_review, step_current
 from annotation.services.turns import check_may_answer
 
 A = TypeVar("A", Label, Review)
@@ -99,14 +99,6 @@ def _step(member: Member, step: Label | Review | Pause) -> dict[str, Any]:
     return {"stage": step.value, "round": member.round, "completion_code": code or None}
 
 
-def _open_labels(member: Member) -> QuerySet[Label]:
-    return member.labels.filter(position__gt=member.locked)
-
-
-def _reviews(member: Member) -> QuerySet[Review]:
-    return member.reviews.filter(prediction__run__for_review=True, position__gt=0)
-
-
 def _revisited(call: Call, answers: QuerySet[A], position: int) -> A:
     check_may_answer(call.member)
     return get_object_or_404(answers, position=position)
@@ -142,13 +134,13 @@ def next_step(call: Call) -> dict[str, Any]:
 @operation(Role.ANNOTATOR, page_of(OwnLabel), takes=PAGE)
 def list_labels(call: Call) -> dict[str, Any]:
     """List your labels in the open round"""
-    return page(call, _open_labels(call.member), "position")
+    return page(call, open_labels(call.member), "position")
 
 
 @operation(Role.ANNOTATOR, ToLabel)
 def show_label(call: Call, position: int) -> dict[str, Any]:
     """Go back to a label of the open round"""
-    return label_context(call.member, _revisited(call, _open_labels(call.member), position))
+    return label_context(call.member, _revisited(call, open_labels(call.member), position))
 
 
 @operation(Role.ANNOTATOR, shape("LabelSaved", answer=OwnLabel, feedback=Feedback | None, next=Step), takes=LabelAnswer)
@@ -172,13 +164,13 @@ def lock_round(call: Call) -> dict[str, Any]:
 @operation(Role.ANNOTATOR, page_of(OwnReview), takes=PAGE)
 def list_reviews(call: Call) -> dict[str, Any]:
     """List your reviews"""
-    return page(call, _reviews(call.member), "position")
+    return page(call, own_reviews(call.member), "position")
 
 
 @operation(Role.ANNOTATOR, ToReview)
 def show_review(call: Call, position: int) -> dict[str, Any]:
     """Go back to a review"""
-    return _to_review(call.member, _revisited(call, _reviews(call.member), position))
+    return _to_review(call.member, _revisited(call, own_reviews(call.member), position))
 
 
 @operation(Role.ANNOTATOR, shape("ReviewSaved", answer=OwnReview, next=Step), takes=ReviewAnswer)
@@ -188,4 +180,4 @@ def save_review(call: Call, position: int) -> dict[str, Any]:
     Say whether the rationale `contradicts` the evidence, or give `skip` and a `comment`.
     """
     saved = review_save(call.member, position, **call.given)
-    return {"answer": saved, "next": _step(call.member, review_current(call.member) or step_current(call.member))}
+    return {"answer": saved, "next": _step(call.member, step_after_review(call.member))}

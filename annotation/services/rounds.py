@@ -3,7 +3,7 @@
 from collections import Counter
 from enum import StrEnum
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from annotation.models import Label, Member, Review, Run
 from annotation.prepared import Param, Prepared
@@ -42,6 +42,20 @@ def step_current(member: Member) -> Label | Review | Pause:
     if paused_work(member):
         return Pause.PAUSED
     return Pause.DONE if member.position > member.practised else Pause.EMPTY
+
+
+def step_after_review(member: Member) -> Label | Review | Pause:
+    """Spares the write lock while reviews are open."""
+    return review_current(member) or step_current(member)
+
+
+def open_labels(member: Member) -> QuerySet[Label]:
+    """Those that the person may go back to."""
+    return member.labels.filter(position__gt=member.locked).select_related("item").order_by("position")
+
+
+def own_reviews(member: Member) -> QuerySet[Review]:
+    return member.reviews.filter(prediction__run__for_review=True, position__gt=0).order_by("position")
 
 
 def _review_due(member: Member) -> Review | None:

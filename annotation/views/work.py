@@ -1,8 +1,9 @@
 """The annotator's screens. Each view answers htmx with the screen alone, and a browser with the whole page."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
@@ -16,11 +17,21 @@ from annotation.models import Kind, Label, Member, Review, Role, State
 from annotation.screens import barred, label_context, review_context
 from annotation.services.labelling import label_save
 from annotation.services.pool import label_at, paused_work
-from annotation.services.reviewing import prompt_sent, review_at, review_current, review_save
-from annotation.services.rounds import Pause, reviews_follow, round_lock, round_tally, step_current
+from annotation.services.reviewing import prompt_sent, review_at, review_save
+from annotation.services.rounds import (
+    Pause,
+    open_labels,
+    own_reviews,
+    reviews_follow,
+    round_lock,
+    round_tally,
+    step_after_review,
+    step_current,
+)
 from annotation.services.turns import Conflict
 from inference.prompts import prompt_text
 
+A = TypeVar("A", Label, Review)
 OVERVIEW_PAGE = 200
 
 
@@ -41,7 +52,7 @@ def label(request: HttpRequest, member: Member, position: int) -> HttpResponse:
             member, position, value=post.get("value"), confidence=post.get("confidence", ""), **_common(post)
         )
     except Conflict as conflict:
-        shown = member.labels.filter(position=position, position__gt=member.locked, state=State.DONE).first()
+        shown = open_labels(member).filter(position=position, state=State.DONE).first()
         return _show(
             request, member, shown or step_current(member), conflict=str(conflict), unsaved=post.get("comment")
         )
@@ -69,7 +80,7 @@ def review(request: HttpRequest, member: Member, position: int) -> HttpResponse:
         return _show(
             request, member, _review_near(member, position), conflict=str(conflict), unsaved=post.get("comment")
         )
-    return _show(request, member, review_current(member) or step_current(member), saved=True)
+    return _show(request, member, step_after_review(member), saved=True)
 
 
 @study_view(Role.ANNOTATOR)
@@ -86,8 +97,7 @@ def lock(request: HttpRequest, member: Member, number: int) -> HttpResponse:
 @require_GET
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
     """The open round's labels, to go back to any."""
-    labels = member.labels.filter(position__gt=member.locked).select_related("item").order_by("position")
-    page = Paginator(labels, OVERVIEW_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(open_labels(member), OVERVIEW_PAGE).get_page(request.GET.get("page"))
     return _screen(request, member, "overview", {"page": page, "rows": [(row, facts_of(row.item)) for row in page]})
 
 
@@ -116,17 +126,19 @@ def _revisit(member: Member, position: int, *, back: bool = False) -> Label | Re
     """The open round's label at that position, or the next beyond it if a batch was removed; else the current step."""
     if position > member.position and not back:
         return step_current(member)
-    labels = member.labels.filter(position__gt=member.locked).select_related("item").order_by("position")
-    found = labels.filter(position__lte=position).last() if back else labels.filter(position__gte=position).first()
+    found = _nearest(open_labels(member), position, back)
     if found is None or barred(member) or (found.position == member.position and not found.version):
         return step_current(member)
     return found
 
 
 def _review_near(member: Member, position: int, *, back: bool = False) -> Label | Review | Pause:
-    reviews = member.reviews.filter(prediction__run__for_review=True).order_by("position")
-    found = reviews.filter(position__lte=position).last() if back else reviews.filter(position__gte=position).first()
+    found = _nearest(own_reviews(member), position, back)
     return step_current(member) if found is None or barred(member) else found
+
+
+def _nearest(answers: QuerySet[A], position: int, back: bool) -> A | None:
+    return answers.filter(position__lte=position).last() if back else answers.filter(position__gte=position).first()
 
 
 def _show(request: HttpRequest, member: Member, step: Label | Review | Pause, **notes: Any) -> HttpResponse:

@@ -2,7 +2,6 @@
 
 import pytest
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from annotation.services import pool
 from tests.app.annotating import Annotator
@@ -34,7 +33,8 @@ def test_handing_out_uses_the_indexes(study, annotator):
     study.round_size = 2
     study.save()
     ann = Annotator(annotator)
-    with CaptureQueriesContext(connection) as captured:
+    captured = []
+    with connection.execute_wrapper(lambda run, *query: captured.append(query[:2]) or run(*query)):
         ann.get()
         ann.label(1)
         ann.label(2)
@@ -45,10 +45,11 @@ def test_handing_out_uses_the_indexes(study, annotator):
         if not sqlite:
             cursor.execute("SET LOCAL enable_seqscan = off")
         steps = []
-        for sql in (query["sql"] for query in captured if query["sql"].startswith("SELECT")):
-            cursor.execute(f"EXPLAIN {'QUERY PLAN' if sqlite else ''} {sql}")
+        for sql, params in (query for query in captured if query[0].startswith("SELECT")):
+            cursor.execute(f"EXPLAIN {'QUERY PLAN' if sqlite else ''} {sql}", params)
             steps += [row[-1] for row in cursor.fetchall()]
     big = ("annotation_item", "annotation_label", "annotation_prediction", "annotation_review", "U0")
     scans = tuple(f"{verb} {table}" for verb in ("SCAN", "Seq Scan on") for table in big)
     assert [step for step in steps if any(scan in step for scan in scans)] == []
     assert not sqlite or any("item_pool" in step for step in steps)
+    assert not sqlite or not any("annotation_prediction" in step and "(run_id=?)" in step for step in steps)

@@ -6,7 +6,7 @@ from annolect.errors import UserError
 from annotation.models import Prediction, Review
 from annotation.services.protocol import study_update
 from tests.app.annotating import Annotator
-from tests.cast import add_items, add_run
+from tests.cast import add_items, add_member, add_run
 
 EVIDENCE = {
     "family": [{"name": name, "value": "yes"} for name in ("Avar", "Andi", "Tsez")],
@@ -153,3 +153,26 @@ def test_catch_trials_and_shown_verdicts_exclude_each_other(study):
     study_update(study, catch_share=0.1)
     with pytest.raises(UserError, match="give catch trials away"):
         study_update(study, show_verdicts=True)
+
+
+def test_a_run_chosen_between_rounds_is_reviewed_before_the_next_one(study, ann):
+    study.round_size = 2
+    study.save()
+    other = Annotator(add_member(study, "bob"))
+    for person in (other, ann):
+        person.label_all()
+        person.lock()
+    ann.review_all()
+    ann.label_all()
+    add_run(study, "later")
+    ann.lock()
+    assert "Review 7" in ann.review_all().text
+    given = ann.member.reviews.order_by("position").values_list("round", flat=True)
+    assert list(given) == [1, 1, 2, 2, 2, 2, 1, 1]
+
+
+def test_predictions_that_are_still_being_loaded_are_not_reviewed(study, ann):
+    keys = ann.label_all()
+    Prediction.objects.filter(item__key=keys[0]).update(batch=study.batches.create(name="loading"))
+    ann.lock()
+    assert sorted(Review.objects.values_list("prediction__item__key", flat=True)) == sorted(keys[1:])
