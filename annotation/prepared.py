@@ -13,6 +13,8 @@ from django.db.backends.utils import CursorWrapper
 from django.db.models import Expression, Field, Model, QuerySet
 from django.db.models.sql import Query
 
+from annotation.db import literal
+
 M = TypeVar("M", bound=Model)
 
 
@@ -69,7 +71,6 @@ def _compile(query: Query) -> Statement:
     """Constants go into the text, where a plan that is made once can match them with a partial index."""
     compiler: Any = query.get_compiler(DEFAULT_DB_ALIAS)
     sql, params = compiler.as_sql()
-    literal = compiler.connection.schema_editor().quote_value
     return Statement(
         compiler,
         sql % tuple("%s" if isinstance(param, Param) else literal(param) for param in params),

@@ -47,7 +47,7 @@ def annotate(annotator, start, end, pace, errors):
 def import_files(admin, files, end):
     seconds = []
     while files and time.monotonic() < end:
-        seconds.append(timed(admin.load, files.pop(), interval=0.7)[0])
+        seconds.append(timed(admin.load, files.pop())[0])
     return seconds
 
 

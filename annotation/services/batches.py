@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
@@ -18,9 +18,8 @@ from annotation.services.places import places_recount, queues_reset
 from annotation.tables.rows import Progress, listed, quoted
 from annotation.templating import plural
 
-# SQLite has one writer, and those who wait for it look again every 25 ms or less at first. So a long write holds the
-# lock for a moment, then leaves a gap that none of them can miss.
-HOLD_SECONDS, GAP_SECONDS = 0.04, 0.025
+# SQLite has one writer, so a long write holds the lock for a moment at a time.
+HOLD_SECONDS = 0.04
 LONG_HOLD_SECONDS = 0.3  # while nobody has an item or a rationale open
 DELETE_CHUNK, QUICK_ROWS = 400, 2000
 DEPENDANTS: dict[Any, list[tuple[Any, str]]] = {
@@ -157,13 +156,6 @@ def in_short_transactions(steps: Iterator[object], batch_ids: Sequence[int] = ()
                 raise TakenOver("Nothing was loaded: the load stalled and was cleared away. Load the file again.")
             deadline = time.monotonic() + (HOLD_SECONDS if at_work else LONG_HOLD_SECONDS)
             finished = not any(time.monotonic() > deadline for _ in steps)
-        if not finished:
-            sqlite_gap()
-
-
-def sqlite_gap() -> None:
-    if connection.vendor == "sqlite":
-        time.sleep(GAP_SECONDS)
 
 
 def _delete_steps(batch: Batch, progress: Progress | None) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -15,11 +16,13 @@ from annolect.errors import UserError
 from annolect.faults import fault_in
 from annotation.models import Study
 from annotation.models.jobs import Job
+from annotation.prepared import Param, Prepared
 from annotation.tables.rows import Progress
 
-BEAT_SECONDS = 1.0
+BEAT_SECONDS, LOOK_SECONDS = 1.0, 0.02
 MOST_ATTEMPTS = 5
 logger = logging.getLogger(__name__)
+_UNFINISHED = Prepared(Job.objects.filter(pk=Param("pk"), state__in=Job.UNFINISHED).values_list("pk"))
 
 
 def job_start(study: Study, title: str, function: Callable[..., Any], /, *, now: bool = False, **arguments: Any) -> Job:
@@ -42,6 +45,14 @@ def job_enqueue(job: Job) -> None:
     from annotation.tasks.jobs import run_job
 
     run_job.enqueue(job.pk, job.attempt)
+
+
+def job_await(job: Job) -> None:
+    """Refresh the job once it ends, or else when its progress has had time to change."""
+    deadline = time.monotonic() + BEAT_SECONDS
+    while _UNFINISHED.rows(pk=job.pk) and time.monotonic() < deadline:
+        time.sleep(LOOK_SECONDS)
+    job.refresh_from_db()
 
 
 def job_run(pk: int, attempt: int) -> None:

@@ -17,7 +17,7 @@ from annotation.tables.records import Record
 from annotation.tables.rows import Progress, TableError, TableErrors, quoted
 from typology.record import votes
 
-CHUNK_RECORDS = 400
+CHUNK_RECORDS = 200
 MOST_REPLACED, MOST_RATERS, MOST_RUNS, MOST_BATCHES = 5_000, 100_000, 1_000, 1_000
 SHOWN = {"system", "prompt", "question", "evidence", "options", "item_kind"}  # what an answer was an answer to
 ITEM_COLUMNS = {name: name for name in ("system", "prompt", "question", "evidence", "options", "gold", "meta", "extra")}

@@ -11,7 +11,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from annolect.errors import UserError
-from annotation.db import insert_rows, to_json
+from annotation.db import insert_rows, statistics_refresh, to_json
 from annotation.models import Batch, Item, Kind, Label, Member, Prediction, Review, Run, State, Study
 from annotation.models.items import shuffle_key
 from annotation.models.people import Adjudication
@@ -24,6 +24,7 @@ from annotation.tables.rows import Progress, quoted
 from typology.record import votes
 
 ITEM = "study batch key kind shuffle places gold options votes meta extra question system prompt evidence".split()  # noqa: SIM905
+GROWN = [4**power for power in range(1, 10)]  # chunks written
 # Field of the record -> the model's field, and its value where the file gives none.
 ANSWER = {"comment": ("comment", ""), "seconds": ("seconds", None), "round": ("round", 1)}
 ANSWER |= {"by_suspicion": ("by_suspicion", False)}
@@ -93,6 +94,8 @@ class Writer:
         for done, chunk in enumerate(self.plan.chunks(), 1):
             yield from self._write_chunk(chunk)
             progress(done, self.plan.length)
+            if done in GROWN or done == self.plan.length > GROWN[0]:
+                statistics_refresh(Item, Prediction, Label, Review)
         self._publish()
 
     def _add_raters(self) -> Iterator[None]:
@@ -160,17 +163,13 @@ class Writer:
             subjects = [ids[key] for key, _ in answers] if part == "label" else _predictions_of(answers, ids)
             columns = ["batch", "item" if part == "label" else "prediction", "member", "state", "version", "saved"]
             heads = [(batch, pk, *self._authorship(a)) for pk, (_, a) in zip(subjects, answers, strict=True)]
-        plain, nested = COPIED[part], COPIED_AS_JSON[part]
-        columns += [column for column, _ in (*plain.values(), *nested.values())]
-        rows = (
-            (
-                *head,
-                *[answer.get(name, blank) for name, (_, blank) in plain.items()],
-                *[_json(answer.get(name, blank)) for name, (_, blank) in nested.items()],
-            )
-            for head, (_, answer) in zip(heads, answers, strict=True)
-        )
-        insert_rows(model, columns, rows)
+        given, values = set().union(*(answer for _, answer in answers)), list(zip(*heads, strict=True))
+        for name, (column, blank) in (COPIED[part] | COPIED_AS_JSON[part]).items():
+            if name in given:  # the other columns get their defaults
+                cells = [answer.get(name, blank) for _, answer in answers]
+                columns.append(column)
+                values.append(tuple(map(_json, cells) if name in COPIED_AS_JSON[part] else cells))
+        insert_rows(model, columns, zip(*values, strict=True))
 
     def _authorship(self, answer: dict[str, Any]) -> tuple[Any, ...]:
         saved = answer.get("saved") and connection.ops.adapt_datetimefield_value(

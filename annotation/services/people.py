@@ -6,7 +6,6 @@ from django.db.models import Q
 from annolect.errors import UserError
 from annotation.models import Member, Role, Study
 from annotation.services.accounts import guest_create, user_drop_if_unused
-from annotation.services.batches import sqlite_gap
 from annotation.services.places import CHUNK, places_recount
 from annotation.services.progress import progress_forget
 
@@ -90,7 +89,6 @@ def member_erase(member: Member) -> None:
     for answers in (member.reviews, member.labels):
         while chunk := list(answers.values_list("pk", flat=True)[:CHUNK]):
             answers.filter(pk__in=chunk).delete()
-            sqlite_gap()
     with transaction.atomic():
         _step_down(member)
         member.delete()

@@ -11,7 +11,7 @@ from annolect.errors import UserError
 from annotation.models import Confidence, Item, Label, Prediction, Review, State, Study
 from annotation.models.items import shuffle_key
 from annotation.services.accounts import NO_PASSWORD
-from annotation.services.batches import batch_hide, batch_remove, sqlite_gap
+from annotation.services.batches import batch_hide, batch_remove
 from annotation.services.jobs import job_start
 from annotation.services.places import CHUNK, places_recount, queues_reset
 from annotation.services.studies import study_ensure
@@ -138,7 +138,6 @@ def _reshuffle(study: Study) -> None:
             sql = f"UPDATE {Item._meta.db_table} SET shuffle = %s WHERE id = %s"
             cursor.executemany(sql, [(shuffle_key(study.seed, key), pk) for key, pk in rows])
         last = rows[-1][0]
-        sqlite_gap()
     queues_reset(study)
 
 

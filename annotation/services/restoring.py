@@ -21,6 +21,7 @@ from django.db import DataError, IntegrityError, connection, models, transaction
 
 from annolect.errors import UserError
 from annolect.secret import secret_key_replace
+from annotation.db import insert_rows, statistics_refresh
 from annotation.services import schema
 from annotation.services.backups import CHUNK_BYTES, SKIPPED, Manifest, backup_keep, backup_opened
 from annotation.tables.rows import Progress
@@ -68,8 +69,7 @@ def _fill(archive: ZipFile, manifest: Manifest, advance: Callable[[int], None]) 
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), filled):
             cursor.execute(statement)
-        if connection.vendor == "postgresql":  # its planner would take the tables for empty for a minute or so
-            cursor.execute(f"ANALYZE {', '.join(connection.ops.quote_name(m._meta.db_table) for m in filled)}")
+    statistics_refresh(*filled)
 
 
 def _load(model: type[models.Model], lines: IO[bytes], advance: Callable[[int], None]) -> None:
@@ -84,7 +84,7 @@ def _load(model: type[models.Model], lines: IO[bytes], advance: Callable[[int], 
             for row in rows:
                 if row[at] is not None:
                     row[at] = decode(row[at])
-        _insert(model._meta.db_table, columns, rows)
+        insert_rows(model, [fields[column].attname for column in columns], rows)
         advance(len(rows))
 
 
@@ -95,14 +95,3 @@ def _decoder(field: "models.Field[Any, Any]") -> Callable[[str], Any] | None:
         # As Django writes it there, since SQLite compares times as text.
         return lambda text: str(datetime.fromisoformat(text).astimezone(UTC).replace(tzinfo=None))
     return None
-
-
-def _insert(table: str, columns: list[str], rows: list[list[Any]]) -> None:
-    target = f"{connection.ops.quote_name(table)} ({', '.join(map(connection.ops.quote_name, columns))})"
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", rows)
-            return
-        with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row(row)

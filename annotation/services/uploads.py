@@ -1,4 +1,4 @@
-"""Uploaded files: kept in the database between the preview and the load."""
+"""Uploaded files: kept in the database, compressed, between the preview and the load."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+import zstandard
 from django.core.files import File
 
 from annolect.errors import UserError
@@ -33,7 +34,7 @@ def upload_store(study: Study, file: "File[Any]", sheet: str = "") -> Upload:
     with _copy(name, file.chunks(PART_BYTES)) as path:
         upload = study.uploads.create(name=name, size=file.size, sheet=sheet, sample=_sample(path, sheet))
         with path.open("rb") as copy:
-            parts = iter(lambda: copy.read(PART_BYTES), b"")
+            parts = (zstandard.compress(part, level=1) for part in iter(lambda: copy.read(PART_BYTES), b""))
             in_short_transactions(UploadPart.objects.create(upload=upload, content=content) for content in parts)
     return upload
 
@@ -83,9 +84,9 @@ def upload_delete(upload: Upload) -> None:
 def _contents(upload: Upload) -> Iterator[bytes]:
     size = 0
     for pk in list(upload.parts.order_by("pk").values_list("pk", flat=True)):
-        for content in UploadPart.objects.filter(pk=pk).values_list("content", flat=True):
+        for content in map(zstandard.decompress, UploadPart.objects.filter(pk=pk).values_list("content", flat=True)):
             size += len(content)
-            yield bytes(content)
+            yield content
     if size != upload.size:
         raise UserError("The file has been loaded already, or only part of it arrived. Upload it again.")
 

@@ -16,11 +16,13 @@ from django_tasks_db.management.commands.db_worker import Worker
 from django_tasks_db.models import DBTaskResult
 
 from annolect.faults import fault_line
+from annotation.prepared import Prepared
 from annotation.tasks import jobs, runs
 
-POLL_SECONDS, RETRY_SECONDS, REVIVE_SECONDS = 0.25, 2, 5
+POLL_SECONDS, RETRY_SECONDS, REVIVE_SECONDS = 0.04, 2, 5
 TASK_RECORD_LIFE = timedelta(days=7)
 logger = logging.getLogger(__name__)
+_WAITING = Prepared(DBTaskResult.objects.filter(status="READY").order_by().values_list("status"))
 
 
 def work_forever(*, graceful: bool) -> None:
@@ -69,7 +71,7 @@ def _take_from_database(graceful: bool) -> None:
         queue_names=["*"],
         excluded_queue_names=[],
         interval=POLL_SECONDS,
-        batch=False,
+        batch=True,
         backend_name="default",
         startup_delay=False,
         max_tasks=None,
@@ -77,7 +79,11 @@ def _take_from_database(graceful: bool) -> None:
     )
     if graceful:
         worker.configure_signals()
-    worker.run()
+    while worker.running:
+        # The worker's own look at the queue takes the write lock. This one is cheap enough to repeat often.
+        if _WAITING.rows(limit=1):
+            worker.run()
+        time.sleep(POLL_SECONDS)
 
 
 def _take_from_redis(graceful: bool) -> None:

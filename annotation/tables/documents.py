@@ -10,7 +10,7 @@ from annotation.tables import limits
 from annotation.tables.columns import fold, recognise
 from annotation.tables.rows import Row, TableError, check_value, quoted
 
-CHUNK = 2**15
+CHUNK = 2**17
 SPACE = re.compile(r"[\s\ufeff]*")
 WRAPPERS = {"items", "labels", "ratings", "annotations", "predictions", "reviews", "cells"}
 WRAPPERS |= {"data", "rows", "records", "tasks", "examples", "results"}
@@ -104,10 +104,11 @@ class _Stream:
 
     def _peek(self) -> str:
         """The next character that is not a space; "" at the end."""
-        while True:
+        while self.window[self.at : self.at + 1] != "{":
             self._advance(SPACE.match(self.window, self.at).end())  # type: ignore[union-attr]
             if self.at < len(self.window) or not self._read():
-                return self.window[self.at : self.at + 1]
+                break
+        return self.window[self.at : self.at + 1]
 
     def _advance(self, end: int) -> None:
         self.line += self.window.count("\n", self.at, end)

@@ -75,20 +75,26 @@ def _record(kind: Any) -> fields.Parser:
     parsers = {key: _parser(hint) for key, hint in hints.items()}
     nullable = {key for key, hint in hints.items() if type(None) in get_args(hint)}
     kinds = {key: get_args(hint)[0] if key in nullable else hint for key, hint in hints.items()}
+    texts = {key for key, plain in kinds.items() if plain is str}
     required = sorted(kind.__required_keys__)
 
     def parse(value: Any) -> dict[str, Any]:
         if isinstance(value, str) and "name" in hints and "value" not in hints:
             value = {"name": value}
-        result: dict[str, Any] = {}
-        for key, inner in _object(value).items():
+        result = _object(value).copy()
+        for key, inner in value.items():
+            # Nearly all values are fine as they are, and seeing that is far quicker than their parsers.
+            if (plain := type(inner)) is str:
+                if inner and key in texts:
+                    continue
+            elif plain is kinds.get(key) and LEAST[plain] <= inner <= MOST:
+                continue
             if inner is None or inner == "":
-                if key in nullable:
-                    result[key] = None
-            elif (plain := type(inner)) is kinds.get(key) and (plain is str or LEAST[plain] <= inner <= MOST):
-                result[key] = inner  # nearly always so, and far quicker than its parser
-            else:
-                result[key] = _within(key, parsers[key], inner) if key in parsers else inner
+                result[key] = None
+                if key not in nullable:
+                    del result[key]
+            elif key in parsers:
+                result[key] = _within(key, parsers[key], inner)
         for key in required:
             if key not in result:
                 raise Misshapen(f"has no {key}.")

@@ -14,6 +14,7 @@ from annotation.forms.batches import FIELDS, ReadingForm, UploadForm, for_page
 from annotation.models import Member, Role
 from annotation.models.jobs import Job
 from annotation.services import batches as service
+from annotation.services.jobs import job_await
 from annotation.services.preview import upload_columns, upload_preview
 from annotation.services.uploads import upload_delete, upload_load, upload_store
 
@@ -59,6 +60,8 @@ def upload(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @require_GET
 def job(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     found = get_object_or_404(Job, study=member.study, pk=pk)
+    if "HX-Request" in request.headers:
+        job_await(found)
     if found.error or any(counts["conflicting"] for counts in found.result.get("counts", {}).values()):
         # Faults and conflicts quote gold and answers. Otherwise an admin who only samples stays blind.
         member = member_for(cast(User, request.user), member.study.name, Role.ADMIN, reveals=True)

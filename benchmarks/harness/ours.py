@@ -2,7 +2,6 @@
 
 import random
 import re
-import time
 from urllib.parse import urlsplit
 
 from annolect import __version__
@@ -71,13 +70,14 @@ class Admin:
         """Gives the page of the job that loads it."""
         return self.browser.post(preview, choices).headers["Location"]
 
-    def await_job(self, page, interval=0.05):
-        while "hx-trigger" in (text := self.browser.get(page).text):
-            time.sleep(interval)
+    def await_job(self, page):
+        text = self.browser.get(page).text
+        while "hx-trigger" in text:
+            text = self.browser.get(page, HX_Request="true").text
         assert "<strong>Done." in text, text
 
-    def load(self, path, study=STUDY, interval=0.05, **choices):
-        self.await_job(self.confirm(self.upload(path, study), **choices), interval)
+    def load(self, path, study=STUDY, **choices):
+        self.await_job(self.confirm(self.upload(path, study), **choices))
 
     def start_run(self, name, study=STUDY, **limits):
         """On the endpoint that `endpoint_env` names."""

@@ -2,6 +2,7 @@ import io
 
 import pytest
 from django.core.management import call_command
+from django.db import connection
 
 from annolect.errors import UserError
 from annotation.models import Item, Label, Prediction, Review, Study
@@ -235,3 +236,18 @@ def test_real_predictions_load_as_they_are(db, data_dir):
     rows = Prediction.objects.counted().values_list("value", "item__gold")
     assert sum(value == gold for value, gold in rows) / len(rows) == pytest.approx(0.97477, abs=1e-5)
     assert Item.objects.filter(meta__resource_group="lrl").count() == 2233
+
+
+def test_a_huge_number_loads_again_unchanged(study):
+    items = [{"id": "a", "prompt": "A?", "options": ["x", "y"], "meta": {"flops": 3.1e23, "all": [1e300]}}]
+    load(study, items)
+    assert load(study, items).lines == ["Items: 0 new, 1 unchanged, 0 conflicting"]
+    assert Item.objects.get().meta == items[0]["meta"]
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="only PostgreSQL plans by statistics")
+def test_the_planner_learns_of_a_large_load(study):
+    load(study, many_items(3000))
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT reltuples FROM pg_class WHERE relname IN ('annotation_item', 'annotation_label')")
+        assert cursor.fetchall() == [(3000,), (3000,)]

@@ -22,7 +22,7 @@ from tests.live import MANAGE, Server
 
 @pytest.fixture(autouse=True)
 def a_commit_per_step(monkeypatch):
-    for name in ("HOLD_SECONDS", "LONG_HOLD_SECONDS", "GAP_SECONDS"):
+    for name in ("HOLD_SECONDS", "LONG_HOLD_SECONDS"):
         monkeypatch.setattr(batches, name, 0)
 
 

@@ -124,3 +124,11 @@ def test_only_this_studys_admins_upload(client, researcher, outsider):
     url = upload(client, ITEMS).url
     assert upload(client_for(researcher.user), ITEMS).status_code == 403
     assert client_for(outsider.user).post(url.replace("pilot", "other")).status_code == 404
+
+
+def test_a_jobs_page_answers_as_soon_as_the_job_ends(client, monkeypatch):
+    monkeypatch.setattr(uploads, "QUICK_BYTES", 0)
+    job_url = client.post(upload(client, ITEMS).url).url
+    assert "Waiting for a worker" in client.get(job_url).text
+    monkeypatch.setattr("annotation.services.jobs.time.sleep", lambda _: job_run(Job.objects.get().pk, 0))
+    assert "Items: 2 new" in client.get(job_url, headers={"HX-Request": "true"}).text

@@ -128,7 +128,7 @@ def test_faults_are_named(read, content, name, message):
         ("ROWS", CSV, "f.csv"),
         ("COLUMNS", CSV, "f.csv"),
         ("RECORD_CHARS", CSV, "f.csv"),
-        ("RECORD_CHARS", json.dumps({"prompt": "x" * 100_000}), "f.json"),
+        ("RECORD_CHARS", json.dumps({"prompt": "x" * 300_000}), "f.json"),
         ("XLSX_UNPACKED_BYTES", workbook(A=[["id"], ["a"]]), "f.xlsx"),
     ],
     ids=lambda value: str(value)[:20],
