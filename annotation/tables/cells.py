@@ -11,7 +11,7 @@ import orjson
 WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
 NUMERAL = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,15}|,[0-9]{1,2})?(?:e[-+]?[0-9]{1,2})?")
 GAPS = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-"})  # how programs and people write a missing value
-HARMLESS = re.compile(r"[-+]|[-+][0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
+HARMLESS = re.compile(r"[-+]|[-+](?:[0-9]*\.)?[0-9]+(?:[eE][-+]?[0-9]+)?")
 RISKY = re.compile(r"(?:' ?)*[-=+@]")
 RISKY_STARTS = frozenset("-=+@' \t\r\n")
 # Text with apostrophes of its own is guarded by "' ", so that a linguist's '-ing' is never taken for a guarded -ing'.

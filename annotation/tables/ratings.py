@@ -13,7 +13,7 @@ from annotation.tables.rows import Row, TableError, listed, quoted
 
 SAMPLE = 1000
 SPREAD = re.compile(r"([a-z_]+):(.+)", re.DOTALL)  # a wide export's column: label:ana, confidence:ana
-NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+")
+NUMBER = re.compile(r"[-+]?(?:[0-9]*[.,])?[0-9]+")
 
 
 class Rating(NamedTuple):

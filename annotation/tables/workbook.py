@@ -17,7 +17,7 @@ from annotation.tables.grid import SAMPLE, Line, extent, find_header, grid_rows
 from annotation.tables.rows import Progress, Row, TableError, check_value, listed, quoted
 
 COLUMN = re.compile(rb' r="([A-Z]+)[0-9]')
-ROW = re.compile(rb'row r="([0-9]{1,12})"[^>/]*>')
+ROW = re.compile(rb'<(?:\w+:)?row r="([0-9]{1,12})"[^<>/]*>')
 DAMAGED = "The file is not an xlsx workbook that can be read. Open it in Excel and save it again, as .xlsx or CSV."
 
 

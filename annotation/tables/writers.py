@@ -123,5 +123,4 @@ def _xlsx_row(sheet: Any, index: int, columns: Iterable[str], row: Sequence[Any]
             if len(value) >= XLSX_CHARS:
                 cause = f"Excel holds at most {XLSX_CHARS:,} characters in a cell. Choose another format."
                 raise TableError(cause, index + 1, name)
-            # XlsxWriter copies text of the form <r>...</r> into the file as markup.
-            sheet.write_string(index, place, value + " " if value.endswith("</r>") else value)
+            sheet.write_string(index, place, value)

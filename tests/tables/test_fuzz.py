@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 
 from annolect.errors import UserError
 from annotation.tables import FORMATS, encode_rows, read_rows
+from annotation.tables.cells import guard
 from annotation.tables.columns import NAMES
 from annotation.tables.items import Contents
 from annotation.tables.layout import TABLES, Reading
-from annotation.tables.ratings import read_ratings
+from annotation.tables.ratings import NUMBER, read_ratings
+from annotation.tables.workbook import ROW
 
 many = settings(max_examples=int(os.environ.get("ANNOLECT_TEST_FUZZ", 100)))
 names = st.sampled_from(
@@ -71,3 +73,11 @@ def test_any_damage_to_a_sound_file(read, format, changes):
         at = int(where * len(content))
         content = content[:at] + patch + content[at + 2 :]
     read(content, format)
+
+
+def test_what_is_nearly_a_number_for_a_million_digits_is_text():
+    """A pattern that backtracks would take hours."""
+    digits = "1" * 10**6
+    assert guard(f"-{digits}x").startswith("'")
+    assert not NUMBER.fullmatch(f"{digits}x")
+    assert ROW.findall(b'<row r="1"' * 10**5 + b'<x:row r="2" ht="9">') == [b"2"]
