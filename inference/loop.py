@@ -13,6 +13,7 @@ from inference.prompts import Item
 from inference.settings import Limits, Settings
 
 GRACE = 3.0  # seconds for which calls that are already paid for may still arrive after a stop
+HOPELESS = 500  # failures with which a run may begin
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +23,7 @@ class Store(Protocol):
 
     input_tokens: int  # spent so far, by everyone working on the run
     output_tokens: int
+    opening_failures: int  # its results so far if all of them are failures, else 0
     halted: bool  # someone has asked for the work to end
     ledger: dict[str, Any]  # the Batch API's notes
 
@@ -94,6 +96,7 @@ def drive(backend: Backend, store: Store, settings: Settings, limits: Limits, *,
     """
     feed, deadline, give_up = Feed(store, settings, limits), time.monotonic() + seconds, math.inf
     noted, logged = "", set()
+    costs_by_the_call = settings.backend != "baseline" and not settings.batch_api
     while (now := time.monotonic()) < give_up:
         if backend.stop_cause or store.halted:
             give_up = min(give_up, now + GRACE)
@@ -105,7 +108,10 @@ def drive(backend: Backend, store: Store, settings: Settings, limits: Limits, *,
         if not backend.busy():
             break
         if results := backend.collect():
+            before = store.opening_failures
             feed.settle(results)
+            if costs_by_the_call and before < HOPELESS <= store.opening_failures:
+                backend.stop_cause = f"The first {HOPELESS} replies were all unusable. Read the run's failures."
             noted = ""
         elif backend.holdup not in ("", noted):
             store.note(noted := backend.holdup)

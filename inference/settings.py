@@ -48,8 +48,10 @@ class Settings:
     kb: str = ""  # for imputers, where the items do not name their knowledge base
 
     def __post_init__(self) -> None:
-        if not 0 < len(self.model.strip()) <= 200 or not self.model.isprintable():
-            raise UserError("Name the model, in at most 200 characters. There is no default.")
+        if not self.model.strip():
+            raise UserError("Name the model. There is no default.")
+        if len(self.model) > 200 or not self.model.isprintable():
+            raise UserError("A model's name has up to 200 printable characters.")
         _one_of("back end", self.backend, BACKENDS)
         _one_of("evidence configuration", self.configuration, tuple(CONFIGURATIONS))
         _one_of("schema mode", self.schema, SCHEMA_MODES)

@@ -8,6 +8,7 @@ from annotation.models import Study
 from annotation.services.database import database_prepare
 from annotation.services.loading import study_for_load
 from annotation.services.sampling import Plan, plan_load, plan_write
+from annotation.templating import plural
 from typology.record import SELECTIONS
 
 
@@ -35,7 +36,7 @@ class BatchCommand(AnnolectCommand):
         else:
             with progress_bar("Making items") as progress:
                 plan_write(plan, out, progress)
-            self.tell([f"Wrote {plan.size:,} items to {out}."])
+            self.tell([f"Wrote {plural(plan.size, 'item')} to {out}."])
 
     def tell(self, lines: list[str]) -> None:
         for line in lines:

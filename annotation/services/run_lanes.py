@@ -48,6 +48,7 @@ class LaneStore:
         self.row = Execution.objects.filter(pk=execution.pk, attempt=execution.attempt)
         self.input_tokens, self.output_tokens = execution.input_tokens, execution.output_tokens
         self.ledger = execution.ledger
+        self.opening_failures = execution.failed if execution.failed == execution.done else 0
         self.halted = False
         self._inherited = list(lane.values_list("held", flat=True).first() or ())
         self._held: set[int] = set()
@@ -100,6 +101,7 @@ class LaneStore:
             changes: dict[str, Any] = {"message": ""} if now["state"] == Execution.State.RUNNING else {}
             changes.update(input_tokens=self.input_tokens, output_tokens=self.output_tokens)
             self.row.update(done=done, failed=failed, **changes)
+        self.opening_failures = failed if failed == done else 0
         self._held.difference_update(keys)
         self.halted |= now["state"] != Execution.State.RUNNING
         if self.progress:

@@ -25,7 +25,7 @@ def _engine(model: str, arguments: str) -> Any:
     try:
         import vllm
     except ImportError as error:
-        raise Stopped(f"The vllm back end needs vLLM: pip install 'annolect[vllm]' ({error}).") from error
+        raise Stopped(f"This needs vLLM. In annolect's folder: pip install '.[vllm]' ({error}).") from error
     try:
         return vllm.LLM(model, **json.loads(arguments))
     except Exception as error:  # vLLM has no common class for a bad model name, argument or device

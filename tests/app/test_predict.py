@@ -258,3 +258,16 @@ def test_the_judge_sees_only_the_evidence_that_the_run_saw(typology, mock, sampl
     command("verify pilot --run model --judge j --endpoint lab --concurrency 1")
     assert sampled[0]["evidence"]["anchors"][0]["name"] in mock.prompts[0] and " km" not in mock.prompts[0]
     assert run.predictions.filter(judge="j", judge_contradicts=True).count() == 12
+
+
+@pytest.mark.parametrize(("first", "stops"), [("nonsense", True), ("no", False)])
+def test_a_run_that_begins_with_nothing_but_failures_stops_once(study, mock, monkeypatch, first, stops):
+    monkeypatch.setattr("inference.loop.HOPELESS", 3)
+    add_items(study, 6)
+    mock.script = [answer(value) for value in (first, *["nonsense"] * 4, "yes")]
+    if stops:
+        with pytest.raises(UserError, match="first 3 replies were all unusable"):
+            predict()
+        assert Prediction.objects.count() == 3
+    predict()
+    assert Prediction.objects.count() == 6
