@@ -21,6 +21,7 @@ def overview() -> str:
     for path in sorted(COMMANDS.glob("[a-z]*.py")):
         summary = (ast.get_docstring(ast.parse(path.read_bytes())) or "").partition("\n")[0]
         lines.append(f"  {path.stem:<12}{summary}")
+    lines.append(f"  {'check':<12}With --deploy, check the settings of a public server.")
     return "\n".join([*lines, "", "Start with `annolect serve --demo`. `annolect COMMAND --help` lists the options."])
 
 

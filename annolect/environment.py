@@ -50,7 +50,10 @@ def database(name: str, default: Path) -> dict[str, Any]:
     if config["ENGINE"].endswith("sqlite3") and config["NAME"] not in ("", ":memory:"):
         return {"ENGINE": "annolect.sqlite", "NAME": Path(config["NAME"]).resolve(), "CONN_MAX_AGE": None}
     if not config["ENGINE"].endswith("postgresql") or not config["NAME"]:
-        raise UserError(f"{name} must look like postgres://user:password@host/name, or sqlite:////path/to/file")
+        raise UserError(
+            f"{name} must look like postgres://user:password@host/name, with the password percent-encoded, "
+            "or sqlite:////path/to/file"
+        )
     _require("psycopg", name, "postgres")
     options = {"connect_timeout": CONNECT_SECONDS, **config.get("OPTIONS", {})}
     return {**config, "OPTIONS": options, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
@@ -66,4 +69,4 @@ def redis_url() -> str:
 
 def _require(module: str, name: str, extra: str) -> None:
     if not find_spec(module):
-        raise UserError(f"{name} is set, which needs the `{extra}` extra: install annolect[{extra}].")
+        raise UserError(f"{name} needs the `{extra}` extra. In annolect's folder: pip install '.[{extra}]'")

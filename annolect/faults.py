@@ -5,9 +5,10 @@ import sqlite3
 
 FULL = "The disk is full. Free some space on the server; all that was saved before is safe."
 BUSY = "The database is busy. Try again in a moment."
-LOST = "The database cannot be reached just now."
+LOST = "The database cannot be reached."
 UNWRITABLE = "The database cannot be read or written. The server's disk may be full, over quota or read-only."
 DAMAGED = "The database file is damaged. Move it out of the data folder, then run `annolect restore` on a backup."
+DENIED = "The database refuses its user. That user must own the database."
 NO_QUEUE = "Redis, which queues background work, cannot be reached just now."
 
 _SQLITE = {
@@ -21,6 +22,7 @@ _SQLITE = {
 }
 # By the start of the SQLSTATE. A deadlock (class 40) has been rolled back, so trying again is right.
 _POSTGRES = {"53100": FULL, "53": BUSY, "40": BUSY, "55P03": BUSY, "08": LOST, "57P": LOST, "58": UNWRITABLE}
+_POSTGRES |= {"42501": DENIED}
 
 
 def fault_in(error: BaseException | None) -> tuple[str, BaseException] | None:
@@ -48,8 +50,8 @@ def _line_for(error: BaseException) -> str | None:
         return _SQLITE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
     if isinstance(error, OSError):
         return FULL if error.errno in (errno.ENOSPC, errno.EDQUOT) else None
-    if "psycopg.OperationalError" in kinds:
-        state = getattr(error, "sqlstate", None) or "08"
+    if "psycopg.DatabaseError" in kinds:
+        state = getattr(error, "sqlstate", None) or ("08" if "psycopg.OperationalError" in kinds else "")
         return next((line for start, line in _POSTGRES.items() if state.startswith(start)), None)
     if kinds & {"redis.exceptions.ConnectionError", "redis.exceptions.TimeoutError"}:
         return NO_QUEUE

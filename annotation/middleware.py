@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any
 
@@ -45,9 +46,18 @@ def behind_proxy(get_response: Handler) -> Handler:
                     break
             if meta.get("HTTP_X_FORWARDED_PROTO") == "https":
                 meta["wsgi.url_scheme"] = "https"
+        elif "HTTP_X_FORWARDED_PROTO" in meta:
+            _tell_of_proxy(meta["REMOTE_ADDR"])
         return get_response(request)
 
     return middleware
+
+
+@lru_cache(maxsize=256)
+def _tell_of_proxy(address: str) -> None:
+    logger.warning(
+        "%s sends a proxy's headers, which are ignored. If it is yours, add it to ANNOLECT_PROXIES.", address
+    )
 
 
 def _parsed(address: str) -> IPv4Address | IPv6Address | None:

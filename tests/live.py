@@ -46,7 +46,7 @@ class Server:
                 line = self.process.stdout.readline()
                 assert line, f"the server did not start: {self.greeting}"
                 self.greeting += line
-        self.url = (self.home / "address").read_text()
+        self.url = re.findall(r"(?:is at|listens on) (http://[^/\s]+)", self.greeting)[-1]
         self.port = urlsplit(self.url).port
         self.admin_link = next(iter(re.findall(r"admin.*?(http\S+)", self.greeting)), None)
         return self

@@ -1,4 +1,4 @@
-from annotation.models import analyses, jobs, knowledge, people, tokens
+from annotation.models import analyses, installation, jobs, knowledge, people, tokens
 from annotation.models.answers import Confidence, Label, Review, Revision, State
 from annotation.models.items import Batch, Item, Kind
 from annotation.models.runs import Prediction, Run
@@ -19,6 +19,7 @@ __all__ = [
     "State",
     "Study",
     "analyses",
+    "installation",
     "jobs",
     "knowledge",
     "people",

@@ -10,6 +10,6 @@ def address_remember(url: str) -> None:
 
 
 def address() -> str:
-    """ANNOLECT_URL, or else where `serve` last listened."""
+    """ANNOLECT_URL, or else the address that `serve` last printed."""
     path = settings.HOME / "address"
     return settings.PUBLIC_URL or (path.read_text() if path.exists() else DEFAULT)

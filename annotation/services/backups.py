@@ -28,7 +28,7 @@ from annotation.templating import plural
 
 FORMAT, MANIFEST = "annolect-backup-1", "manifest.json"
 # The queue is left out, since the worker queues unfinished jobs and runs again by itself.
-SKIPPED = (schema.RECORDER, "django_tasks_")
+SKIPPED = (schema.RECORDER, "django_tasks_", "annotation_installation")  # the key goes in the manifest
 CHUNK_BYTES, CHUNK_ROWS = 4 << 20, 2000
 
 

@@ -1,12 +1,16 @@
 """Setting the database up, and bringing it up to date after an upgrade."""
 
+import os
 import sys
 from pathlib import Path
 
+from django.conf import settings
 from django.db import connection, transaction
 
 from annolect import __version__
 from annolect.errors import UserError
+from annolect.secret import secret_key_replace
+from annotation.models.installation import Installation
 from annotation.services import schema
 
 NETWORK_FILESYSTEMS = ("nfs", "cifs", "smb", "afs", "lustre", "gpfs", "beegfs", "ceph", "fuse.sshfs", "fuse.glusterfs")
@@ -16,8 +20,24 @@ def database_prepare() -> None:
     """Safe to run in many processes at once. A migration is all or nothing, and a backup goes before it."""
     if warning := storage_warning():
         print(f"annolect: {warning}", file=sys.stderr)
-    if schema.migrations_applied() == schema.migrations_shipped():
+    if schema.migrations_applied() != schema.migrations_shipped():
+        _migrate()
+    _agree_on_key()
+
+
+def _agree_on_key() -> None:
+    """Machines with different keys would refuse each other's sessions and API tokens. A key that is given wins."""
+    shared = Installation.objects.get_or_create(pk=1, defaults={"secret_key": settings.SECRET_KEY})[0].secret_key
+    if shared == settings.SECRET_KEY:
         return
+    if os.environ.get("ANNOLECT_SECRET_KEY"):
+        Installation.objects.update(secret_key=settings.SECRET_KEY)
+    else:
+        secret_key_replace(settings.HOME, shared)  # for the processes that this one starts
+        settings.SECRET_KEY = shared
+
+
+def _migrate() -> None:
     from annotation.services.backups import backup_keep
 
     with schema.schema_lock():
@@ -34,6 +54,12 @@ def database_prepare() -> None:
             print(f"annolect: The backup is {backup_keep('upgrade')}", file=sys.stderr)
         with transaction.atomic():
             schema.migrate()
+
+
+def database_place() -> str:
+    """Where the data is, for a message."""
+    name = connection.settings_dict["NAME"]
+    return str(name) if connection.vendor == "sqlite" else f"the PostgreSQL database {name}"
 
 
 def storage_warning() -> str | None:

@@ -22,6 +22,7 @@ from django.db import DataError, IntegrityError, connection, models, transaction
 from annolect.errors import UserError
 from annolect.secret import secret_key_replace
 from annotation.db import insert_rows, statistics_refresh
+from annotation.models.installation import Installation
 from annotation.services import schema
 from annotation.services.backups import CHUNK_BYTES, SKIPPED, Manifest, backup_keep, backup_opened
 from annotation.tables.rows import Progress
@@ -49,6 +50,7 @@ def backup_restore(path: Path, *, replace: bool = False, progress: Progress | No
     key, fixed = manifest.secret_key, bool(os.environ.get("ANNOLECT_SECRET_KEY"))
     if key and not fixed:
         secret_key_replace(settings.HOME, key)  # people's sessions are signed with it
+        Installation.objects.create(pk=1, secret_key=key)
     return Restored(manifest, kept, key_differs=fixed and key not in (None, settings.SECRET_KEY))
 
 

@@ -25,6 +25,7 @@ AWKWARD = "tab\t, line\n, \\N, \\x00, '\"%s, ŋ😀\u2028"
 
 @pytest.fixture
 def filled(transactional_db):
+    database_prepare()
     study = Study.objects.create(name="pilot", guidelines=AWKWARD, pass_mark=0.1 + 0.2)
     add_items(study, 5, meta={AWKWARD: [1.5, None, 2**62]})
     add_run(study, rationale=AWKWARD)
@@ -158,3 +159,12 @@ def test_a_study_moves_to_postgresql_and_back_with_its_report_and_its_sessions(p
     old.run("restore", tmp_path / "back.zip", "--replace")
     assert old.run("export", STUDY, "--table", "reviews") == new.run("export", STUDY, "--table", "reviews")
     assert old.python("print(Review.objects.filter(state='done').count())").strip() == "26"
+
+
+def test_the_wrong_data_folder_is_not_backed_up_over_a_good_backup(tmp_path):
+    right, path = Server(tmp_path / "right"), tmp_path / "nightly.zip"
+    right.run("study", STUDY, "--create")
+    right.run("backup", path)
+    good = path.read_bytes()
+    assert "nothing to back up" in Server(tmp_path / "wrong").refusal("backup", path, "--replace")
+    assert path.read_bytes() == good

@@ -1,4 +1,4 @@
-"""Two web servers and two workers that share PostgreSQL, Redis and a key, and no folder."""
+"""Two web servers and two workers that share PostgreSQL and Redis, and no folder or key."""
 
 import subprocess
 import sys
@@ -34,7 +34,7 @@ def model(stack):
 @pytest.fixture
 def host(postgres_url, redis, model, tmp_path):
     """A host with a folder of its own. Its name is its key at the model, so that its calls can be told apart."""
-    shared = {"DATABASE_URL": postgres_url, "REDIS_URL": redis.url, "ANNOLECT_SECRET_KEY": "k" * 50}
+    shared = {"DATABASE_URL": postgres_url, "REDIS_URL": redis.url}
 
     def named(name, *options):
         env = {**shared, **endpoint_env(model), "ANNOLECT_ENDPOINT_MOCK_KEY": name}
@@ -51,6 +51,7 @@ def start_worker(stack, host):
 
 def start_gunicorn(stack, host):
     port = free_port()
+    host.run("study")
     line = [sys.executable, "-m", "gunicorn", "annolect.wsgi", "--bind", f"127.0.0.1:{port}", "--graceful-timeout=1"]
     stack.callback(
         stack.enter_context(subprocess.Popen(line, env={**host.env, "HOME": str(host.home)})).send_signal, SIGINT
@@ -119,3 +120,13 @@ def test_a_run_spreads_over_the_workers_and_outlives_one(host, model, postgres_u
     stored = "SELECT count(*), count(DISTINCT item_id) FROM annotation_prediction WHERE status = 'ok' AND raw <> ''"
     assert first(stored) == (ITEMS, ITEMS)
     assert callers(model) == {"one": 50 + AT_ONCE, "two": ITEMS - 50}
+
+
+def test_hosts_take_the_databases_key_unless_one_is_given(postgres_url, tmp_path):
+    def key_of(name, **env):
+        host = Server(tmp_path / name, env={"DATABASE_URL": postgres_url, **env})
+        host.run("study")
+        return host.python("from django.conf import settings; print(settings.SECRET_KEY)").strip()
+
+    assert key_of("first") == key_of("second")
+    assert key_of("third", ANNOLECT_SECRET_KEY="k" * 50) == key_of("first") == "k" * 50

@@ -116,3 +116,12 @@ def test_a_short_kill_campaign_loses_and_doubles_nothing():
     done = subprocess.run(line, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert "4 kills: nothing lost" in done.stdout
+
+
+def test_a_user_who_may_not_make_tables_is_told_so(postgres_url, tmp_path):
+    import psycopg
+
+    with psycopg.connect(postgres_url, autocommit=True) as database:
+        database.execute("CREATE USER guest; REVOKE CREATE ON SCHEMA public FROM PUBLIC")
+    guest = Server(tmp_path, env={"DATABASE_URL": postgres_url.replace("annolect@", "guest@")})
+    assert guest.refusal("study").startswith(faults.DENIED)

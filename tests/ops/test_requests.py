@@ -43,8 +43,9 @@ def test_a_body_of_unstated_length_is_not_taken_for_empty(client, db):
         ("192.0.2.7", "192.0.2.9", "192.0.2.7", False),
     ],
 )
-def test_only_a_trusted_proxy_is_believed(rf, settings, peer, forwarded, client, secure):
+def test_only_a_trusted_proxy_is_believed(rf, settings, caplog, peer, forwarded, client, secure):
     settings.TRUSTED_PROXIES = [ip_network("10.0.0.0/24")]
     request = rf.get("/", REMOTE_ADDR=peer, headers={"X-Forwarded-For": forwarded, "X-Forwarded-Proto": "https"})
     behind_proxy(lambda request: None)(request)
     assert (request.META["REMOTE_ADDR"], request.is_secure()) == (client, secure)
+    assert (f"{peer} sends a proxy's headers" in caplog.text) != secure

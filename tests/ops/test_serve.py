@@ -90,3 +90,11 @@ def test_a_bad_setting_is_named_without_being_repeated(monkeypatch, name, value)
 def test_the_public_address_is_kept_as_a_browser_would_send_it(monkeypatch, url, expected):
     monkeypatch.setenv("ANNOLECT_URL", url)
     assert environment.public_url() == expected
+
+
+def test_links_from_a_shell_start_with_the_address_that_the_server_printed(tmp_path):
+    with Server(tmp_path, env={"ANNOLECT_URL": "https://annolect.example.org"}) as server:
+        assert f"It listens on http://127.0.0.1:{server.port}" in server.greeting
+    shell = Server(tmp_path)
+    shell.run("study", "s", "--create")
+    assert shell.run("invite", "s").startswith("https://annolect.example.org/join/")

@@ -7,10 +7,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.services.backups import backup_write
-from annotation.services.database import database_prepare
-from annotation.services.schema import migrations_applied
+from annotation.services.database import database_place
+from annotation.services.schema import holds_data
 
 
 class Command(AnnolectCommand):
@@ -21,8 +22,10 @@ class Command(AnnolectCommand):
         parser.add_argument("--replace", action="store_true", help="overwrite an earlier backup of that name")
 
     def handle(self, *, path: Path, replace: bool, **options: Any) -> None:
-        if not migrations_applied():
-            database_prepare()
+        if not holds_data():
+            raise UserError(
+                f"There is nothing to back up in {database_place()}. Are ANNOLECT_HOME and DATABASE_URL the server's?"
+            )
         with progress_bar("Backing up", "rows") as progress:
             manifest = backup_write(path, replace=replace, progress=progress)
         self.stdout.write(f"Backed up {manifest.summary} to {path} ({path.stat().st_size / 1e6:,.1f} MB).")

@@ -20,6 +20,7 @@ from annolect import processes
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand
 from annotation.services.address import address, address_remember
+from annotation.services.database import database_place
 
 EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # and how to reach it from here
 LOOPBACK = ("127.0.0.1", "::1")
@@ -139,16 +140,19 @@ class Command(AnnolectCommand):
             # People on a network reach a machine by names that it cannot know.
             os.environ.setdefault("ANNOLECT_HOSTS", "*")
         name = network_address() if ip in EVERYWHERE else f"[{host}]" if ":" in host else host
-        address_remember(f"http://{name}:{port}")
-        threading.Thread(target=print_once_listening, args=(self.greeting(demo), ip, port), daemon=True).start()
+        direct = f"http://{name}:{port}"
+        address_remember(settings.PUBLIC_URL or direct)
+        threading.Thread(target=print_once_listening, args=(self.greeting(direct, demo), ip, port), daemon=True).start()
         connections.close_all()
         with nullcontext() if no_worker else worker_running():
             run_server(ip, port, options["processes"])
 
-    def greeting(self, demo: bool) -> str:
+    def greeting(self, direct: str, demo: bool) -> str:
         from annotation.services.invites import first_admin_link
 
-        lines = [f"annolect is at {address()}/ with its data in {settings.HOME}"]
+        lines = [f"annolect is at {address()}/ with its data in {database_place()}"]
+        if direct != address():
+            lines.append(f"It listens on {direct}")
         if demo:
             from annotation.services.demo import demo_link
 
