@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typology.record import NEIGHBOUR_BLOCKS, Evidence
 
 MAP_WIDTH, MAP_HEIGHT = 400, 200
-MIN_MAP_DEGREES = 24
+MIN_MAP_DEGREES = 8
 
 
 @dataclass

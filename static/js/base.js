@@ -19,15 +19,12 @@ document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("form[method=post]:not([hx-post]) button")) event.preventDefault();
 });
 
-document.addEventListener("click", async ({ target }) => {
+document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-copy]");
   if (!button) return;
   const source = document.getElementById(button.dataset.copy);
-  // The clipboard API is absent over plain HTTP, so the text is also left selected.
   if (source.select) source.select();
   else getSelection().selectAllChildren(source);
-  if (navigator.clipboard) {
-    await navigator.clipboard.writeText(source.value ?? source.textContent);
-    button.textContent = "Copied";
-  }
+  // Not the clipboard API, which is absent over plain HTTP, as on a lab's network.
+  button.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
 });
