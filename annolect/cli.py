@@ -1,7 +1,6 @@
 """The entry point of `annolect` and `manage.py`."""
 
 import ast
-import gc
 import io
 import os
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 import annotation
 from annolect import __version__
 from annolect.errors import UserError
+from annolect.startup import start_django
 
 COMMANDS = Path(annotation.__file__).parent / "management" / "commands"
 
@@ -26,15 +26,9 @@ def overview() -> str:
 
 
 def run(argv: list[str]) -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annolect.settings")
-    gc.disable()  # imports make no garbage, and looking for it would take a sixth of the start
-    import django
+    start_django()
     from django.core.management import execute_from_command_line, get_commands
 
-    django.setup()
-    gc.freeze()
-    gc.set_threshold(50_000)  # loads and exports make millions of short-lived dicts, and no cycles
-    gc.enable()
     if argv[0] != "help" and argv[0] not in get_commands():
         hints = get_close_matches(argv[0], [path.stem for path in COMMANDS.glob("[a-z]*.py")], n=1)
         hint = f"Did you mean `{hints[0]}`?" if hints else "`annolect --help` lists them."

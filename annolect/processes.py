@@ -1,6 +1,5 @@
 """What the processes that `serve` starts run. Each is a fresh interpreter, in which Django is not yet set up."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -10,6 +9,8 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from multiprocessing.connection import Connection
 from typing import Any
+
+from annolect.startup import start_django
 
 WORKER_NICENESS = 10
 serving = False  # whether this is one of the web processes
@@ -58,11 +59,7 @@ def web() -> Callable[..., Any]:
 def _background() -> None:
     _end_with_parent()
     lower_priority()
-    import django
-
-    django.setup()
-    gc.freeze()
-    gc.set_threshold(50_000)  # as for commands
+    start_django()
 
 
 def worker() -> None:
