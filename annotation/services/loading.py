@@ -20,7 +20,7 @@ from annotation.tables import Row, read_rows
 from annotation.tables.cells import GAPS, lookalikes
 from annotation.tables.items import Contents, Source
 from annotation.tables.layout import Reading
-from annotation.tables.rows import Progress, listed, quoted
+from annotation.tables.rows import Progress, listed, printable, quoted
 from annotation.templating import plural
 
 CONFLICTS = ("stop", "keep", "replace")
@@ -94,6 +94,7 @@ def files_load(
     progress: Progress | None = None,
 ) -> Loaded:
     """Load (name, path) pairs together, in any order. An unsaved study is made only if the load is sound."""
+    files = [(printable(name), path) for name, path in files]
     reading, names, share = reading or Reading(), [name for name, _ in files], 60 / max(len(files), 1)
     sources = [
         (name, read_rows(path, sheet=reading.sheet, progress=_span(progress, place * share, (place + 1) * share)))

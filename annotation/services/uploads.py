@@ -20,7 +20,7 @@ from annotation.services.loading import files_load
 from annotation.tables import Row, TableError, read_rows
 from annotation.tables.layout import Reading
 from annotation.tables.readers import check_file_size
-from annotation.tables.rows import Progress
+from annotation.tables.rows import Progress, printable
 
 PART_BYTES = 2 * 2**20
 SAMPLE_ROWS, SAMPLE_BYTES = 200, 2**20
@@ -29,7 +29,7 @@ QUICK_BYTES = 200_000  # up to here, a load is done before a worker would have p
 
 def upload_store(study: Study, file: "File[Any]", sheet: str = "") -> Upload:
     """Refuses a file whose first rows cannot be read."""
-    name = "".join(char for char in Path(file.name or "").name if char.isprintable())[-255:] or "upload"
+    name = printable(Path(file.name or "").name)[-255:] or "upload"
     check_file_size(file.size)
     with _copy(name, file.chunks(PART_BYTES)) as path:
         upload = study.uploads.create(name=name, size=file.size, sheet=sheet, sample=_sample(path, sheet))

@@ -10,7 +10,8 @@ import orjson
 
 WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
 NUMERAL = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,15}|,[0-9]{1,2})?(?:e[-+]?[0-9]{1,2})?")
-GAPS = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-"})  # how programs and people write a missing value
+# How programs and people write a missing value.
+GAPS = frozenset({"na", "n/a", "nan", "null", "none", "-", "#n/a", "#div/0!", "#ref!", "#value!"})
 HARMLESS = re.compile(r"[-+]|[-+](?:[0-9]*\.)?[0-9]+(?:[eE][-+]?[0-9]+)?")
 RISKY = re.compile(r"(?:' ?)*[-=+@]")
 RISKY_STARTS = frozenset("-=+@' \t\r\n")

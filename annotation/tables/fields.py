@@ -132,7 +132,11 @@ def json_object(value: Any) -> dict[str, Any]:
 
 
 def words(value: Any) -> list[str]:
-    """A list of texts, or one text with a line, bar, semicolon or comma between them."""
+    return [word for word in entries(value) if word]
+
+
+def entries(value: Any) -> list[str]:
+    """A list of texts, or one text with a line, bar, semicolon or comma between them. Blanks keep their places."""
     value = structure(value)
     if isinstance(value, dict):
         value = list(value["text"] if isinstance(value.get("text"), list) else value.values())
@@ -141,7 +145,7 @@ def words(value: Any) -> list[str]:
         if value[:2] in ('["', "['"):
             raise ValueError(f'{quoted(value)} is not a JSON list such as ["yes", "no"].')
         value = value.split(next((mark for mark in "\n|;" if mark in value), ","))
-    return [word for word in map(scalar, value) if word]
+    return list(map(scalar, value))
 
 
 def options(value: Any) -> list[str]:

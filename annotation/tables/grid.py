@@ -6,11 +6,13 @@ from itertools import chain, islice
 from statistics import median_high
 
 from annotation.tables import limits
-from annotation.tables.columns import count_known
+from annotation.tables.cells import NUMERAL
+from annotation.tables.columns import count_known, fold
 from annotation.tables.rows import Row, TableError, quoted
 
 Line = tuple[int, list[str]]
 SAMPLE = 40
+TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average"})
 
 
 def extent(cells: Sequence[str]) -> int:
@@ -52,8 +54,11 @@ def grid_rows(lines: Iterator[Line]) -> Iterator[Row]:
     names = name_columns(header, number)
     width = len(names)
     margin = next(place for place in range(width) if any(any(cells[place : place + 1]) for _, cells in sample[start:]))
+    # Raters A and B may give the labels A and B. Otherwise the header recurs where files were joined end to end.
+    may_be_data = set().union(*(cells for _, cells in sample[start:] if cells != header)).issuperset(header)
+    cells = header
     for number, cells in chain(sample[start + 1 :], lines):
-        if cells == header:  # files that were joined end to end
+        if cells == header and not may_be_data:
             continue
         if len(cells) < width:
             cells += [""] * (width - len(cells))
@@ -68,3 +73,12 @@ def grid_rows(lines: Iterator[Line]) -> Iterator[Row]:
             if not values[name]:
                 del values[name]
         yield Row(number, values)
+    if not any(name.startswith(("label:", "value:")) for name in names):  # a wide export's last item may be "mean"
+        _refuse_total(cells, number)
+
+
+def _refuse_total(last: list[str], number: int) -> None:
+    name, *rest = filter(None, last)
+    if fold(name) in TOTALS and rest and all(map(NUMERAL.fullmatch, rest)):
+        cause = f"{quoted(name)} seems to sum up the rows above it. Delete that row; or, if it is data, move it up."
+        raise TableError(cause, number)

@@ -40,13 +40,27 @@ def read_ratings(
         return _long(chain(sample, rows), _long_fields(columns, fields))
     if item := fields.get("item") or item_column(sample, columns, raters):
         fields["item"] = item
-    return _wide(chain(sample, rows), fields, rater_columns(sample, columns, fields, raters))
+    later = rows if raters else no_new_columns(rows, columns)
+    return _wide(chain(sample, later), fields, rater_columns(sample, columns, fields, raters))
 
 
 def columns_of(rows: Sequence[Row]) -> list[str]:
     if columns := list(dict.fromkeys(chain.from_iterable(row.values for row in rows))):
         return columns
     raise TableError("The file has no rows below its header.")
+
+
+def no_new_columns(rows: Iterator[Row], columns: Sequence[str]) -> Iterator[Row]:
+    """The rest of a wide table, whose raters were told from its first rows. In JSON, a later row may bring another."""
+    known = set(columns)
+    for row in rows:
+        if not known.issuperset(row.values):
+            cause = (
+                f"is in none of the first {SAMPLE:,} rows, which tell who the raters are. Add it to the first row, "
+                "as null if it is empty there."
+            )
+            raise TableError(cause, row.number, min(row.values.keys() - known))
+        yield row
 
 
 def split_raters(columns: Sequence[str], mapping: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:

@@ -45,6 +45,8 @@ class Recorder:
                 self.empty_files.append(file)  # such as the export of a study with no reviews
                 return
             self._survey(sample)
+            if self.raters and not self.given.mapping.get("rater"):
+                rows = ratings.no_new_columns(rows, ratings.columns_of(sample))
             for row in chain(sample, rows):
                 try:
                     yield from self._records(row)
@@ -158,19 +160,21 @@ class Recorder:
         if layout.option_columns or isinstance(values.get(layout.fields.get("options", "")), dict):
             _read_letters(layout, values, record)
         if "gold" in item:
-            self._read_position(layout, values[layout.fields["gold"]], item)
+            self._read_position(layout, values, item)
         return record
 
-    def _read_position(self, layout: Layout, given: Any, item: dict[str, Any]) -> None:
+    def _read_position(self, layout: Layout, values: Mapping[str, Any], item: dict[str, Any]) -> None:
         """Benchmarks often give the answer as an index into the options."""
         how, column, options = self.given.gold_as, layout.fields["gold"], item.get("options") or self.shared_options
+        given = values[column]
         if how in ("from-0", "from-1"):
-            places = {str(place): option for place, option in enumerate(options, int(how[-1]))}
-            if plain_number(item["gold"]) not in places:
+            written = _options_as_written(layout, values) if "options" in item else options
+            places = {str(place): option for place, option in enumerate(written, int(how[-1]))}
+            if not (gold := places.get(plain_number(fields.scalar(given)))):
                 raise TableError(
                     f"{quoted(given)} is no position among the item's {len(options)} options.", column=column
                 )
-            item["gold"] = places[plain_number(item["gold"])]
+            item["gold"] = gold
         elif (
             not how
             and type(given) is int
@@ -268,6 +272,12 @@ def _is_note(values: Mapping[str, Any], record: Record) -> bool:
 def _keep(part: dict[str, Any], values: dict[str, Any], name: str) -> None:
     if values:
         part[name] = values | part.get(name, {})
+
+
+def _options_as_written(layout: Layout, values: Mapping[str, Any]) -> list[str]:
+    """Blank ones included, since a position counts them."""
+    own = values.get(layout.fields.get("options", ""))
+    return fields.entries(own or [values[column] for column in layout.option_columns])
 
 
 def _read_letters(layout: Layout, values: Mapping[str, Any], record: Record) -> None:

@@ -55,6 +55,11 @@ def quoted(value: object) -> str:
     return f'"{text[:60]}…"' if len(text) > 60 else f'"{text}"'
 
 
+def printable(name: str) -> str:
+    """A file's name, without control characters or bytes that are not UTF-8, which a database would refuse."""
+    return "".join(filter(str.isprintable, name))
+
+
 def listed(values: Any, most: int = 12) -> str:
     values = list(values)
     return ", ".join(map(quoted, values[:most])) + (f" and {len(values) - most:,} more" if len(values) > most else "")

@@ -154,3 +154,22 @@ def test_a_file_full_of_faults_is_refused_after_the_first_twenty(read):
     with pytest.raises(UserError) as caught:
         read("id,prompt,options\n" + "".join(f"i{n},A,x\n" for n in range(500)))
     assert len(caught.value.faults) == 20
+
+
+@pytest.mark.parametrize(
+    ("content", "gold_as", "gold"),
+    [
+        ("prompt,option_1,option_2,option_3,answer\n1 + 2?,2,3,0,1", "from-0", "3"),
+        ("prompt,option_1,option_2,answer\nCapital?,Paris,Rome,2", "from-1", "Rome"),
+        ([{"prompt": "Which?", "choices": [None, "one", "two", "all"], "answer": 2}], "from-0", "two"),
+        ("prompt,options,answer\nWhich?,a||c|d,3", "from-1", "c"),
+        ("prompt,A,B,C,D,answer\nWhich?,,b,c,d,2", "from-1", "b"),
+    ],
+)
+def test_a_position_counts_the_options_as_the_file_lists_them(read, content, gold_as, gold):
+    assert read(content, gold_as=gold_as)[0]["gold"] == gold
+
+
+def test_a_position_that_names_a_blank_option_is_refused(read):
+    with pytest.raises(UserError, match="no position"):
+        read([{"prompt": "Which?", "choices": [None, "one", "two"], "answer": 0}], gold_as="from-0")

@@ -1,7 +1,9 @@
+import json
+
 import pytest
 
 from annotation.tables import TableError
-from annotation.tables.ratings import read_ratings
+from annotation.tables.ratings import SAMPLE, read_ratings
 
 EXPECTED = [("a", "ana", "1"), ("a", "ben", "0"), ("b", "ana", "0"), ("c", "ana", "1"), ("c", "ben", "1")]
 
@@ -49,3 +51,28 @@ def test_missing_parts_are_named(read):
         read("item,rater,sentiment\na,ana,good")
     with pytest.raises(TableError, match='Row 2, column "rater": is blank'):
         read("item,rater,label\na,,good")
+
+
+def test_a_row_of_ratings_that_reads_like_the_header_counts(read):
+    assert len(read("A,B\nA,A\nA,B\nB,B")) == 6
+
+
+def test_the_header_of_a_file_that_was_joined_on_is_no_rating(read):
+    assert read("Patient,ana,ben\na,1,0\nb,0,\nPatient,ana,ben\nc,1,1") == EXPECTED
+
+
+@pytest.mark.parametrize("prefix", ["", "label:"])
+def test_a_rater_who_first_appears_far_down_is_not_dropped(tmp_path, prefix):
+    rows = [
+        {"item": n, f"{prefix}ana": n % 2, f"{prefix}{'ben' if n < SAMPLE else 'cy'}": 1} for n in range(SAMPLE + 1)
+    ]
+    (tmp_path / "f.json").write_text(json.dumps(rows))
+    with pytest.raises(TableError, match=f'Row 1001, column "{prefix}cy": is in none of the first 1,000 rows'):
+        list(read_ratings(tmp_path / "f.json"))
+
+
+def test_a_row_of_totals_is_not_counted_as_an_item(read):
+    with pytest.raises(TableError, match='Row 4: "Total" seems to sum up'):
+        read("item,ana,ben\na,1,2\nb,2,2\nTotal,3,4")
+    assert len(read("item,ana,ben\na,1,2\ntotal,3,4\nb,2,2")) == 6
+    assert len(read("item,label:ana,label:ben\na,1,2\ntotal,3,4")) == 4
