@@ -100,6 +100,7 @@ def batch_hide(batch: Batch) -> None:
 
 def batch_remove(batch: Batch, progress: Progress | None = None) -> None:
     batch_hide(batch)
+    _recount_older_items(batch)
     try:
         in_short_transactions(_delete_steps(batch, progress), [batch.pk], Batch.State.REMOVING)
     except TakenOver:
@@ -137,11 +138,16 @@ def batch_recover(batch: Batch, silence: timedelta = ABANDONED) -> None:
 
 
 def batch_settle(batch: Batch) -> None:
-    """Count a published batch's labels against the places of the items that were there before it."""
-    labels = Label.objects.filter(batch=batch, item__batch_id__lt=batch.pk)
-    if Study.objects.filter(pk=batch.study_id, labels_per_item__isnull=False).exists():
-        places_recount(batch.study, labels.values_list("item_id", flat=True).distinct())
+    """The last step of a load, once the batch is published."""
+    _recount_older_items(batch)
     Batch.objects.filter(pk=batch.pk).exclude(state__in=Batch.HIDDEN).update(heartbeat=None)
+
+
+def _recount_older_items(batch: Batch) -> None:
+    """The places that its labels take, or give back, on the items that were there before it."""
+    labels = Label.objects.filter(batch=batch, item__batch_id__lt=batch.pk)
+    if study := Study.objects.filter(pk=batch.study_id, labels_per_item__isnull=False).first():
+        places_recount(study, labels.values_list("item_id", flat=True).distinct())
 
 
 def in_short_transactions(steps: Iterator[object], batch_ids: Sequence[int] = (), state: str = "") -> None:
@@ -162,7 +168,7 @@ def _delete_steps(batch: Batch, progress: Progress | None) -> Iterator[None]:
     done, total = 0, batch.source.get("rows", batch.size)
     for model in (Review, Label, Prediction, Item):
         for ids in _chunks(model.objects.filter(batch=batch)):
-            yield from _delete_rows(batch, model, ids)
+            yield from _delete_rows(model, ids)
             done += len(ids)
             if progress:
                 progress(done, max(done, total))
@@ -175,16 +181,12 @@ def _chunks(rows: QuerySet[Any]) -> Iterator[list[int]]:
     return iter(lambda: list(rows.values_list("pk", flat=True)[:DELETE_CHUNK]), [])
 
 
-def _delete_rows(batch: Batch, model: Any, ids: list[int]) -> Iterator[None]:
+def _delete_rows(model: Any, ids: list[int]) -> Iterator[None]:
     """What hangs on the rows goes first, in chunks of its own: a cascade could take thousands in one step."""
     for dependant, field in DEPENDANTS.get(model, ()):
         for some in _chunks(dependant.objects.filter(**{f"{field}__in": ids})):
-            yield from _delete_rows(batch, dependant, some)
-    rows = model.objects.filter(pk__in=ids)
-    freed = set(rows.exclude(item__batch=batch).values_list("item_id", flat=True)) if model is Label else ()
-    rows.only("pk").delete()
-    if freed:
-        places_recount(batch.study, freed)
+            yield from _delete_rows(dependant, some)
+    model.objects.filter(pk__in=ids).only("pk").delete()
     yield
 
 

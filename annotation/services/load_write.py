@@ -178,6 +178,9 @@ class Writer:
         return self.raters[answer["rater"]].pk, (State.SKIPPED if answer.get("skipped") else State.DONE).value, 1, saved
 
     def _publish(self) -> None:
+        # First, so that members are locked before items, as in a `turn`.
+        items_change = any(model is Item for model, _, _ in self.plan.replaced)
+        queues_reset(self.study, only_grown=not (self.raters or items_change))
         for model, pk, values in self.plan.replaced:
             (_replace_item if model is Item else _replace_prediction)(pk, values)
         self._choose_for_review()
@@ -185,7 +188,6 @@ class Writer:
             # The batch with the answers keeps its heartbeat until `batch_settle` has counted them.
             beat = timezone.now() if key == ("", "") else None
             Batch.objects.filter(pk=batch.pk).update(state=Batch.State.OPEN, heartbeat=beat)
-        queues_reset(self.study, only_grown=not self.raters)
 
     def _choose_for_review(self) -> None:
         """As an export says; or else the first run with rationales, in a study that people have not begun."""
@@ -233,7 +235,8 @@ def _refit(item: Item) -> None:
     except ValueError as error:
         raise UserError(f"Nothing was loaded: the new options of {quoted(item)} do not fit: {error}") from None
     item.votes = item.evidence and votes(item.evidence, item.options)
-    item.places = item.study.places if item.kind == Kind.REGULAR else UNLIMITED
+    places = item.study.places if item.kind == Kind.REGULAR else UNLIMITED
+    item.places = places if item.prompt or item.evidence else 0
 
 
 def _replace_prediction(pk: int, values: dict[str, Any]) -> None:

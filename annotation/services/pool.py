@@ -62,7 +62,8 @@ def label_hand_out(member: Member) -> Label | None:
             return _open_label(member, item_id)
         still_open = set(Item.objects.filter(pk__in=member.queue, places__gt=0).values_list("pk", flat=True))
         if member.expected is not None:
-            member.expected -= 1 + len(member.queue) - len(still_open)
+            gone = 1 + len(member.queue) - len(still_open)  # some may have gone before `expected` was counted
+            member.expected = max(member.expected - gone, member.position + len(still_open))
         member.queue = [pk for pk in member.queue if pk in still_open]
     return None
 

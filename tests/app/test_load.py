@@ -7,7 +7,7 @@ from django.db import connection
 from annolect.errors import UserError
 from annotation.models import Item, Label, Prediction, Review, Study
 from annotation.models.studies import UNLIMITED
-from annotation.services.loading import items_load
+from annotation.services.loading import files_load, items_load
 from tests.app.loads import ITEMS, load, many_items
 
 
@@ -251,3 +251,23 @@ def test_the_planner_learns_of_a_large_load(study):
     with connection.cursor() as cursor:
         cursor.execute("SELECT reltuples FROM pg_class WHERE relname IN ('annotation_item', 'annotation_label')")
         assert cursor.fetchall() == [(3000,), (3000,)]
+
+
+def test_a_rater_who_first_appears_far_down_a_wide_table_is_not_taken_for_meta(study):
+    rows = [{"item": n, "ana": n % 2, "ben" if n < 1000 else "cy": 1} for n in range(1001)]
+    with pytest.raises(UserError, match='row 1001, column "cy": is in none of the first 1,000 rows'):
+        load(study, rows)
+    rows[0]["cy"] = None
+    assert load(study, rows).counts["labels"]["new"] == 2002
+
+
+def test_new_options_do_not_put_an_item_without_text_into_the_pool(study):
+    load(study, "id,options,gold\na,x|y,x")
+    load(study, "id,options\na,x|y|z", conflicts="replace")
+    assert Item.objects.values_list("options", "places").get() == (["x", "y", "z"], 0)
+
+
+def test_a_file_whose_name_is_not_utf8_loads(study, tmp_path):
+    (path := tmp_path / "f").write_text("item,prediction\na,yes\nb,no")
+    files_load(study, [("caf\udce9.csv", path)])
+    assert (study.batches.get().name, study.runs.get().name) == ("caf.csv", "caf")

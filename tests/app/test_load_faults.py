@@ -2,9 +2,10 @@
 
 import sqlite3
 import subprocess
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 
 import pytest
@@ -15,8 +16,11 @@ from annolect.errors import UserError
 from annotation.models import Batch, Item, Label
 from annotation.services import batches, load_write
 from annotation.services.exports import export_counts
+from annotation.services.places import places_recount
+from annotation.services.pool import place_take
+from annotation.services.turns import turn
 from annotation.tasks.jobs import clear_up
-from tests.app.loads import load, many_items
+from tests.app.loads import ITEMS, load, many_items
 from tests.live import MANAGE, Server
 
 
@@ -95,3 +99,66 @@ def test_after_a_kill_the_same_command_loads_the_file_whole(tmp_path):
     assert ask("SELECT state FROM annotation_batch") == [("loading",)]
     assert "Items: 25,000 new" in home.run("load", "big", path)
     assert ask("SELECT count(*), count(DISTINCT batch_id) FROM annotation_label") == [(25_000, 1)]
+
+
+@contextmanager
+def someone_taking(item, member, after=()):
+    """Gives a function that begins their turn. They reach for the item once another connection is waiting for them."""
+    begun = threading.Event()
+
+    def take():
+        with closing(connection), turn(member), connection.cursor() as cursor:
+            for other in after:
+                place_take(other.pk)
+            begun.set()
+            for _ in range(500):
+                cursor.execute("SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))")
+                if cursor.fetchone():
+                    break
+                time.sleep(0.01)
+            return place_take(item.pk)
+
+    def begin():
+        if not taking:
+            taking.append(threads.submit(take))
+            begun.wait(5)
+
+    with ThreadPoolExecutor(1) as threads:
+        taking = []
+        yield begin
+        assert taking[0].result()
+
+
+needs_row_locks = pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one writer at a time")
+
+
+@needs_row_locks
+def test_replacing_gold_does_not_deadlock_with_labelling(transactional_db, study, annotator):
+    load(study, ITEMS)
+    study.members.update(expected=2)
+    with someone_taking(Item.objects.get(key="a"), annotator) as begin:
+        load(study, "id,gold\na,no", conflicts="replace", progress=lambda *_: begin())
+    assert Item.objects.get(key="a").gold == "no"
+
+
+@needs_row_locks
+def test_removing_loaded_labels_does_not_deadlock_with_labelling(transactional_db, study, annotator):
+    study.labels_per_item = 1
+    study.save()
+    load(study, ITEMS, "item,value\na,yes")
+    (batch,) = load(study, "item,rater,label,contradicts\na,ana,yes,no").batches
+    with someone_taking(Item.objects.get(key="a"), annotator) as begin:
+        batches.batch_remove(batch, lambda *_: begin())
+    assert not Label.objects.exists()
+
+
+@needs_row_locks
+def test_a_recount_does_not_deadlock_with_someone_who_holds_one_item_and_wants_another(
+    transactional_db, study, annotator
+):
+    load(study, ITEMS)
+    first, second = Item.objects.order_by("pk")
+    with someone_taking(first, annotator, after=[second]) as begin:
+        begin()
+        places_recount(study, [first.pk, second.pk])
+    assert Item.objects.get(pk=second.pk).places == study.places

@@ -13,6 +13,7 @@ from annotation.services import pool
 from annotation.services.places import places_recount, queues_reset
 from annotation.services.progress import progress_of
 from tests.app.annotating import Annotator
+from tests.app.loads import load
 from tests.cast import add_items, add_member, add_run
 
 
@@ -227,3 +228,30 @@ def test_skipping_passes_no_check_and_is_flagged(study):
     for position in range(1, 5):
         one.post(f"label/{position}/", skip=1, comment="no")
     assert progress_of(study).people[0].flags == ["failed 1 of 1 checks", "skips most"]
+
+
+def test_items_that_are_taken_while_the_pool_is_counted_are_passed_over(study, monkeypatch):
+    configure(study, labels_per_item=1)
+    add_items(study, 5)
+    count = pool._expected
+
+    def after_others(member):
+        study.items.exclude(pk=member.queue[0]).update(places=0)
+        return count(member)
+
+    monkeypatch.setattr(pool, "_expected", after_others)
+    assert person(study, "a").get().status_code == 200
+    assert Label.objects.get().state == "open"
+
+
+def test_an_item_that_becomes_practice_leaves_the_queues(study):
+    configure(study, round_size=1)
+    add_items(study, 250)
+    one = person(study, "a")
+    one.get()
+    one.member.refresh_from_db()
+    queued = study.items.get(pk=one.member.queue[-1])
+    load(study, f"id,item_kind\n{queued.key},practice", conflicts="replace")
+    one.label(1)
+    one.lock()
+    assert one.open_label().item.kind == Kind.REGULAR
