@@ -49,7 +49,7 @@ def label(request: HttpRequest, member: Member, position: int) -> HttpResponse:
     post = request.POST
     try:
         saved, following = label_save(
-            member, position, value=post.get("value"), confidence=post.get("confidence", ""), **_common(post)
+            member, position, value=post.get("value"), confidence=post.get("confidence", ""), **_common(post, member)
         )
     except Conflict as conflict:
         shown = open_labels(member).filter(position=position, state=State.DONE).first()
@@ -74,7 +74,7 @@ def review(request: HttpRequest, member: Member, position: int) -> HttpResponse:
     contradicts = {"yes": True, "no": False}.get(post.get("contradicts", ""))
     try:
         review_save(
-            member, position, contradicts=contradicts, kinds=post.getlist("kinds"), spans=spans, **_common(post)
+            member, position, contradicts=contradicts, kinds=post.getlist("kinds"), spans=spans, **_common(post, member)
         )
     except Conflict as conflict:
         return _show(
@@ -87,6 +87,7 @@ def review(request: HttpRequest, member: Member, position: int) -> HttpResponse:
 @require_POST
 def lock(request: HttpRequest, member: Member, number: int) -> HttpResponse:
     try:
+        _check_sender(request.POST, member)
         round_lock(member, number)
     except Conflict as conflict:
         return _show(request, member, step_current(member), conflict=str(conflict))
@@ -113,7 +114,14 @@ def prompt(request: HttpRequest, member: Member, stage: str, position: int) -> H
     return render(request, "work/prompt.html", {"text": text})
 
 
-def _common(post: QueryDict) -> dict[str, Any]:
+def _check_sender(post: QueryDict, member: Member) -> None:
+    """Each person has their own item at a position, so another's page would put its answer on the wrong one."""
+    if post.get("member", str(member.pk)) != str(member.pk):
+        raise Conflict("This browser is now signed in as someone else, so that was not saved. This is their work.")
+
+
+def _common(post: QueryDict, member: Member) -> dict[str, Any]:
+    _check_sender(post, member)
     try:
         seconds = float(post.get("seconds", "")) if post.get("seconds") else None
         version = int(post.get("version", "")) if post.get("version") else None

@@ -18,7 +18,7 @@
   });
 
   // What was chosen but not yet saved outlives a reload, and going back and forth.
-  const draftKey = (form) => `${form.getAttribute("action")}@${form.elements.version.value}`;
+  const draftKey = (form) => `${form.elements.member.value}${form.getAttribute("action")}@${form.elements.version.value}`;
   const draftFields = (form) => [...form.querySelectorAll(".choice input, textarea, [name=spans]")];
   const isChoice = (field) => field.type === "radio" || field.type === "checkbox";
   work.addEventListener("input", () => {

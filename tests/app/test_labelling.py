@@ -1,10 +1,12 @@
 """Saving labels. Promise 5: acknowledged means stored, a repeat changes nothing, and revisions are kept."""
 
+import re
+
 import pytest
 
-from annotation.models import Label, Revision
+from annotation.models import Label, Review, Revision
 from tests.app.annotating import Annotator
-from tests.cast import add_items, add_member
+from tests.cast import add_items, add_member, add_run
 
 
 @pytest.fixture
@@ -130,3 +132,33 @@ def test_consent_comes_before_any_item(study, ann):
 def test_an_erased_person_s_pseudonym_is_never_given_again(study):
     add_member(study, "first").delete()
     assert add_member(study, "second").pseudonym == "rater-2"
+
+
+def test_a_tab_left_open_by_someone_else_answers_and_locks_nothing(study, ann):
+    def sender(page):
+        return dict(re.findall(r'name="(member)" value="([^"]+)"', page.text))
+
+    add_run(study)
+    other = Annotator(add_member(study, "bob"))
+    theirs = sender(other.get())
+    refused = ann.label(1, version=0, **theirs)
+    assert (refused.status_code, "someone else" in refused.text) == (409, True)
+    assert ann.label(1, version=0, **sender(refused)).status_code == 200
+    assert ann.member.labels.get(position=1).version == 1
+    for one in (ann, other):
+        one.label_all()
+    assert ann.post("lock/1/", **sender(other.get())).status_code == 409
+    ann.lock()
+    assert ann.post("review/1/", contradicts="no", **sender(other.lock())).status_code == 409
+    assert not Review.objects.counted().exists()
+
+
+@pytest.mark.parametrize("position", [0, 2**31, 10**30])
+def test_a_position_far_out_of_range_is_no_fault(ann, position):
+    for stage in ("label", "review"):
+        assert {ann.get(f"{stage}/{position}/{back}").status_code for back in ("", "?back")} == {200}
+        assert ann.get(f"{stage}/{position}/prompt/").status_code == 404
+    assert ann.label(position).status_code == 409
+    assert ann.label(1, version=position + 1).status_code == 409
+    assert ann.post(f"review/{position}/", contradicts="no").status_code == 409
+    assert ann.post(f"lock/{position + 2}/").status_code == 409

@@ -136,3 +136,13 @@ def test_right_to_left_text_with_thirty_options_fits_and_every_option_has_a_key(
     for option, radio in zip(THIRTY, page.locator("[name=value]").all(), strict=True):
         press(page, radio.get_attribute("aria-keyshortcuts"))
         assert page.input_value("[name=value]:checked") == option
+
+
+def test_a_draft_is_not_shown_to_the_next_person_at_the_computer(server, join):
+    page = join("text")
+    page.fill("[name=comment]", "mine")
+    page.context.clear_cookies()
+    page.goto(server.links["text"].pop())
+    with page.expect_navigation():
+        page.press("[autofocus]", "Enter")
+    assert page.input_value("[name=comment]") == ""
