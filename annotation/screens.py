@@ -27,7 +27,7 @@ def label_context(member: Member, label: Label) -> dict[str, Any]:
     return {
         "answer": _own(label, "value", "confidence"),
         "facts": facts,
-        "options": list(zip(facts.options, names, option_keys(names), strict=True)),
+        "options": list(zip(facts.options, names, option_keys(names, tuple(facts.options)), strict=True)),
         "number": number,
         "total": total,
         "practice": practice,

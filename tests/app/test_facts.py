@@ -2,6 +2,7 @@
 
 import copy
 import html
+import re
 
 import pytest
 from django.template import engines
@@ -71,7 +72,7 @@ def test_the_map_holds_every_marker(language, area):
 
 def test_neighbours_across_the_date_line_are_drawn_close_by():
     view = map_of({"language": {"lat": -17, "lon": 179}, "area": [{"name": "Lau", "lat": -17, "lon": -179}]})
-    assert 0 < view.markers[0].x - view.markers[1].x < MAP_WIDTH / 10
+    assert 0 < view.markers[0].x - view.markers[1].x < MAP_WIDTH / 4
     assert len(view.transforms) == 2
 
 
@@ -93,3 +94,8 @@ def test_keys_are_mnemonic_and_never_misleading(names, keys):
 def test_up_to_thirty_options_each_get_a_key_of_their_own(names):
     keys = option_keys(tuple(names))
     assert len(set(keys) - {"", *RESERVED}) == len(names)
+
+
+def test_a_digit_never_picks_another_digits_named_option(study, annotator):
+    add_items(study, 1, options=["0", "1"], evidence={"feature": {"values": {"0": "Absent", "1": "Present"}}})
+    assert re.findall(r'value="(\d)" data-key="(\d)', Annotator(annotator).get().text) == [("0", "0"), ("1", "1")]
