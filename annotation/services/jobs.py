@@ -48,11 +48,10 @@ def job_enqueue(job: Job) -> None:
 
 
 def job_await(job: Job) -> None:
-    """Refresh the job once it ends, or else when its progress has had time to change."""
+    """Wait until the job ends, or else until its progress has had time to change."""
     deadline = time.monotonic() + BEAT_SECONDS
     while _UNFINISHED.rows(pk=job.pk) and time.monotonic() < deadline:
         time.sleep(LOOK_SECONDS)
-    job.refresh_from_db()
 
 
 def job_run(pk: int, attempt: int) -> None:

@@ -88,3 +88,9 @@ def test_forgotten_uploads_are_cleared_after_a_day(study):
     Upload.objects.filter(pk=old.pk).update(created=timezone.now() - timedelta(hours=25))
     clear_up.call()
     assert list(Upload.objects.all()) == [new]
+
+
+def test_a_job_that_is_deleted_while_its_page_waits_is_not_found(study, admin, monkeypatch):
+    job = job_start(study, "Rename", rename, title="A")
+    monkeypatch.setattr(jobs.time, "sleep", lambda seconds: Job.objects.all().delete())
+    assert client_for(admin.user).get(job.url, headers={"HX-Request": "true"}).status_code == 404
