@@ -16,6 +16,11 @@ def literal(value: object) -> str:
     return connections[DEFAULT_DB_ALIAS].schema_editor().quote_value(value)
 
 
+def has_grown(before: int, after: int) -> bool:
+    """Whether a count of new rows has passed 1,024, or a further power of four: time for `statistics_refresh`."""
+    return any(before < 4**power <= after for power in range(5, 16))
+
+
 def statistics_refresh(*tables: type[models.Model]) -> None:
     """Tell PostgreSQL's planner of rows that came in bulk. Until it next looks, it would scan whole studies."""
     connection = connections[DEFAULT_DB_ALIAS]

@@ -11,7 +11,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from annolect.errors import UserError
-from annotation.db import insert_rows, statistics_refresh, to_json
+from annotation.db import has_grown, insert_rows, statistics_refresh, to_json
 from annotation.models import Batch, Item, Kind, Label, Member, Prediction, Review, Run, State, Study
 from annotation.models.items import shuffle_key
 from annotation.models.people import Adjudication
@@ -24,7 +24,6 @@ from annotation.tables.rows import Progress, quoted
 from typology.record import votes
 
 ITEM = "study batch key kind shuffle places gold options votes meta extra question system prompt evidence".split()  # noqa: SIM905
-GROWN = [4**power for power in range(1, 10)]  # chunks written
 # Field of the record -> the model's field, and its value where the file gives none.
 ANSWER = {"comment": ("comment", ""), "seconds": ("seconds", None), "round": ("round", 1)}
 ANSWER |= {"by_suspicion": ("by_suspicion", False)}
@@ -94,7 +93,8 @@ class Writer:
         for done, chunk in enumerate(self.plan.chunks(), 1):
             yield from self._write_chunk(chunk)
             progress(done, self.plan.length)
-            if done in GROWN or done == self.plan.length > GROWN[0]:
+            before = 0 if done == self.plan.length else (done - 1) * CHUNK_RECORDS  # once more at the end
+            if has_grown(before, done * CHUNK_RECORDS):
                 statistics_refresh(Item, Prediction, Label, Review)
         self._publish()
 

@@ -18,7 +18,8 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from annolect.errors import UserError
-from annotation.models import Item
+from annotation.db import has_grown, statistics_refresh
+from annotation.models import Item, Prediction
 from annotation.models.runs import Execution, Lane
 from annotation.services.knowledge import kb_named
 from annotation.services.run_jobs import Claimed, job_of
@@ -101,6 +102,8 @@ class LaneStore:
             changes: dict[str, Any] = {"message": ""} if now["state"] == Execution.State.RUNNING else {}
             changes.update(input_tokens=self.input_tokens, output_tokens=self.output_tokens)
             self.row.update(done=done, failed=failed, **changes)
+        if has_grown(now["done"], done):
+            statistics_refresh(Prediction)
         self.opening_failures = failed if failed == done else 0
         self._held.difference_update(keys)
         self.halted |= now["state"] != Execution.State.RUNNING

@@ -6,6 +6,7 @@ from io import StringIO
 import pytest
 from django.core import serializers
 from django.core.management import call_command
+from django.db import connection
 
 from annolect.errors import UserError
 from annotation.models import Item, Prediction, Review, Run
@@ -271,3 +272,15 @@ def test_a_run_that_begins_with_nothing_but_failures_stops_once(study, mock, mon
         assert Prediction.objects.count() == 3
     predict()
     assert Prediction.objects.count() == 6
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="only PostgreSQL plans by statistics")
+def test_the_planner_learns_of_a_large_run(study):
+    add_items(study, 1100, evidence={"family": [{"name": "A", "value": "no"}]})
+    command("predict pilot --run r --backend baseline --model vote")
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT most_common_vals::text FROM pg_stats WHERE tablename LIKE %s AND attname = %s",
+            ["%_prediction", "run_id"],
+        )
+        assert cursor.fetchall() == [(f"{{{Run.objects.get().pk}}}",)]
