@@ -100,7 +100,9 @@ def _returning(member: Member, external: dict[str, str]) -> User:
 
 
 def _first_admin() -> User:
-    if admin := User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first():
+    """Never a script's account, whose tokens would end once a password was set."""
+    admins = User.objects.filter(is_superuser=True, is_active=True)
+    if admin := (admins.exclude(last_login=None) | admins.filter(tokens=None)).order_by("pk").first():
         return admin
     taken = User.objects.filter(username__iexact="admin").exists()
     return server_admin_create(f"admin-{secrets.token_hex(3)}" if taken else "admin")

@@ -124,6 +124,8 @@ def finding(found: dict[str, Estimate], level: Level) -> str:
     if level != "nominal":
         return f"{opening}; Krippendorff's {level} alpha is {phrase(found['krippendorff_alpha'])}."
     words = "" if kappa.value is None else f", conventionally read as {stats.reading(kappa.value)}"
+    if kappa.low is not None and kappa.high is not None and kappa.low < 0 < kappa.high:
+        words = ", which cannot be told from chance"
     return f"{opening}; Fleiss' kappa is {phrase(kappa)}{words}."
 
 

@@ -15,8 +15,9 @@ from annolect.errors import UserError
 from annotation.models import Role, Study
 from annotation.models.people import Invite
 from annotation.services import invites
-from annotation.services.accounts import password_set
+from annotation.services.accounts import password_set, server_admin_create
 from annotation.services.joining import LinkError, invite_find, invite_redeem
+from annotation.services.tokens import token_create
 from tests.app.joining import PASSWORD, joined, links_in, seat
 from tests.cast import client_for
 
@@ -181,6 +182,14 @@ def test_the_first_admin_link_works_once_and_until_there_is_a_password(db):
     password_set(admin, PASSWORD)
     assert invites.first_admin_link() is None
     assert Client().post(unused).status_code == 410
+
+
+def test_the_first_admin_link_leaves_a_scripts_account_alone(db):
+    token_create(server_admin_create("robot"))
+    admin = get_user(joined(invites.first_admin_link()))
+    assert admin.username == "admin"
+    token_create(admin)
+    assert get_user(joined(invites.first_admin_link())) == admin
 
 
 def test_a_server_admin_who_joins_by_an_annotators_link_stays_an_admin(study):

@@ -13,8 +13,10 @@ from statsmodels.stats import inter_rater
 from annolect.errors import UserError
 from evaluation import agreement, glance
 from evaluation.frames import Frames
+from evaluation.model import Estimate
 from evaluation.options import LEVELS
 from evaluation.ratings import FAILED, Choices
+from evaluation.sections.agreement import finding
 from evaluation.standalone import measure_agreement
 from evaluation.study import Study
 from tests.evaluation.simulate import noisy, ratings_from, ratings_of
@@ -202,3 +204,9 @@ def test_a_first_dispute_among_items_with_one_label_gives_no_kappa_under_minus_o
     found = agreement.fleiss_kappa(ratings_of([*rows, (0, "ben", "no")]))
     assert (found.value, found.n, found.reason) == (None, 1, agreement.UNLIKE_THE_REST)
     assert agreement.fleiss_kappa(ratings_of([(0, "ana", "yes"), (0, "ben", "no")])).value == -1
+
+
+@pytest.mark.parametrize(("low", "words"), [(-0.7, "cannot be told from chance"), (0.85, "almost perfect")])
+def test_kappa_gets_its_conventional_name_only_if_it_differs_from_chance(low, words):
+    found = dict.fromkeys(["raw_agreement", "fleiss_kappa"], Estimate(value=0.9, low=low, high=1.0, n=9))
+    assert finding(found, "nominal").endswith(f"{words}.")
