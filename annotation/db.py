@@ -27,10 +27,10 @@ def statistics_refresh(*tables: type[models.Model]) -> None:
     for table in tables if connection.vendor == "postgresql" else ():
         narrow = [f for f in table._meta.concrete_fields if not isinstance(f, models.TextField | models.JSONField)]
         with connection.cursor() as cursor:
-            cursor.execute(f"ANALYZE (SKIP_LOCKED) {_with_columns(table, narrow)}")
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {table_with_columns(table, narrow)}")
 
 
-def _with_columns(model: type[models.Model], fields: Iterable[Any]) -> str:
+def table_with_columns(model: type[models.Model], fields: Iterable[Any]) -> str:
     columns = ", ".join(f'"{field.column}"' for field in fields)
     return f"{model._meta.db_table} ({columns})"
 
@@ -46,7 +46,7 @@ def insert_rows(model: type[models.Model], fields: Sequence[str], rows: Iterable
     named = [model._meta._forward_fields_map[name] for name in fields]  # type: ignore[attr-defined]
     rest = [field for field in model._meta.concrete_fields if field not in named and not field.primary_key]
     defaults = tuple(field.get_db_prep_save(field.get_default(), connection) for field in rest)
-    table = _with_columns(model, named + rest)
+    table = table_with_columns(model, named + rest)
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             with connection.wrap_database_errors, cursor.copy(f"COPY {table} FROM STDIN") as copy:

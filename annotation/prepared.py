@@ -13,7 +13,7 @@ from django.db.backends.utils import CursorWrapper
 from django.db.models import Expression, Field, Model, QuerySet
 from django.db.models.sql import Query
 
-from annotation.db import literal
+from annotation.db import literal, table_with_columns
 
 M = TypeVar("M", bound=Model)
 
@@ -139,5 +139,5 @@ def _update_sql(model: type[Model], names: tuple[str, ...]) -> tuple[str, list[A
 @cache
 def _insert_sql(model: type[Model]) -> tuple[str, list[Any]]:
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
-    columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
-    return f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})", fields
+    marks = ", ".join(["%s"] * len(fields))
+    return f"INSERT INTO {table_with_columns(model, fields)} VALUES ({marks})", fields

@@ -58,7 +58,7 @@ class FileStore:
         """`items` reads the batch afresh each time that it is called, so that it is never held in memory."""
         self.items, self.path, self.shard, self.settings = items, path, shard, settings
         self.statuses: Counter[str] = Counter()
-        self.input_tokens = self.output_tokens = self.opening_failures = 0
+        self.input_tokens = self.output_tokens = 0
         self.progress: Callable[[int, int], None] | None = None
         self._total = 0
         self._columns = {"run": name, **{key: getattr(settings, key) for key in ("backend", "model", "configuration")}}
@@ -130,7 +130,10 @@ class FileStore:
     def _count(self, row: dict[str, Any]) -> None:
         self._answered.add(row["item"])
         self.statuses[row["status"]] += 1
-        self.opening_failures = 0 if self.statuses[OK] else self.statuses.total()
+
+    @property
+    def opening_failures(self) -> int:
+        return 0 if self.statuses[OK] else self.statuses.total()
 
     def estimate(self, limits: Limits) -> Estimate:
         """Reads the whole batch, so that a fault in it is found before any call is paid for."""

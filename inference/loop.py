@@ -23,9 +23,12 @@ class Store(Protocol):
 
     input_tokens: int  # spent so far, by everyone working on the run
     output_tokens: int
-    opening_failures: int  # its results so far if all of them are failures, else 0
     halted: bool  # someone has asked for the work to end
     ledger: dict[str, Any]  # the Batch API's notes
+
+    @property
+    def opening_failures(self) -> int:
+        """Its results so far if all of them are failures, else 0."""
 
     def claim(self, count: int) -> list[tuple[Any, Item]]:
         """About that many unanswered items, with their keys, that nobody else holds. Empty when there are none."""

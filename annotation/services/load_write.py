@@ -133,14 +133,13 @@ class Writer:
         meta, evidence = item.get("meta", {}), item.get("evidence")
         if loose:
             meta = {name: value for name, value in loose.items() if name not in self.plan.contents.varying} | meta
-        places = self.study.places - taken if batch.kind == Kind.REGULAR else UNLIMITED
         return (
             self.study.pk,
             batch.pk,
             key,
             batch.kind,
             shuffle_key(self.study.seed, key),
-            places if evidence or "prompt" in item else 0,
+            _places(self.study, batch.kind, taken) if evidence or "prompt" in item else 0,
             item.get("gold"),
             to_json(item["options"]),
             item.get("votes"),
@@ -202,6 +201,10 @@ class Writer:
             runs.filter(name=explained[0]).update(for_review=True)
 
 
+def _places(study: Study, kind: str, taken: int = 0) -> int:
+    return study.places - taken if kind == Kind.REGULAR else UNLIMITED
+
+
 def _json(value: Any) -> str | None:
     return None if value is None else to_json(value)
 
@@ -235,8 +238,7 @@ def _refit(item: Item) -> None:
     except ValueError as error:
         raise UserError(f"Nothing was loaded: the new options of {quoted(item)} do not fit: {error}") from None
     item.votes = item.evidence and votes(item.evidence, item.options)
-    places = item.study.places if item.kind == Kind.REGULAR else UNLIMITED
-    item.places = places if item.prompt or item.evidence else 0
+    item.places = _places(item.study, item.kind) if item.prompt or item.evidence else 0
 
 
 def _replace_prediction(pk: int, values: dict[str, Any]) -> None:

@@ -51,7 +51,7 @@ def step_after_review(member: Member) -> Label | Review | Pause:
 
 def open_labels(member: Member) -> QuerySet[Label]:
     """Those that the person may go back to."""
-    return member.labels.filter(position__gt=member.locked).select_related("item").order_by("position")
+    return member.labels.filter(position__gt=member.locked).order_by("position")
 
 
 def own_reviews(member: Member) -> QuerySet[Review]:

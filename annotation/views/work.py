@@ -98,7 +98,7 @@ def lock(request: HttpRequest, member: Member, number: int) -> HttpResponse:
 @require_GET
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
     """The open round's labels, to go back to any."""
-    page = Paginator(open_labels(member), OVERVIEW_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(open_labels(member).select_related("item"), OVERVIEW_PAGE).get_page(request.GET.get("page"))
     return _screen(request, member, "overview", {"page": page, "rows": [(row, facts_of(row.item)) for row in page]})
 
 
@@ -134,7 +134,7 @@ def _revisit(member: Member, position: int, *, back: bool = False) -> Label | Re
     """The open round's label at that position, or the next beyond it if a batch was removed; else the current step."""
     if position > member.position and not back:
         return step_current(member)
-    found = _nearest(open_labels(member), position, back)
+    found = _nearest(open_labels(member).select_related("item"), position, back)
     if found is None or barred(member) or (found.position == member.position and not found.version):
         return step_current(member)
     return found
