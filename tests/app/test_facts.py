@@ -2,6 +2,7 @@
 
 import copy
 import html
+import math
 import re
 
 import pytest
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 from annotation.facts import facts_of
 from annotation.keys import RESERVED, option_keys
-from annotation.maps import MAP_HEIGHT, MAP_WIDTH, map_of
+from annotation.maps import MAP_HEIGHT, MAP_WIDTH, MIN_MAP_DEGREES, map_of
 from annotation.models import Item
 from inference.prompts import prompt_text
 from tests.app.annotating import Annotator
@@ -72,7 +73,8 @@ def test_the_map_holds_every_marker(language, area):
 
 def test_neighbours_across_the_date_line_are_drawn_close_by():
     view = map_of({"language": {"lat": -17, "lon": 179}, "area": [{"name": "Lau", "lat": -17, "lon": -179}]})
-    assert 0 < view.markers[0].x - view.markers[1].x < MAP_WIDTH / 4
+    two_degrees = 2 * math.cos(math.radians(17)) * MAP_WIDTH / MIN_MAP_DEGREES
+    assert view.markers[0].x - view.markers[1].x == pytest.approx(two_degrees, abs=0.1)
     assert len(view.transforms) == 2
 
 

@@ -61,7 +61,7 @@ def test_real_vllm_answers_under_a_schema_and_an_overlong_prompt_fails_alone(tmp
 
 def test_without_vllm_the_install_line_is_given(out, monkeypatch):
     monkeypatch.setitem(sys.modules, "vllm", None)
-    with pytest.raises(Stopped, match=r"pip install .*vllm"):
+    with pytest.raises(Stopped, match=r"pip install '\.\[vllm\]'"):
         predict(out, text_items(1), backend="vllm")
 
 
