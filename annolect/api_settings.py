@@ -3,9 +3,9 @@
 from annolect import __version__
 
 REST_FRAMEWORK = {
-    "DEFAULT_SCHEMA_CLASS": "annotation.api.schema.OperationSchema",
+    "DEFAULT_SCHEMA_CLASS": "annotation.api.framework.schema.OperationSchema",
     "DEFAULT_THROTTLE_RATES": {"user": "1200/minute", "heavy": "60/minute"},
-    "EXCEPTION_HANDLER": "annotation.api.plumbing.explain",
+    "EXCEPTION_HANDLER": "annotation.api.framework.plumbing.explain",
     "NON_FIELD_ERRORS_KEY": "__all__",  # as in Django's forms
 }
 

@@ -64,7 +64,7 @@ def _background() -> None:
 
 def worker() -> None:
     _background()
-    from annotation.services.worker import work_forever
+    from annotation.services.ops.worker import work_forever
 
     work_forever(graceful=False)
 

@@ -109,7 +109,7 @@ LOGIN_REDIRECT_URL = "/"
 SESSION_ENGINE = "annotation.sessions"
 SESSION_COOKIE_AGE = 60 * 24 * 3600
 MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
-CSRF_FAILURE_VIEW = "annotation.views.errors.csrf_failure"
+CSRF_FAILURE_VIEW = "annotation.views.ops.errors.csrf_failure"
 # Keyed on both, so that one person's typos do not lock out a lab behind one address.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT = 8
@@ -117,7 +117,7 @@ AXES_COOLOFF_TIME = timedelta(minutes=10)
 AXES_RESET_ON_SUCCESS = True
 AXES_DISABLE_ACCESS_LOG = True
 AXES_VERBOSE = False
-AXES_LOCKOUT_CALLABLE = "annotation.views.accounts.locked_out"
+AXES_LOCKOUT_CALLABLE = "annotation.views.people.accounts.locked_out"
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

@@ -12,8 +12,8 @@ from django.shortcuts import get_object_or_404
 
 from annotation.models import Member, Role, Study
 from annotation.prepared import Param, Prepared
-from annotation.services.members import member_add
-from annotation.views.errors import problem
+from annotation.services.people.members import member_add
+from annotation.views.ops.errors import problem
 
 View = Callable[..., HttpResponseBase]
 

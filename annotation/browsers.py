@@ -10,7 +10,7 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest
 
 from annotation.models import Member
-from annotation.services.accounts import is_guest
+from annotation.services.people.accounts import is_guest
 
 
 def user_of(request: HttpRequest) -> User:

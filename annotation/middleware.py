@@ -14,7 +14,7 @@ from django.utils.deprecation import MiddlewareMixin
 from annolect.errors import UserError
 from annolect.faults import fault_in, fault_line
 from annotation.models import Member, Role
-from annotation.views.errors import problem
+from annotation.views.ops.errors import problem
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 

@@ -6,7 +6,7 @@ from time import time
 from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 
-from annotation.views.errors import problem
+from annotation.views.ops.errors import problem
 
 WINDOW = 60  # seconds
 

@@ -26,8 +26,8 @@ def fill(count):
     from annotation.db import insert_rows
     from annotation.models import Item, Label, Study
     from annotation.models.items import shuffle_key
-    from annotation.services.accounts import guest_create
-    from annotation.services.members import member_add
+    from annotation.services.people.accounts import guest_create
+    from annotation.services.people.members import member_add
 
     rng, study = random.Random(0), Study.objects.create(name="big", labels_per_item=3)
     batch = study.batches.create(name="items", state="open", size=count)
@@ -69,8 +69,8 @@ def measure(count):
     from django.contrib.auth.models import User
 
     from annotation.models import Study
-    from annotation.services.database import database_prepare
-    from annotation.services.tokens import token_create
+    from annotation.services.ops.database import database_prepare
+    from annotation.services.people.tokens import token_create
     from tests.cast import client_for
 
     database_prepare()

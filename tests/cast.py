@@ -8,8 +8,8 @@ from django.test import Client
 from annotation.models import Batch, Item, Kind, Prediction, Role, Run, Study
 from annotation.models.items import shuffle_key
 from annotation.models.studies import UNLIMITED
-from annotation.services.members import member_add
-from annotation.services.places import queues_reset
+from annotation.services.people.members import member_add
+from annotation.services.work.capacity import queues_reset
 
 
 def add_member(study, name, role=Role.ANNOTATOR):

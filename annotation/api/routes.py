@@ -11,36 +11,46 @@ from django.views.decorators.csrf import csrf_exempt
 View = Callable[..., HttpResponseBase]
 
 _IN_A_STUDY = {
-    "": {"GET": "studies.show_study", "DELETE": "studies.delete_study"},
-    "settings/": {"GET": "studies.show_settings", "PATCH": "studies.change_settings"},
-    "dashboard/": {"GET": "studies.show_dashboard"},
-    "aid-sheets/": {"POST": "studies.attach_aid_sheet"},
-    "aid-sheets/<int:id>/": {"GET": "studies.download_aid_sheet", "DELETE": "studies.remove_aid_sheet"},
-    "batches/": {"GET": "batches.list_batches", "POST": "batches.load_items"},
-    "batches/<int:id>/": {
-        "GET": "batches.show_batch",
-        "PATCH": "batches.pause_batch",
-        "DELETE": "batches.remove_batch",
+    "": {"GET": "studies.protocol.show_study", "DELETE": "studies.protocol.delete_study"},
+    "settings/": {"GET": "studies.protocol.show_settings", "PATCH": "studies.protocol.change_settings"},
+    "dashboard/": {"GET": "studies.protocol.show_dashboard"},
+    "aid-sheets/": {"POST": "studies.protocol.attach_aid_sheet"},
+    "aid-sheets/<int:id>/": {
+        "GET": "studies.protocol.download_aid_sheet",
+        "DELETE": "studies.protocol.remove_aid_sheet",
     },
-    "batches/sample/": {"POST": "batches.sample"},
-    "batches/benchmark/": {"POST": "batches.benchmark"},
-    "uploads/": {"POST": "batches.upload_file"},
-    "uploads/<int:id>/": {"DELETE": "batches.discard_upload"},
-    "uploads/<int:id>/preview/": {"POST": "batches.preview_upload"},
-    "uploads/<int:id>/load/": {"POST": "batches.load_upload"},
-    "knowledge-bases/": {"GET": "batches.list_knowledge_bases", "POST": "batches.upload_knowledge_base"},
-    "jobs/": {"GET": "batches.list_jobs"},
-    "jobs/<int:id>/": {"GET": "batches.show_job"},
-    "items/": {"GET": "items.list_items"},
-    "items/<int:number>/": {"GET": "items.show_item"},
-    "items/<int:number>/adjudication/": {"PUT": "items.adjudicate", "DELETE": "items.clear_adjudication"},
-    "invites/": {"GET": "people.list_invites", "POST": "people.make_personal_links"},
-    "invites/shared/": {"POST": "people.make_shared_link"},
-    "invites/<int:id>/revoke/": {"POST": "people.revoke_invite"},
-    "people/": {"GET": "people.list_people"},
-    "people/<int:id>/": {"GET": "people.show_person", "PATCH": "people.set_role", "DELETE": "people.erase_person"},
-    "people/<int:id>/exclusion/": {"PUT": "people.exclude_person", "DELETE": "people.include_person"},
-    "people/<int:id>/access/": {"POST": "people.give_access", "DELETE": "people.revoke_access"},
+    "batches/": {"GET": "data.list_batches", "POST": "data.load_items"},
+    "batches/<int:id>/": {
+        "GET": "data.show_batch",
+        "PATCH": "data.pause_batch",
+        "DELETE": "data.remove_batch",
+    },
+    "batches/sample/": {"POST": "typology.sample"},
+    "batches/benchmark/": {"POST": "typology.benchmark"},
+    "uploads/": {"POST": "data.upload_file"},
+    "uploads/<int:id>/": {"DELETE": "data.discard_upload"},
+    "uploads/<int:id>/preview/": {"POST": "data.preview_upload"},
+    "uploads/<int:id>/load/": {"POST": "data.load_upload"},
+    "knowledge-bases/": {"GET": "typology.list_knowledge_bases", "POST": "typology.upload_knowledge_base"},
+    "jobs/": {"GET": "ops.list_jobs"},
+    "jobs/<int:id>/": {"GET": "ops.show_job"},
+    "items/": {"GET": "studies.items.list_items"},
+    "items/<int:number>/": {"GET": "studies.items.show_item"},
+    "items/<int:number>/adjudication/": {
+        "PUT": "studies.items.adjudicate",
+        "DELETE": "studies.items.clear_adjudication",
+    },
+    "invites/": {"GET": "people.members.list_invites", "POST": "people.members.make_personal_links"},
+    "invites/shared/": {"POST": "people.members.make_shared_link"},
+    "invites/<int:id>/revoke/": {"POST": "people.members.revoke_invite"},
+    "people/": {"GET": "people.members.list_people"},
+    "people/<int:id>/": {
+        "GET": "people.members.show_person",
+        "PATCH": "people.members.set_role",
+        "DELETE": "people.members.erase_person",
+    },
+    "people/<int:id>/exclusion/": {"PUT": "people.members.exclude_person", "DELETE": "people.members.include_person"},
+    "people/<int:id>/access/": {"POST": "people.members.give_access", "DELETE": "people.members.revoke_access"},
     "consent/": {"GET": "work.show_consent", "PUT": "work.answer_consent"},
     "work/": {"GET": "work.next_step"},
     "work/labels/": {"GET": "work.list_labels"},
@@ -59,22 +69,22 @@ _IN_A_STUDY = {
     "runs/<int:id>/verify/": {"POST": "runs.verify_run"},
     "runs/<int:id>/judge/": {"POST": "runs.start_judge"},
     "runs/<int:id>/judge/estimate/": {"POST": "runs.estimate_judge"},
-    "report/": {"GET": "results.report"},
-    "export/": {"GET": "results.export"},
-    "tables/": {"GET": "results.list_tables"},
-    "tables/<slug:kind>/": {"PUT": "results.save_table", "DELETE": "results.remove_table"},
+    "report/": {"GET": "reports.report"},
+    "export/": {"GET": "data.export"},
+    "tables/": {"GET": "typology.list_tables"},
+    "tables/<slug:kind>/": {"PUT": "typology.save_table", "DELETE": "typology.remove_table"},
 }
 ROUTES = {
-    "studies/": {"GET": "studies.list_studies", "POST": "studies.create_study"},
+    "studies/": {"GET": "studies.protocol.list_studies", "POST": "studies.protocol.create_study"},
     **{f"studies/<slug:study>/{route}": methods for route, methods in _IN_A_STUDY.items()},
-    "me/": {"GET": "account.me"},
-    "me/tokens/<int:id>/": {"DELETE": "account.revoke_token"},
+    "me/": {"GET": "people.account.me"},
+    "me/tokens/<int:id>/": {"DELETE": "people.account.revoke_token"},
 }
 
 
 @cache
 def view_of(route: str) -> View:
-    from annotation.api.operations import Call
+    from annotation.api.framework.operations import Call
 
     operations = {method: import_string(f"annotation.api.{name}") for method, name in ROUTES[route].items()}
     return Call.as_view(operations=operations, http_method_names=[method.lower() for method in operations])

@@ -8,15 +8,15 @@ from django.shortcuts import get_object_or_404
 from django.utils.choices import flatten_choices
 from rest_framework import serializers
 
-from annotation.api.inputs import inputs, text, valid
-from annotation.api.items import Prediction
-from annotation.api.operations import Call, operation
-from annotation.api.paging import PAGE, page, page_of
-from annotation.api.shapes import shape, via
+from annotation.api.framework.inputs import inputs, text, valid
+from annotation.api.framework.operations import Call, operation
+from annotation.api.framework.paging import PAGE, page, page_of
+from annotation.api.framework.shapes import shape, via
+from annotation.api.studies.items import Prediction
 from annotation.forms.runs import JudgeForm, LimitsForm, RunForm
 from annotation.models import Role, Run
 from annotation.models.runs import Execution
-from annotation.services import executions, runs
+from annotation.services.runs import executions, runs
 from annotation.tasks.runs import verify
 
 Work = shape(

@@ -6,18 +6,18 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
-from annotation.api.inputs import inputs, text
-from annotation.api.operations import Call, operation
-from annotation.api.paging import PAGE, page, page_of
-from annotation.api.shapes import shape, via
-from annotation.facts import Facts
+from annotation.api.framework.inputs import inputs, text
+from annotation.api.framework.operations import Call, operation
+from annotation.api.framework.paging import PAGE, page, page_of
+from annotation.api.framework.shapes import shape, via
 from annotation.models import Confidence, Label, Member, Review, Role, State
-from annotation.screens import label_context, review_context
-from annotation.services.consent import consent_record
-from annotation.services.labelling import label_save
-from annotation.services.reviewing import review_save
-from annotation.services.rounds import Pause, open_labels, own_reviews, round_lock, step_after_review, step_current
-from annotation.services.turns import check_may_answer
+from annotation.services.people.consent import consent_record
+from annotation.services.work.facts import Facts
+from annotation.services.work.labelling import label_save
+from annotation.services.work.reviewing import review_save
+from annotation.services.work.rounds import Pause, open_labels, own_reviews, round_lock, step_after_review, step_current
+from annotation.services.work.saving import check_may_answer
+from annotation.services.work.screens import label_context, review_context
 
 A = TypeVar("A", Label, Review)
 _OWN = {"position": int, "state": State, "version": int, "comment": str}

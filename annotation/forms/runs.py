@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from annotation.models import Run, Study
-from annotation.services.runs import Preview, runs_draft, runs_preview, runs_start
+from annotation.services.runs.runs import Preview, runs_draft, runs_preview, runs_start
 from inference import endpoints
 from inference.prompts import MAX_TEMPLATE_CHARS
 from inference.settings import SERVER_DEFAULT, Limits, Settings, given

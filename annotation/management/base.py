@@ -7,7 +7,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from annotation.services.database import database_prepare
+from annotation.services.ops.database import database_prepare
 
 
 class AnnolectCommand(BaseCommand):

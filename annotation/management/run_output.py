@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from annolect.errors import UserError
 from annotation.management.base import progress_bar
 from annotation.models.runs import Execution
-from annotation.services.executions import execution_estimate, execution_run
-from annotation.services.run_jobs import job_of
+from annotation.services.runs.executions import execution_estimate, execution_run
+from annotation.services.runs.purposes import job_of
 from annotation.tables.rows import Progress
 from inference.calls import FAILURES
 

@@ -6,9 +6,9 @@ from django.db.models.functions import Now
 from django_tasks import task
 
 from annotation.models.jobs import Job, Upload
-from annotation.services.batches import batch_recover, batches_abandoned
-from annotation.services.jobs import job_revive, job_run
-from annotation.services.uploads import upload_delete
+from annotation.services.data.batches import batch_recover, batches_abandoned
+from annotation.services.data.uploads import upload_delete
+from annotation.services.ops.jobs import job_revive, job_run
 
 SILENT = {Job.State.RUNNING: timedelta(seconds=30), Job.State.QUEUED: timedelta(minutes=2)}
 UPLOAD_LIFE = timedelta(days=1)

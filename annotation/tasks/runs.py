@@ -6,7 +6,7 @@ from django_tasks import task
 
 from annolect.errors import UserError
 from annotation.models.runs import Execution, Lane, Run
-from annotation.services.run_lanes import LaneStore, lane_work, lanes_overdue
+from annotation.services.runs.lanes import LaneStore, lane_work, lanes_overdue
 from inference.settings import Limits, Settings
 
 SLICE_SECONDS = 20.0
@@ -43,7 +43,7 @@ def cancel_batches(execution_id: int) -> None:
 
 @task()
 def verify(run_id: int) -> None:
-    from annotation.services.verify import run_verify
+    from annotation.services.runs.verify import run_verify
 
     for run in Run.objects.filter(pk=run_id):
         run_verify(run)

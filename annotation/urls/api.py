@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.api import pages
+from annotation.api.framework import pages
 from annotation.api.routes import ROUTES, lazy_view
 
 urlpatterns = [

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.views import batches, exports
+from annotation.views.data import batches, exports
 
 urlpatterns = [
     path("s/<slug:study>/batches/", batches.batches, name="batches"),

@@ -18,8 +18,8 @@ from annotation.access import study_view
 from annotation.forms.runs import JudgeForm, LimitsForm, RunForm
 from annotation.models import Member, Role, Run
 from annotation.models.runs import Execution
-from annotation.services import executions, runs
-from annotation.services.run_records import run_loaded_record
+from annotation.services.runs import executions, runs
+from annotation.services.runs.records import run_loaded_record
 from annotation.tasks.runs import verify
 from inference.calls import FAILURES
 from inference.prompts import PLACEHOLDERS

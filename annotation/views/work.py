@@ -12,13 +12,12 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from annolect.errors import UserError
 from annotation.access import study_view
-from annotation.facts import facts_of
 from annotation.models import Kind, Label, Member, Review, Role, State
-from annotation.screens import barred, label_context, review_context
-from annotation.services.labelling import label_save
-from annotation.services.pool import label_at, paused_work
-from annotation.services.reviewing import prompt_sent, review_at, review_save
-from annotation.services.rounds import (
+from annotation.services.work.facts import facts_of
+from annotation.services.work.labelling import label_save
+from annotation.services.work.pool import label_at, paused_work
+from annotation.services.work.reviewing import prompt_sent, review_at, review_save
+from annotation.services.work.rounds import (
     Pause,
     open_labels,
     own_reviews,
@@ -28,7 +27,8 @@ from annotation.services.rounds import (
     step_after_review,
     step_current,
 )
-from annotation.services.turns import Conflict
+from annotation.services.work.saving import Conflict
+from annotation.services.work.screens import barred, label_context, review_context
 from inference.prompts import prompt_text
 
 A = TypeVar("A", Label, Review)

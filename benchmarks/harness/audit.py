@@ -10,7 +10,7 @@ from django.db.models.functions import Now
 from annotation.models import Batch, Item, Label, Member, Prediction, Review, Revision, State
 from annotation.models.jobs import Job
 from annotation.models.runs import Execution, Lane
-from annotation.services.schema import snapshot
+from annotation.services.ops.schema import snapshot
 from benchmarks.harness.ours import STUDY
 from benchmarks.harness.workload import LABELS_PER_ITEM
 

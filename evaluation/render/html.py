@@ -17,14 +17,14 @@ FigureUrls = Callable[[Figure], Mapping[str, str]]
 
 
 def render_body(report: Report, figure_urls: FigureUrls, item_urls: Mapping[str, str] | None = None) -> Markup:
-    template = _environment().get_template("report/body.html")
+    template = _environment().get_template("reports/body.html")
     return Markup(template.render(report=report, figure_urls=figure_urls, item_urls=item_urls or {}))
 
 
 def render_html(report: Report) -> str:
     css = "\n".join((paths.STATIC / "css" / name).read_text("utf-8") for name in ("base.css", "report.css"))
     body = render_body(report, _embedded)
-    return _environment().get_template("report/file.html").render(report=report, css=Markup(css), body=body)
+    return _environment().get_template("reports/file.html").render(report=report, css=Markup(css), body=body)
 
 
 def _embedded(figure: Figure) -> dict[str, str]:

@@ -10,8 +10,8 @@ from django.test import Client
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from jsonschema import Draft202012Validator
 
-from annotation.api.schema import schema_json
-from annotation.services.tokens import token_create
+from annotation.api.framework.schema import schema_json
+from annotation.services.people.tokens import token_create
 
 
 @cache

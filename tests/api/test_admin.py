@@ -9,7 +9,7 @@ import pytest
 from django.test import Client
 
 from annotation.models import Study
-from annotation.services.accounts import server_admin_create
+from annotation.services.people.accounts import server_admin_create
 from annotation.tables import FORMATS, read_rows
 from tests.api import world
 from tests.api.support import Api, file, statements

@@ -12,10 +12,10 @@ from django.urls import URLResolver, get_resolver
 from rest_framework.throttling import SimpleRateThrottle
 
 from annotation.models import Member
-from annotation.services.tokens import token_create
+from annotation.services.people.tokens import token_create
 from tests.api import world
 from tests.api.support import statements
-from tests.app.annotating import Annotator
+from tests.app.work.annotating import Annotator
 from tests.cast import client_for
 
 # The least that each route needs, written down apart from the views. S stands for s/<study>, A for

@@ -15,8 +15,8 @@ from schemathesis import GenerationMode
 from schemathesis.specs.openapi.checks import positive_data_acceptance
 
 from annotation.api.routes import ROUTES
-from annotation.services.accounts import server_admin_create
-from annotation.services.members import member_add
+from annotation.services.people.accounts import server_admin_create
+from annotation.services.people.members import member_add
 from tests.api import world
 from tests.api.support import Api, schema
 from typology.record import URIEL

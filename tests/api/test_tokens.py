@@ -11,10 +11,10 @@ from rest_framework.throttling import SimpleRateThrottle
 from annolect.errors import UserError
 from annotation.models import Role
 from annotation.models.tokens import Token
-from annotation.services import accounts, invites, people
-from annotation.services.joining import invite_find, invite_redeem
-from annotation.services.members import member_add
-from annotation.services.tokens import MAX_TOKENS, token_create
+from annotation.services.people import accounts, invites, membership
+from annotation.services.people.joining import invite_find, invite_redeem
+from annotation.services.people.members import member_add
+from annotation.services.people.tokens import MAX_TOKENS, token_create
 from tests.api.support import Api
 from tests.cast import add_member, client_for
 
@@ -61,8 +61,8 @@ def test_a_cookie_does_not_open_the_api_nor_a_token_the_pages(admin):
 
 
 ENDINGS = {
-    "access revoked": people.member_revoke,
-    "erased": people.member_erase,
+    "access revoked": membership.member_revoke,
+    "erased": membership.member_erase,
     "link revoked": lambda member: invites.invite_revoke(member.study, member.invites.get().pk),
     "password set": lambda member: accounts.password_set(member.user, "a long new password", username="robin"),
     "expired": lambda member: Token.objects.update(expires=timezone.now() - timedelta(seconds=1)),
@@ -78,7 +78,7 @@ def test_a_token_ends_with_its_owners_sessions(guest, ending):
     assert api.refusal("GET", "") == ENDED
 
 
-@pytest.mark.parametrize("ending", [people.member_revoke, people.member_erase])
+@pytest.mark.parametrize("ending", [membership.member_revoke, membership.member_erase])
 def test_an_accounts_token_loses_one_study_and_keeps_the_others(guest, outsider, ending):
     accounts.password_set(guest.user, "a long new password", username="robin")
     member_add(outsider.study, user=guest.user)
@@ -93,7 +93,7 @@ def test_an_accounts_token_loses_one_study_and_keeps_the_others(guest, outsider,
 def test_a_token_follows_its_owners_role(guest):
     api = Api(guest)
     assert api("GET", "items/")["results"] == []
-    people.member_set_role(guest, Role.ANNOTATOR)
+    membership.member_set_role(guest, Role.ANNOTATOR)
     assert api.refusal("GET", "items/") == (403, "This is for the study's researchers.")
 
 

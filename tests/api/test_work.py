@@ -3,7 +3,7 @@
 import pytest
 
 from annotation.models import Item, Kind, Label, Prediction, Revision
-from annotation.services.protocol import study_update
+from annotation.services.studies.protocol import study_update
 from tests.api.support import Api
 from tests.api.world import EVIDENCE
 from tests.cast import add_items, add_member, add_run

@@ -4,10 +4,12 @@ from dataclasses import asdict
 
 from annotation.models import Item, Label, Prediction, Review
 from annotation.models.people import Adjudication
-from annotation.services import adjudication, aid_sheets, invites, uploads
+from annotation.services.data import uploads
+from annotation.services.people import invites
+from annotation.services.studies import adjudication, aid_sheets
 from inference.settings import Limits, Settings, provenance
 from tests.api.support import file
-from tests.app.annotating import Annotator
+from tests.app.work.annotating import Annotator
 from tests.cast import add_items, add_member, add_run
 
 SECRET = "hushhush"  # in every text that an annotator must not see; too long to turn up in a random token

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.app.loads import ITEMS
+from tests.app.data.loads import ITEMS
 from tests.chromium import serious_findings
 
 

@@ -7,8 +7,8 @@ from django.core.management import call_command
 
 from annolect.errors import UserError
 from annotation.models import Prediction
-from annotation.services.knowledge import kb_store
-from annotation.services.sampling import SampleOptions, plan_load, sample_plan
+from annotation.services.typology.knowledge import kb_store
+from annotation.services.typology.sampling import SampleOptions, plan_load, sample_plan
 from tests.cast import add_items, add_run
 from tests.imputers.worlds import world
 from tests.typology.toys import write_dataset

@@ -10,11 +10,11 @@ from django.db import connection
 
 from annolect.errors import UserError
 from annotation.models import Item, Study
-from annotation.services.backups import backup_write
-from annotation.services.database import database_prepare
-from annotation.services.restoring import backup_restore
+from annotation.services.ops.backups import backup_write
+from annotation.services.ops.database import database_prepare
+from annotation.services.ops.restoring import backup_restore
 from benchmarks.harness.ours import STUDY, Annotator
-from tests.app.annotating import Annotator as ClientAnnotator
+from tests.app.work.annotating import Annotator as ClientAnnotator
 from tests.cast import add_items, add_member, add_run
 from tests.live import Server
 from tests.ops.support import items_file

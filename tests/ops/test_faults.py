@@ -105,7 +105,7 @@ def test_server_and_worker_outlast_a_lost_database(postgres, tmp_path):
 
 def test_health_needs_no_sign_in_and_tells_of_a_full_disk(client, db, monkeypatch):
     assert client.get("/health/").json()["status"] == "ok"
-    monkeypatch.setattr("annotation.services.health.LEAST_FREE_BYTES", 2**80)
+    monkeypatch.setattr("annotation.services.ops.health.LEAST_FREE_BYTES", 2**80)
     response = client.get("/health/")
     on_this_disk = connection.vendor == "sqlite"
     assert (response.status_code, response.json().get("disk")) == ((503, faults.FULL) if on_this_disk else (200, None))

@@ -10,7 +10,7 @@ import pytest
 from django.db import connection
 
 from annotation import migrations
-from annotation.services.database import storage_warning
+from annotation.services.ops.database import storage_warning
 from tests.live import Server
 from tests.ops.support import items_file
 

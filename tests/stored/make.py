@@ -19,15 +19,15 @@ ENV = {"ANNOLECT_SECRET_KEY": "stored-study", "ANNOLECT_HOSTS": "testserver"}
 
 def fill():
     from annotation.models import Kind
-    from annotation.services.adjudication import item_adjudicate
-    from annotation.services.aid_sheets import aid_sheet_attach
-    from annotation.services.loading import items_load
-    from annotation.services.protocol import study_create
-    from annotation.services.runs import run_predict
-    from annotation.services.verify import run_verify
+    from annotation.services.data.loading import items_load
+    from annotation.services.runs.runs import run_predict
+    from annotation.services.runs.verify import run_verify
+    from annotation.services.studies.adjudication import item_adjudicate
+    from annotation.services.studies.aid_sheets import aid_sheet_attach
+    from annotation.services.studies.protocol import study_create
     from inference.settings import Settings
     from tests.api.support import file
-    from tests.app.annotating import Annotator
+    from tests.app.work.annotating import Annotator
     from tests.cast import add_items, add_member
     from typology.items import sample_items
 

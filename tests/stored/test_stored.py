@@ -9,7 +9,7 @@ from tests.live import Server
 from tests.stored.make import ENV, FOLDER, contents
 
 GO_ON = """
-from tests.app.annotating import Annotator
+from tests.app.work.annotating import Annotator
 print(Revision.objects.count(), len(Annotator(Member.objects.get(name="simulated-2")).label_all(lambda item: "1")))
 """
 

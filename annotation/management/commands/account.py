@@ -9,9 +9,9 @@ from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand
-from annotation.services import accounts
-from annotation.services.address import address
-from annotation.services.invites import sign_in_link
+from annotation.services.people import accounts
+from annotation.services.people.address import address
+from annotation.services.people.invites import sign_in_link
 
 
 def _new_password() -> str:

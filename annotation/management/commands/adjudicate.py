@@ -9,9 +9,9 @@ from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand
-from annotation.services.adjudication import adjudication_clear, item_adjudicate
-from annotation.services.browsing import item_keyed
-from annotation.services.studies import study_named
+from annotation.services.studies.adjudication import adjudication_clear, item_adjudicate
+from annotation.services.studies.browsing import item_keyed
+from annotation.services.studies.lookup import study_named
 
 
 class Command(AnnolectCommand):

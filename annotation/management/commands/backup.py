@@ -9,9 +9,9 @@ from typing import Any
 
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand, progress_bar
-from annotation.services.backups import backup_write
-from annotation.services.database import database_place
-from annotation.services.schema import holds_data
+from annotation.services.ops.backups import backup_write
+from annotation.services.ops.database import database_place
+from annotation.services.ops.schema import holds_data
 
 
 class Command(AnnolectCommand):

@@ -11,8 +11,8 @@ from django.core.management.base import CommandParser
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.management.commands.impute import add_imputer_arguments, kb_from
-from annotation.services.database import database_prepare
-from annotation.services.studies import study_named
+from annotation.services.ops.database import database_prepare
+from annotation.services.studies.lookup import study_named
 from evaluation.model import Report
 from evaluation.render.files import FORMATS
 from evaluation.render.text import render_text
@@ -48,7 +48,7 @@ class Command(AnnolectCommand):
 
 
 def _report(options: dict[str, Any]) -> Report:
-    from annotation.services.baselines import baselines_on_draws, baselines_on_study
+    from annotation.services.typology.baselines import baselines_on_draws, baselines_on_study
 
     draw: dict[str, Any] = {name: options[name] for name in DRAW if options[name] is not None}
     if options["study"] and draw:

@@ -6,7 +6,7 @@ from typing import Any
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.models import Batch
-from annotation.services.batches import (
+from annotation.services.data.batches import (
     batch_brought,
     batch_holdings,
     batch_named,
@@ -14,7 +14,7 @@ from annotation.services.batches import (
     batch_remove,
     batches_of,
 )
-from annotation.services.studies import study_named
+from annotation.services.studies.lookup import study_named
 
 
 class Command(AnnolectCommand):

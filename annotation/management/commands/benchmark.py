@@ -11,7 +11,7 @@ from typing import Any
 from annolect.errors import UserError
 from annotation.management.base import progress_bar
 from annotation.management.batch_options import BatchCommand
-from annotation.services.sampling import BenchmarkOptions, benchmark_download, benchmark_plan, questions_read
+from annotation.services.typology.sampling import BenchmarkOptions, benchmark_download, benchmark_plan, questions_read
 from typology.benchmark import Benchmark, benchmark_from
 from typology.benchmark_files import JOSHI, find_file, locate, read_benchmark, write_benchmark
 from typology.kb import open_kb

@@ -7,8 +7,8 @@ from typing import Any
 
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand, progress_bar
-from annotation.services.exports import SHAPES, export_rows
-from annotation.services.studies import study_named
+from annotation.services.data.exports import SHAPES, export_rows
+from annotation.services.studies.lookup import study_named
 from annotation.tables import FORMATS, write_rows
 from annotation.tables.layout import TABLES
 

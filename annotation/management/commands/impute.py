@@ -48,7 +48,7 @@ class Command(AnnolectCommand):
         parser.add_argument("--out", type=Path, required=True, metavar="FILE.csv", help="or .jsonl, .xlsx, .parquet")
 
     def handle(self, *args: str, **options: Any) -> None:
-        from annotation.services.imputation import COLUMNS
+        from annotation.services.typology.imputation import COLUMNS
         from annotation.tables import write_rows
 
         kb = kb_from(options)
@@ -60,7 +60,7 @@ class Command(AnnolectCommand):
 
 
 def _cells(kb: "KnowledgeBase", options: dict[str, Any]) -> "Cells | None":
-    from annotation.services.cells import cells_read
+    from annotation.services.typology.cells import cells_read
     from typology.imputers.base import gaps
 
     if options["cells"]:
@@ -81,7 +81,7 @@ def _languages(kb: "KnowledgeBase", options: dict[str, Any]) -> list[int]:
 
 
 def _rows(kb: "KnowledgeBase", cells: "Cells | None", width: int, options: dict[str, Any]) -> Iterator[tuple]:
-    from annotation.services.imputation import CHUNK, known_rows, predicted_rows
+    from annotation.services.typology.imputation import CHUNK, known_rows, predicted_rows
 
     settings = {name: options[name] for name in ("method", "seed", "as_published")}
     with progress_bar(f"Fitting {options['method']}", "steps") as progress:

@@ -10,9 +10,9 @@ from django.core.management.base import CommandParser
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand
 from annotation.models import Role, Study
-from annotation.services import invites
-from annotation.services.address import address
-from annotation.services.studies import study_named
+from annotation.services.people import invites
+from annotation.services.people.address import address
+from annotation.services.studies.lookup import study_named
 
 
 class Command(AnnolectCommand):

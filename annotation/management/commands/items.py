@@ -7,9 +7,9 @@ from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand
-from annotation.services.batches import batch_named
-from annotation.services.browsing import SHOW, Cursor, Filters, items_find
-from annotation.services.studies import study_named
+from annotation.services.data.batches import batch_named
+from annotation.services.studies.browsing import SHOW, Cursor, Filters, items_find
+from annotation.services.studies.lookup import study_named
 
 
 class Command(AnnolectCommand):

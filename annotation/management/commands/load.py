@@ -10,8 +10,8 @@ from typing import Any
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.models import Kind
-from annotation.services.loading import CONFLICTS, files_load, study_for_load
-from annotation.services.run_records import records_beside, records_keep
+from annotation.services.data.loading import CONFLICTS, files_load, study_for_load
+from annotation.services.runs.records import records_beside, records_keep
 from annotation.tables import fields
 from annotation.tables.columns import parse_mapping
 from annotation.tables.layout import GOLD_AS, TABLES, Reading

@@ -7,10 +7,10 @@ from django.core.management.base import CommandParser
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand
 from annotation.models import Member, Role
-from annotation.services import people
-from annotation.services.address import address
-from annotation.services.invites import member_link
-from annotation.services.studies import study_named
+from annotation.services.people import membership
+from annotation.services.people.address import address
+from annotation.services.people.invites import member_link
+from annotation.services.studies.lookup import study_named
 
 
 class Command(AnnolectCommand):
@@ -34,7 +34,7 @@ class Command(AnnolectCommand):
                 raise UserError(f"Name the person: annolect people {study.name} RATER ...")
             self.show(list(study.members.select_related("user").order_by("pk")))
             return
-        person = people.member_named(study, options["rater"])
+        person = membership.member_named(study, options["rater"])
         if options["link"]:
             self.stdout.write(address() + member_link(person))
         elif options["erase"]:
@@ -46,18 +46,18 @@ class Command(AnnolectCommand):
     def erase(self, person: Member, confirmed: bool) -> None:
         if not confirmed:
             raise UserError(f"This deletes {person} and all their answers for good. Add --yes to go ahead.")
-        people.member_erase(person)
+        membership.member_erase(person)
         self.stdout.write(f"{person} is erased.")
 
     def change(self, person: Member, options: dict[str, Any]) -> None:
         if options["role"]:
-            people.member_set_role(person, options["role"])
+            membership.member_set_role(person, options["role"])
         elif options["revoke"]:
-            people.member_revoke(person)
+            membership.member_revoke(person)
         elif options["exclude"] is not None:
-            people.member_exclude(person, options["exclude"])
+            membership.member_exclude(person, options["exclude"])
         elif options["include"]:
-            people.member_include(person)
+            membership.member_include(person)
 
     def show(self, members: list[Member]) -> None:
         self.stdout.write("rater\trole\taccess\tconsent version\tname\tProlific ID\texcluded for")

@@ -15,10 +15,10 @@ from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand
 from annotation.management.run_options import add_model_arguments, settings_from
 from annotation.management.run_output import NothingAnswered, progress_bars, run_in_foreground, say, summary
-from annotation.services.database import database_prepare
-from annotation.services.knowledge import kb_names, kb_store
-from annotation.services.runs import run_variants, runs_draft, runs_preview, runs_save
-from annotation.services.studies import study_named
+from annotation.services.ops.database import database_prepare
+from annotation.services.runs.runs import run_variants, runs_draft, runs_preview, runs_save
+from annotation.services.studies.lookup import study_named
+from annotation.services.typology.knowledge import kb_names, kb_store
 from annotation.tables.items import read_items
 from inference.backends.baselines import Knowledge
 from inference.calls import OK, make_call

@@ -8,8 +8,8 @@ from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand
-from annotation.services.report import study_report
-from annotation.services.studies import study_named
+from annotation.services.reports.report import study_report
+from annotation.services.studies.lookup import study_named
 from evaluation.options import CONSENSUS, LEVELS, METRICS, Options, parse_confidence_map, parse_where
 from evaluation.render.files import FORMATS
 from evaluation.render.text import render_text

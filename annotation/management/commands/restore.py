@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation.management.base import AnnolectCommand, progress_bar
-from annotation.services.restoring import backup_restore
+from annotation.services.ops.restoring import backup_restore
 
 
 class Command(AnnolectCommand):

@@ -12,8 +12,8 @@ from annotation.management.run_options import add_limit_arguments
 from annotation.management.run_output import run_in_foreground
 from annotation.models import Run, Study
 from annotation.models.runs import Execution
-from annotation.services import executions, runs
-from annotation.services.studies import study_named
+from annotation.services.runs import executions, runs
+from annotation.services.studies.lookup import study_named
 from inference.settings import Limits
 
 ACTIONS = ("list", "show", "failures", "cancel", "resume", "retry", "review", "no-review", "delete")

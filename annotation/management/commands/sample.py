@@ -11,8 +11,8 @@ from typing import Any
 from annolect.errors import UserError
 from annotation.management.batch_options import BatchCommand
 from annotation.models import Kind
-from annotation.services.knowledge import kb_named, kb_names
-from annotation.services.sampling import SampleOptions, sample_plan
+from annotation.services.typology.knowledge import kb_named, kb_names
+from annotation.services.typology.sampling import SampleOptions, sample_plan
 from typology.kb import open_kb
 from typology.record import CONFIGURATIONS
 

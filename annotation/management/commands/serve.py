@@ -19,8 +19,8 @@ from django.db import connections
 from annolect import processes
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand
-from annotation.services.address import address, address_remember
-from annotation.services.database import database_place
+from annotation.services.ops.database import database_place
+from annotation.services.people.address import address, address_remember
 
 EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # and how to reach it from here
 LOOPBACK = ("127.0.0.1", "::1")
@@ -148,13 +148,13 @@ class Command(AnnolectCommand):
             run_server(ip, port, options["processes"])
 
     def greeting(self, direct: str, demo: bool) -> str:
-        from annotation.services.invites import first_admin_link
+        from annotation.services.people.invites import first_admin_link
 
         lines = [f"annolect is at {address()}/ with its data in {database_place()}"]
         if direct != address():
             lines.append(f"It listens on {direct}")
         if demo:
-            from annotation.services.demo import demo_link
+            from annotation.services.studies.demo import demo_link
 
             lines.append(f"Label the demo (one link for all annotators): {address()}{demo_link()}")
         if link := first_admin_link():

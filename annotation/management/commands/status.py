@@ -6,8 +6,8 @@ import orjson
 from django.core.management.base import CommandParser
 
 from annotation.management.base import AnnolectCommand
-from annotation.services.progress import Progress, duration, progress_of
-from annotation.services.studies import study_named
+from annotation.services.studies.lookup import study_named
+from annotation.services.studies.progress import Progress, duration, progress_of
 from evaluation.wording import phrase
 
 

@@ -12,12 +12,12 @@ from django import forms
 from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
-from annotation.forms.studies import GROUPS, SETTING_FIELDS
+from annotation.forms.studies.protocol import GROUPS, SETTING_FIELDS
 from annotation.management.base import AnnolectCommand
 from annotation.models import Study
-from annotation.services import protocol
-from annotation.services.aid_sheets import aid_sheet_attach, aid_sheet_remove, aid_sheets
-from annotation.services.studies import study_named
+from annotation.services.studies import protocol
+from annotation.services.studies.aid_sheets import aid_sheet_attach, aid_sheet_remove, aid_sheets
+from annotation.services.studies.lookup import study_named
 
 FROM_FILE = ("guidelines", "consent", "fault_kinds")
 

@@ -11,8 +11,8 @@ from django.db import transaction
 
 from annotation.management.base import AnnolectCommand
 from annotation.models.analyses import AnalysisTable
-from annotation.services.analyses import table_remove, table_save
-from annotation.services.studies import study_named
+from annotation.services.studies.lookup import study_named
+from annotation.services.typology.analyses import table_remove, table_save
 
 KINDS = AnalysisTable.Kind.values
 

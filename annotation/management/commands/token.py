@@ -11,10 +11,10 @@ from django.core.management.base import CommandParser
 from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand
 from annotation.models.tokens import Token
-from annotation.services.accounts import account_named, is_guest
-from annotation.services.people import member_named
-from annotation.services.studies import study_named
-from annotation.services.tokens import DAYS, token_create, token_revoke, tokens_of
+from annotation.services.people.accounts import account_named, is_guest
+from annotation.services.people.membership import member_named
+from annotation.services.people.tokens import DAYS, token_create, token_revoke, tokens_of
+from annotation.services.studies.lookup import study_named
 
 
 def _owner(name: str, study: str | None) -> User:

@@ -10,9 +10,9 @@ from django.core.management.base import CommandParser
 from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.management.run_options import add_model_arguments, settings_from
 from annotation.management.run_output import run_in_foreground, say
-from annotation.services.runs import judge_prepare, run_named
-from annotation.services.studies import study_named
-from annotation.services.verify import run_contradictions, run_verify
+from annotation.services.runs.runs import judge_prepare, run_named
+from annotation.services.runs.verify import run_contradictions, run_verify
+from annotation.services.studies.lookup import study_named
 from inference.settings import Limits
 from typology.claims import VERDICTS
 

@@ -11,7 +11,7 @@ from annotation.management.base import AnnolectCommand
 
 class Command(AnnolectCommand):
     def handle(self, *args: Any, **options: Any) -> None:
-        from annotation.services.worker import work_forever
+        from annotation.services.ops.worker import work_forever
 
         lower_priority()
         self.stderr.write("The worker is waiting for work. Ctrl+C stops it.", style_func=str)

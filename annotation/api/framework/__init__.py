@@ -1,0 +1,1 @@
+"""What every operation of the API is built from."""

@@ -1,0 +1,86 @@
+"""Forms for a study and its protocol. The `study` command reads its options through them too."""
+
+from typing import Any
+
+from django import forms
+
+from annotation.models import Confidence, Study
+from annotation.services.studies.protocol import SETTINGS
+
+GROUPS = {
+    "Study": ("title",),
+    "Who labels what": ("labels_per_item", "items_per_person", "round_size", "hold_minutes", "seed"),
+    "What people read": ("guidelines", "consent", "completion_code"),
+    "Quality": ("pass_mark", "check_every"),
+    "Review stage": ("fault_kinds", "catch_share", "show_verdicts", "suspicious_first"),
+    "Report": ("confidence_map",),
+}
+
+
+class NewStudyForm(forms.Form):
+    name = forms.SlugField(max_length=64, help_text="Letters, digits, - and _. Used in links and commands.")
+    title = forms.CharField(max_length=200, required=False, help_text="What annotators see. Optional.")
+
+
+class LinesField(forms.CharField):
+    def __init__(self, *, rows: int, **options: Any) -> None:
+        super().__init__(required=False, widget=forms.Textarea({"rows": rows, "dir": "auto"}), **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+
+
+class ConfidenceMapField(forms.CharField):
+    def prepare_value(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return ", ".join(str(value[level]) for level in Confidence.values if level in value)
+        return value
+
+    def clean(self, value: Any) -> dict[str, float]:
+        numbers = super().clean(value).replace(",", " ").split()
+        try:
+            return dict(zip(Confidence.values, map(float, numbers), strict=True)) if numbers else {}
+        except ValueError:
+            raise forms.ValidationError("Give three numbers, such as 0.33, 0.66, 0.9.") from None
+
+
+SETTING_FIELDS = forms.fields_for_model(
+    Study,
+    fields=list(SETTINGS),
+    widgets={name: forms.Textarea({"rows": 8, "dir": "auto"}) for name in ("guidelines", "consent")},
+    labels={
+        "hold_minutes": "Minutes an item is held",
+        "check_every": "One attention check every",
+        "pass_mark": "Pass mark for practice",
+        "catch_share": "Share of catch trials",
+        "show_verdicts": "Show the checker's verdicts",
+        "suspicious_first": "Suspicious rationales first",
+    },
+    help_texts={
+        "title": "What annotators see.",
+        "seed": "Fixes each person's order. It can change until someone starts.",
+        "consent": "Markdown; empty asks for none. Any change makes a new version, which everyone must agree to.",
+        "completion_code": "Shown when a person has finished. Copy it from your study on Prolific.",
+    },
+) | {
+    "fault_kinds": LinesField(rows=6, help_text="What a reviewer can say is wrong with a rationale, one per line."),
+    "confidence_map": ConfidenceMapField(
+        required=False,
+        label="Confidence as probabilities",
+        help_text="The chance of being right that low, medium and high stand for, such as 0.33, 0.66, 0.9. "
+        "Empty takes the report's default.",
+    ),
+}
+
+
+class SettingsForm(forms.Form):
+    def __init__(self, study: Study, data: Any = None) -> None:
+        super().__init__(data, initial={name: getattr(study, name) for name in SETTINGS})
+        self.fields.update(SETTING_FIELDS)
+
+
+class AidSheetForm(forms.Form):
+    file = forms.FileField(help_text="Up to 20 MB. Images show under the guidelines; other files open in a new tab.")

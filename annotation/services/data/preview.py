@@ -1,0 +1,74 @@
+"""What a load would make of an upload, shown before anything is written."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from annolect.errors import UserError
+from annotation.models.jobs import Upload
+from annotation.services.data.loading import Loaded, files_load
+from annotation.services.data.uploads import upload_copy, upload_sample
+from annotation.tables import Row, label_studio
+from annotation.tables.cells import text
+from annotation.tables.layout import Reading
+from annotation.tables.records import Record, Recorder
+from annotation.tables.rows import TableErrors
+
+MOST_COLUMNS, MOST_RECORDS = 200, 6
+CHECKED_BYTES = 2 * 2**20  # up to here, the whole file is checked against the study at once
+
+
+@dataclass
+class Preview:
+    fields: dict[str, str]  # column -> the field that it is read as
+    records: list[Record]
+    problems: list[str] = field(default_factory=list)
+    outcome: Loaded | None = None  # of a dry run
+
+
+def upload_columns(upload: Upload) -> dict[str, list[str]]:
+    """Column -> a few of its values."""
+    examples: dict[str, dict[str, None]] = {}
+    for row in upload_sample(upload):
+        for column, value in _columns_of(row).items():
+            seen = examples.setdefault(column, {})
+            if len(seen) < 3 and (example := text(value)[:80]):
+                seen[example] = None
+    return {column: list(seen) for column, seen in list(examples.items())[:MOST_COLUMNS]}
+
+
+def upload_preview(upload: Upload, *, kind: str, conflicts: str, name: str = "", **choices: Any) -> Preview:
+    """Takes the same choices as `upload_load`."""
+    reading = Reading(sheet=upload.sheet, **choices)
+    recorder, records = Recorder(reading), list[Record]()
+    try:
+        records.extend(recorder.records(upload.name, upload_sample(upload)))
+        recorder.faults.check()
+        outcome = _dry_run(upload, reading, kind, conflicts) if upload.size <= CHECKED_BYTES else None
+    except TableErrors as error:
+        return Preview(_fields(recorder), records[:MOST_RECORDS], [str(fault) for fault in error.faults])
+    except UserError as error:
+        problem = str(error).removeprefix("Nothing was loaded: ")
+        return Preview(_fields(recorder), records[:MOST_RECORDS], (problem[0].upper() + problem[1:]).splitlines())
+    return Preview(_fields(recorder), records[:MOST_RECORDS], outcome=outcome)
+
+
+def _dry_run(upload: Upload, reading: Reading, kind: str, conflicts: str) -> Loaded:
+    with upload_copy(upload) as path:
+        return files_load(upload.study, [(upload.name, path)], reading, kind=kind, conflicts=conflicts, dry_run=True)
+
+
+def _columns_of(row: Row) -> dict[str, Any]:
+    return label_studio.task_columns(row.values) if label_studio.is_task(row.values) else row.values
+
+
+def _fields(recorder: Recorder) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for layout in reversed(recorder.layouts):
+        found |= dict.fromkeys([*layout.others, *layout.meta_columns], "other")
+        found |= dict.fromkeys(layout.option_columns, "options")
+        found |= {column: name for group in layout.spread.values() for name, column in group.items()}
+        found |= dict.fromkeys(layout.joined.get("prompt", ()), "prompt")
+        found |= dict.fromkeys(recorder.raters, "raters")
+        found |= {column: name for name, column in layout.fields.items()}
+        found |= {layout.feedback: "explanation"} if layout.feedback else {}
+    return found

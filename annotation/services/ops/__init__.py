@@ -1,0 +1,1 @@
+"""Running the server: jobs, backups, health and errors."""

@@ -1,0 +1,1 @@
+"""Model runs, and the checks on their rationales."""

@@ -1,0 +1,221 @@
+"""Working in one lane of an execution, on any host: claim items, answer them, store the results.
+
+Nothing is lost, as a lane's items are written down before they are asked about, and pass to the lane's next holder.
+Nothing is doubled, as results are stored under the execution's row lock, and only for items that still lack one.
+"""
+
+import math
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from django.db import Error, connection, transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+
+from annolect.errors import UserError
+from annotation.db import has_grown, statistics_refresh
+from annotation.models import Item, Prediction
+from annotation.models.runs import Execution, Lane
+from annotation.services.runs.purposes import Claimed, job_of
+from annotation.services.typology.knowledge import kb_named
+from annotation.tables.rows import Progress
+from inference.backends.baselines import Knowledge
+from inference.calls import OK, Result
+from inference.runner import advance
+from inference.settings import Limits, Settings
+
+LEASE = 30.0  # seconds; longer than a write may have to wait for SQLite's lock
+_HEARTBEAT = 2.0
+_LONGEST_SLEEP = 3.0
+_PAGE = 500
+
+
+def in_seconds(seconds: float) -> Any:
+    """By the database's clock, which all hosts share."""
+    return Now() + timedelta(seconds=seconds)
+
+
+class LaneStore:
+    """An `inference.loop.Store` on the study's database."""
+
+    def __init__(self, execution: Execution, lane: QuerySet[Lane], progress: Progress | None = None) -> None:
+        self.execution, self.lane, self.progress = execution, lane, progress
+        self.job = job_of(execution)
+        self.row = Execution.objects.filter(pk=execution.pk, attempt=execution.attempt)
+        self.input_tokens, self.output_tokens = execution.input_tokens, execution.output_tokens
+        self.ledger = execution.ledger
+        self.opening_failures = execution.failed if execution.failed == execution.done else 0
+        self.halted = False
+        self._inherited = list(lane.values_list("held", flat=True).first() or ())
+        self._held: set[int] = set()
+
+    def claim(self, count: int) -> list[Claimed]:
+        if self._inherited:
+            rows, self._inherited = list(self.job.rows(self.job.todo.filter(pk__in=self._inherited))), []
+            self._held.update(pk for pk, _ in rows)
+            if rows:
+                return rows
+        while not self.halted:
+            if (cursor := self.row.values_list("cursor", flat=True).first()) is None:
+                self.halted = True
+            elif not (rows := self.job.after(cursor, count)) or self._take(cursor, [pk for pk, _ in rows]):
+                return rows
+        return []
+
+    @transaction.atomic
+    def _take(self, cursor: int, ids: list[int]) -> bool:
+        if not self.row.filter(cursor=cursor).update(cursor=ids[-1]):
+            return False
+        if not self.lane.update(held=[*self._held, *ids]):
+            transaction.set_rollback(True)
+            self.halted = True
+            return False
+        self._held.update(ids)
+        return True
+
+    def remaining(self) -> Iterator[Claimed]:
+        cursor = 0
+        while rows := self.job.after(cursor, _PAGE):
+            yield from rows
+            cursor = rows[-1][0]
+
+    def save(self, results: list[Result]) -> None:
+        keys = [result.key for result in results]
+        with transaction.atomic():
+            now = (
+                self.row.select_for_update().values("state", "done", "failed", "input_tokens", "output_tokens").first()
+            )
+            if now is None:
+                self.halted = True
+                return
+            wanted = set(self.job.todo.filter(pk__in=keys).values_list("pk", flat=True))
+            if fresh := [result for result in results if result.key in wanted]:
+                self.job.write(fresh)
+            self.input_tokens = now["input_tokens"] + sum(result.input_tokens for result in results)
+            self.output_tokens = now["output_tokens"] + sum(result.output_tokens for result in results)
+            done, failed = now["done"] + len(fresh), now["failed"] + sum(result.status != OK for result in fresh)
+            changes: dict[str, Any] = {"message": ""} if now["state"] == Execution.State.RUNNING else {}
+            changes.update(input_tokens=self.input_tokens, output_tokens=self.output_tokens)
+            self.row.update(done=done, failed=failed, **changes)
+        if has_grown(now["done"], done):
+            statistics_refresh(Prediction)
+        self.opening_failures = failed if failed == done else 0
+        self._held.difference_update(keys)
+        self.halted |= now["state"] != Execution.State.RUNNING
+        if self.progress:
+            self.progress(done, self.execution.total)
+
+    def note(self, holdup: str) -> None:
+        self.row.filter(state=Execution.State.RUNNING).update(message=holdup)
+
+    def save_ledger(self) -> None:
+        Execution.objects.filter(pk=self.execution.pk).update(ledger=self.ledger)
+
+
+def lane_work(
+    lane_id: int,
+    turn: int,
+    *,
+    seconds: float = math.inf,
+    progress: Progress | None = None,
+    imputing: Progress | None = None,
+) -> bool:
+    """Take the lane if it is still that turn's, and work in it. True if the next turn should be queued at once."""
+    if not Lane.objects.filter(pk=lane_id, turn=turn).update(turn=turn + 1, due=in_seconds(LEASE)):
+        return False
+    lane = Lane.objects.filter(pk=lane_id, turn=turn + 1)
+    if not (execution := Execution.objects.select_related("run__study").filter(lanes=lane_id).first()):
+        return False
+    if execution.waiting:
+        lane.update(due=execution.paused_until)
+        return False
+    store = LaneStore(execution, lane, progress)
+    wait = _advance(store, seconds, imputing)
+    if store.halted:
+        return False
+    if wait is None:
+        _leave(store)
+        return False
+    if wait > _LONGEST_SLEEP:
+        # Left to `revive`, so that the wait blocks no worker. It binds the other lanes too.
+        store.row.update(paused_until=in_seconds(wait))
+        lane.update(due=in_seconds(wait))
+        return False
+    time.sleep(wait)
+    return bool(lane.update(due=in_seconds(LEASE)))
+
+
+def _advance(store: LaneStore, seconds: float, imputing: Progress | None) -> float | None:
+    execution, study = store.execution, store.execution.run.study
+    if execution.done_at_start == execution.total:
+        return None  # before a model is loaded, or a knowledge base imputed, for nothing
+    try:
+        settings, limits = Settings(**execution.settings), Limits(**execution.limits)
+        with _heartbeat(store):
+            cells = Item.objects.visible().filter(study=study).values("meta").iterator()
+            knowledge = Knowledge(cells, partial(kb_named, study), imputing)
+            return advance(store, settings, limits, seconds=seconds, knowledge=knowledge)
+    except Error:
+        raise  # the database may come back; the lease then runs out and the lane is queued again
+    except BaseException as error:
+        if isinstance(error, Exception) or execution.foreground:
+            _leave(store, _cause(error))
+        raise
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, Exception):
+        return f"An unexpected {type(error).__name__} stopped it. The server's log has the details."
+    return "The command was interrupted."
+
+
+def _leave(store: LaneStore, cause: str = "") -> None:
+    """Close the lane. A cause stops the other lanes too; without one, the last lane to close finishes the execution."""
+    with transaction.atomic():
+        if not store.row.select_for_update().values("pk").first() or not store.lane.delete()[0]:
+            return
+        if cause:
+            store.row.update(state=Execution.State.STOPPED, message=cause)
+            store.execution.lanes.all().delete()
+        if cause or store.execution.lanes.exists():
+            return
+        store.row.update(state=Execution.State.DONE)
+    # Batches may have come or gone meanwhile.
+    store.row.filter(state=Execution.State.DONE).update(**job_of(store.execution).counts())
+
+
+@contextmanager
+def _heartbeat(store: LaneStore) -> Iterator[None]:
+    """Renews the lease from a thread, as loading a model or imputing can take minutes in one call."""
+    over = threading.Event()
+
+    def beat() -> None:
+        while not over.wait(_HEARTBEAT):
+            try:
+                if not store.lane.update(due=in_seconds(LEASE)):
+                    store.halted = True
+            except Error:
+                connection.close()
+        connection.close()
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
+
+
+def lanes_overdue() -> list[tuple[int, int]]:
+    """Lanes, with their turns, whose worker died, whose task was lost, or whose wait is over. Given once each."""
+    overdue = Lane.objects.filter(due__lt=Now())
+    lanes = list(overdue.filter(execution__foreground=False).values_list("pk", "turn"))
+    return [(pk, turn) for pk, turn in lanes if overdue.filter(pk=pk, turn=turn).update(due=in_seconds(LEASE))]

@@ -1,0 +1,106 @@
+"""The two jobs that an execution can do: which items each still has to answer, and where their results go."""
+
+from collections.abc import Iterator
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+
+from annotation.db import insert_rows, to_json
+from annotation.models import Item, Prediction
+from annotation.models.runs import Execution
+from annotation.services.work.capacity import NOTHING_TO_SHOW
+from inference import judge, prompts
+from inference.calls import Result
+
+Claimed = tuple[int, prompts.Item]  # an item's primary key, and the item as a back end takes it
+
+
+class Predicting:
+    def __init__(self, execution: Execution) -> None:
+        self.execution, self.run = execution, execution.run
+        self.predictions = Prediction.objects.filter(run_id=self.run.pk or 0)  # a draft's run is not saved yet
+        self.scope = self._scope(Item.objects.counted())
+        self.todo = self._todo()
+
+    def _scope(self, items: QuerySet[Item]) -> QuerySet[Item]:
+        # Items that came with loaded labels or predictions may have no text to ask about.
+        return items if self.execution.settings["backend"] == "baseline" else items.exclude(NOTHING_TO_SHOW)
+
+    def _todo(self) -> QuerySet[Item]:
+        # A failure stays until its retry replaces it, so that a report made meanwhile still counts it.
+        settled = self.predictions.filter(item=OuterRef("pk"))
+        if attempt := self.execution.attempt:
+            settled = settled.filter(status=Prediction.OK) | settled.filter(attempt=attempt)
+        return self.scope.filter(~Exists(settled))
+
+    def in_study(self, items: QuerySet[Item]) -> QuerySet[Item]:
+        return items.filter(study_id=self.run.study_id)
+
+    def after(self, cursor: int, count: int) -> list[Claimed]:
+        # With "+ 0" the database walks the primary key from the cursor, and does not sort the whole study each time.
+        ours = self.todo.alias(owner=F("study_id") + 0).filter(owner=self.run.study_id)
+        found: list[Claimed] = []
+        span = 2 * count
+        # PostgreSQL may read the whole range before it takes the first few, so the range starts narrow.
+        while len(found) < count and cursor < self.execution.last_item:
+            end = min(cursor + span, self.execution.last_item)
+            found += self.rows(ours.filter(pk__gt=cursor, pk__lte=end).order_by("pk")[: count - len(found)])
+            cursor, span = end, 2 * span
+        return found
+
+    def rows(self, items: QuerySet[Item]) -> Iterator[Claimed]:
+        """Gold is never read, and meta only for the imputers, which find their cells by it."""
+        meta = ["meta"] if self.execution.settings["backend"] == "baseline" else []
+        for row in items.values("pk", "key", "question", "system", "prompt", "options", "evidence", *meta):
+            row["id"] = row.pop("key")
+            yield row.pop("pk"), row
+
+    def failures(self) -> QuerySet[Prediction]:
+        return self.predictions.exclude(status=Prediction.OK)
+
+    def counts(self) -> dict[str, int]:
+        """A failure that is waiting for its retry is not yet done, and no longer failed."""
+        total, todo = self.in_study(self.scope).count(), self.in_study(self.todo)
+        failed = self.failures().filter(~Exists(todo.filter(pk=OuterRef("item")))).count()
+        return {"total": total, "done": total - todo.count(), "failed": failed}
+
+    def write(self, results: list[Result]) -> None:
+        if attempt := self.execution.attempt:
+            self.failures().filter(item__in=[result.key for result in results]).delete()
+        stored = [
+            {**result.columns(), "confidence": result.confidence or "", "details": to_json(result.details)}
+            for result in results
+        ]
+        rows = [(self.run.pk, result.key, attempt, *row.values()) for result, row in zip(results, stored, strict=True)]
+        insert_rows(Prediction, ["run", "item", "attempt", *stored[0]], rows)
+
+
+class Judging(Predicting):
+    def _scope(self, items: QuerySet[Item]) -> QuerySet[Item]:
+        return super()._scope(items).filter(Exists(self._judgeable()))
+
+    def _todo(self) -> QuerySet[Item]:
+        return self.scope.filter(Exists(self._judgeable().filter(judge="")))
+
+    def _judgeable(self) -> QuerySet[Prediction]:
+        return self.predictions.filter(item=OuterRef("pk"), status=Prediction.OK).exclude(rationale="")
+
+    def rows(self, items: QuerySet[Item]) -> Iterator[Claimed]:
+        rows = dict(super().rows(items))
+        said = self.predictions.filter(item__in=rows).order_by("item_id").values_list("item", "value", "rationale")
+        for pk, value, rationale in said:
+            yield pk, judge.judge_item(rows[pk], value or "", rationale, self.run.configuration)
+
+    def failures(self) -> QuerySet[Prediction]:
+        return self.predictions.exclude(judge="").filter(judge_contradicts=None)
+
+    def write(self, results: list[Result]) -> None:
+        for result in results:
+            self.predictions.filter(item=result.key).update(
+                judge=self.execution.settings["model"],
+                judge_contradicts=None if result.value is None else result.value == judge.YES,
+                judge_reply=result.columns(),
+            )
+
+
+def job_of(execution: Execution) -> Predicting:
+    return Judging(execution) if execution.job == Execution.Job.JUDGE else Predicting(execution)

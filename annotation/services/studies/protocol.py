@@ -1,0 +1,179 @@
+"""Making, changing and deleting a study."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import connection, transaction
+
+from annolect.errors import UserError
+from annotation.models import Confidence, Item, Label, Prediction, Review, State, Study
+from annotation.models.items import shuffle_key
+from annotation.services.data.batches import batch_hide, batch_remove
+from annotation.services.ops.jobs import job_start
+from annotation.services.people.accounts import NO_PASSWORD
+from annotation.services.studies.lookup import study_ensure
+from annotation.services.work.capacity import CHUNK, places_recount, queues_reset
+from annotation.tables.rows import Progress
+
+SETTINGS = (
+    "title",
+    "labels_per_item",
+    "items_per_person",
+    "round_size",
+    "hold_minutes",
+    "seed",
+    "guidelines",
+    "consent",
+    "completion_code",
+    "pass_mark",
+    "check_every",
+    "fault_kinds",
+    "catch_share",
+    "show_verdicts",
+    "suspicious_first",
+    "confidence_map",
+)
+LARGE = 20_000  # items
+MAX_SEED = 2**31 - 1  # what PostgreSQL's column holds
+MAX_TEXT = 200_000
+MAX_FAULT_KINDS = 20
+
+
+class SettingError(UserError):
+    def __init__(self, field: str, cause: str) -> None:
+        super().__init__(f"{field}: {cause}")
+        self.field, self.cause = field, cause
+
+
+@transaction.atomic
+def study_create(name: str, **settings: Any) -> Study:
+    if Study.objects.filter(name=name).exists():
+        raise UserError(f"There is already a study named {name!r}.")
+    return study_update(study_ensure(name), **settings)
+
+
+def study_update(study: Study, *, background: bool = False, **settings: Any) -> Study:
+    """Change the given settings, all or none. A new consent text gets a new version, which everyone must agree to.
+
+    A new seed or number of labels must reach every item. A job does that if this call is cut short, and with
+    `background` it does so anyway for a large study.
+    """
+    values = {name: _checked(name, value) for name, value in settings.items()}
+    with transaction.atomic():
+        current = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+        changes = {name: value for name, value in values.items() if value != getattr(current, name)}
+        if "seed" in changes and study.members.filter(position__gt=0).exists():
+            raise SettingError("seed", "People have started, so their order can no longer change.")
+        if values.get("catch_share", current.catch_share) and values.get("show_verdicts", current.show_verdicts):
+            raise SettingError("catch_share", "Shown verdicts would give catch trials away. Use one or the other.")
+        if "consent" in changes:
+            changes["consent_version"] = current.consent_version + 1
+        Study.objects.filter(pk=study.pk).update(**changes)
+        study.refresh_from_db()
+        changed = [name for name in ("seed", "labels_per_item") if name in changes]
+        if not changed:
+            return study
+        job = job_start(study, "Apply the new settings to every item", items_realign, changed=changed)
+    if not (background and _is_large(study)):
+        items_realign(study, changed=changed)
+        study.jobs.filter(pk=job.pk, state=job.State.QUEUED).delete()
+    return study
+
+
+def items_realign(study: Study, progress: Progress | None = None, *, changed: Sequence[str]) -> None:
+    if "seed" in changed:
+        _reshuffle(study)
+    if "labels_per_item" in changed:
+        places_recount(study)
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name not in SETTINGS:
+        raise SettingError(name, f"There is no such setting. They are: {', '.join(SETTINGS)}.")
+    if name == "fault_kinds":
+        return _fault_kinds(value)
+    if name == "confidence_map":
+        return _confidence_map(value)
+    if isinstance(value, str):
+        # Browsers send CRLF, which would otherwise count as a change to the consent text.
+        value = value.replace("\r\n", "\n").strip()
+        if len(value) > MAX_TEXT or "\0" in value:
+            raise SettingError(name, f"Give text of up to {MAX_TEXT:,} characters, with no null character.")
+    if value != value:
+        raise SettingError(name, "Enter a number.")
+    try:
+        value = Study._meta.get_field(name).clean(value, None)  # type: ignore[union-attr]
+    except ValidationError as error:
+        raise SettingError(name, " ".join(error.messages)) from None
+    if name == "seed" and value > MAX_SEED:
+        raise SettingError(name, f"A seed is at most {MAX_SEED}.")
+    return value
+
+
+def _fault_kinds(kinds: Any) -> list[str]:
+    if not isinstance(kinds, list) or not all(isinstance(kind, str) for kind in kinds):
+        raise SettingError("fault_kinds", "Give a list of names.")
+    kinds = list(dict.fromkeys(filter(None, map(str.strip, kinds))))
+    if len(kinds) > MAX_FAULT_KINDS or any(len(kind) > 100 or "\0" in kind for kind in kinds):
+        raise SettingError("fault_kinds", f"Give up to {MAX_FAULT_KINDS} kinds, of up to 100 characters each.")
+    return kinds
+
+
+def _confidence_map(mapping: Any) -> dict[str, float]:
+    if mapping == {}:
+        return {}
+    if isinstance(mapping, dict) and set(mapping) == set(Confidence.values):
+        low, medium, high = (mapping[level] for level in Confidence.values)
+        if all(isinstance(p, int | float) for p in (low, medium, high)) and 0 <= low <= medium <= high <= 1:
+            return mapping
+    raise SettingError("confidence_map", "Give three rising probabilities, for low, medium and high: 0.33, 0.66, 0.9.")
+
+
+def _reshuffle(study: Study) -> None:
+    last = ""
+    while rows := list(study.items.filter(key__gt=last).order_by("key").values_list("key", "pk")[:CHUNK]):
+        with transaction.atomic(), connection.cursor() as cursor:
+            sql = f"UPDATE {Item._meta.db_table} SET shuffle = %s WHERE id = %s"
+            cursor.executemany(sql, [(shuffle_key(study.seed, key), pk) for key, pk in rows])
+        last = rows[-1][0]
+    queues_reset(study)
+
+
+def study_contents(study: Study) -> dict[str, int]:
+    """How many of each thing the study holds."""
+    return {
+        "item": study.items.count(),
+        "label": Label.objects.filter(member__study=study, state=State.DONE).count(),
+        "prediction": Prediction.objects.filter(run__study=study).count(),
+        "review": Review.objects.filter(member__study=study, state=State.DONE).count(),
+    }
+
+
+def _is_large(study: Study) -> bool:
+    """Whether work on each of its items is too long for a request to wait on."""
+    return sum(study.batches.values_list("size", flat=True)) > LARGE
+
+
+def study_start_deletion(study: Study) -> bool:
+    """Delete the study now or, if it is large, have a worker do so. Returns whether it is gone."""
+    if _is_large(study):
+        job_start(study, "Delete the study", study_delete)
+        return False
+    study_delete(study)
+    return True
+
+
+def study_delete(study: Study, progress: Progress | None = None) -> None:
+    """Delete a study with all that it holds, and its guests. Accounts stay."""
+    batches = list(study.batches.order_by("-pk"))
+    with transaction.atomic():
+        study.invites.all().delete()
+        for batch in batches:
+            batch_hide(batch)
+    for batch in batches:
+        batch_remove(batch, progress)
+    with transaction.atomic():
+        User.objects.filter(NO_PASSWORD, is_superuser=False, members__study=study).delete()
+        Study.objects.filter(pk=study.pk).delete()

@@ -1,0 +1,61 @@
+"""Sampling and the WALS benchmark as background jobs. Pages import this, so numpy waits until a job runs."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+from annotation.models import Study
+from annotation.models.jobs import Job
+from annotation.services.data.batches import batches_of
+from annotation.services.ops.jobs import job_start
+from annotation.services.typology.knowledge import kb_named
+from annotation.tables.rows import Progress
+
+if TYPE_CHECKING:
+    from annotation.services.typology.sampling import Plan
+
+
+def sample_start(study: Study, kb: str, **options: Any) -> Job:
+    """`kb` is one of `kb_names(study)`; `options` are the fields of SampleOptions."""
+    return job_start(study, f"Sample of {kb}", sample_job, token=uuid4().hex, kb=kb, options=options)
+
+
+def benchmark_start(study: Study, kb: str = "", **options: Any) -> Job:
+    """The released benchmark, or one built from the knowledge base `kb`; `options` are those of BenchmarkOptions."""
+    title = f"Benchmark from {kb}" if kb else "WALS benchmark"
+    return job_start(study, title, benchmark_job, token=uuid4().hex, kb=kb, options=options)
+
+
+def sample_job(study: Study, progress: Progress, token: str, kb: str, options: dict[str, Any]) -> dict[str, Any]:
+    from annotation.services.typology.sampling import SampleOptions, sample_plan
+
+    return _once(
+        study, token, progress, lambda: sample_plan(kb_named(study, kb), SampleOptions(**options), study=study)
+    )
+
+
+def benchmark_job(study: Study, progress: Progress, token: str, kb: str, options: dict[str, Any]) -> dict[str, Any]:
+    from annotation.services.typology.sampling import BenchmarkOptions, benchmark_download, benchmark_plan
+    from typology.benchmark import benchmark_from
+    from typology.benchmark_files import read_benchmark
+
+    def plan() -> "Plan":
+        chosen = BenchmarkOptions(**options)
+        benchmark = (
+            benchmark_from(kb_named(study, kb), seed=chosen.seed) if kb else read_benchmark(benchmark_download())
+        )
+        return benchmark_plan(benchmark, chosen, study=study)
+
+    return _once(study, token, progress, plan)
+
+
+def _once(study: Study, token: str, progress: Progress, make_plan: Callable[[], "Plan"]) -> dict[str, Any]:
+    """A job may run again after its batch has loaded, and must not then draw a second one."""
+    from annotation.services.typology.sampling import plan_load
+
+    if batch := batches_of(study).filter(source__job=token).first():
+        return {"lines": [f"Items: {batch.size:,} new"], "notices": [], "batches": [batch.pk]}
+    plan = make_plan()
+    plan.source["job"] = token
+    result = plan_load(study, plan, progress)
+    return result | {"notices": plan.notes + result["notices"]}

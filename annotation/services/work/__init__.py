@@ -1,0 +1,1 @@
+"""Handing work out to annotators, and storing their answers."""

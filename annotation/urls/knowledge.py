@@ -1,9 +1,0 @@
-from django.urls import path
-
-from annotation.views import knowledge
-
-urlpatterns = [
-    path("s/<slug:study>/sample/", knowledge.sample, name="sample"),
-    path("s/<slug:study>/sample/upload/", knowledge.upload, name="kb-upload"),
-    path("s/<slug:study>/benchmark/", knowledge.benchmark, name="benchmark"),
-]

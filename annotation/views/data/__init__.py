@@ -1,0 +1,1 @@
+"""Loading batches and exporting tables."""

@@ -1,0 +1,91 @@
+"""The batches page: uploading, previewing, loading, pausing and removing."""
+
+from typing import cast
+
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from annolect.errors import UserError
+from annotation.access import member_for, study_view
+from annotation.forms.data.batches import FIELDS, ReadingForm, UploadForm, for_page
+from annotation.models import Member, Role
+from annotation.models.jobs import Job
+from annotation.services.data import batches as service
+from annotation.services.data.preview import upload_columns, upload_preview
+from annotation.services.data.uploads import upload_delete, upload_load, upload_store
+from annotation.services.ops.jobs import job_await
+
+get_or_post = require_http_methods(["GET", "POST"])
+
+
+@study_view(Role.ADMIN)
+@get_or_post
+def batches(request: HttpRequest, member: Member) -> HttpResponse:
+    study = member.study
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        try:
+            return redirect("upload", study.name, upload_store(study, **form.cleaned_data).pk)
+        except UserError as error:
+            form.add_error("file", for_page(str(error)))
+    context = {
+        "member": member,
+        "form": form,
+        "batches": [(batch, service.batch_brought(batch)) for batch in service.batches_of(study)],
+        "jobs": study.jobs.defer("arguments", "result").select_related("study").order_by("-pk")[:5],
+    }
+    return render(request, "data/batches.html", context)
+
+
+@study_view(Role.ADMIN, reveals=True)
+@get_or_post
+def upload(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    stored = get_object_or_404(member.study.uploads.exclude(sample=""), pk=pk)
+    if "discard" in request.POST:
+        upload_delete(stored)
+        return redirect("batches", member.study.name)
+    columns = upload_columns(stored)
+    form = ReadingForm(request.POST if request.method == "POST" else request.GET, list(columns))
+    if form.is_valid() and request.method == "POST" and "check" not in request.POST:
+        return redirect(upload_load(stored, **form.choices).url)
+    preview = upload_preview(stored, **form.choices) if form.is_valid() else None
+    context = {"member": member, "upload": stored, "form": form, "columns": columns, "preview": preview}
+    return render(request, "data/preview.html", context | {"names": FIELDS, "for_page": for_page})
+
+
+@study_view(Role.ADMIN)
+@require_GET
+def job(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    found = get_object_or_404(Job, study=member.study, pk=pk)
+    if "HX-Request" in request.headers:
+        job_await(found)
+        found = get_object_or_404(Job, pk=pk)  # one that deletes its study goes with it
+    if found.error or any(counts["conflicting"] for counts in found.result.get("counts", {}).values()):
+        # Faults and conflicts quote gold and answers. Otherwise an admin who only samples stays blind.
+        member = member_for(cast(User, request.user), member.study.name, Role.ADMIN, reveals=True)
+    kept = found.error and member.study.uploads.filter(pk=found.arguments.get("upload", 0)).only("pk").first()
+    return render(request, "ops/job.html", {"member": member, "job": found, "upload": kept, "for_page": for_page})
+
+
+@study_view(Role.ADMIN)
+@require_POST
+def pause(request: HttpRequest, member: Member, pk: int, paused: bool) -> HttpResponse:
+    batch = get_object_or_404(service.batches_of(member.study), pk=pk)
+    service.batch_pause(batch, paused)
+    messages.success(
+        request, f"{batch} is paused: nobody is handed its items." if paused else f"{batch} is open again."
+    )
+    return redirect("batches", member.study.name)
+
+
+@study_view(Role.ADMIN)
+@get_or_post
+def remove(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    batch = get_object_or_404(service.batches_of(member.study), pk=pk)
+    if request.method == "POST":
+        return redirect(service.batch_start_removal(batch).url)
+    context = {"member": member, "batch": batch, "holdings": service.batch_holdings(batch)}
+    return render(request, "data/remove.html", context)

@@ -1,0 +1,45 @@
+"""The list of a person's studies, and the way into each."""
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from annolect.errors import UserError
+from annotation.access import signed_in, study_view
+from annotation.browsers import other_seats, sign_in, user_of
+from annotation.forms.studies.protocol import NewStudyForm
+from annotation.models import Member, Role
+from annotation.services.studies.lookup import studies_of
+from annotation.services.studies.protocol import study_create
+
+
+@signed_in
+def home(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    form = NewStudyForm(request.POST if request.method == "POST" else None)
+    if form.is_bound and not user.is_superuser:
+        raise PermissionDenied("Only the server's admins make studies.")
+    if form.is_valid():
+        try:
+            return redirect(study_create(**form.cleaned_data).url)
+        except UserError as error:
+            form.add_error("name", str(error))
+    context = {"studies": studies_of(user).order_by("-pk"), "seats": other_seats(request), "form": form}
+    return render(request, "studies/home.html", context)
+
+
+@signed_in
+@require_POST
+def switch(request: HttpRequest) -> HttpResponse:
+    """Go on in another study that this browser joined."""
+    for seat in other_seats(request):
+        if seat.user and seat.study.name == request.POST.get("study"):
+            sign_in(request, seat.user)
+            return redirect(seat.study.url)
+    return redirect("home")
+
+
+@study_view(Role.ANNOTATOR)
+def study_home(request: HttpRequest, member: Member) -> HttpResponse:
+    return redirect(member.study.url + ("dashboard/" if member.may(Role.RESEARCHER) else "work/"))

@@ -1,0 +1,1 @@
+"""Knowledge bases, and the batches and analyses made from them."""

@@ -1,0 +1,134 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from annotation.models import Item, Label
+from annotation.models.jobs import Job, UploadPart
+from annotation.services.data import preview, uploads
+from annotation.services.ops.jobs import job_run
+from annotation.tables import encode_rows
+from tests.app.data.loads import ITEMS
+from tests.cast import client_for
+
+PAGE = "/s/pilot/batches/"
+COLUMNS, ROWS = ["ID", "Prompt", "Gold"], [("007", "Two\nlines, é", "None"), ("NA", "=1+1", "1")]
+FILES = {name: b"".join(encode_rows(COLUMNS, ROWS, name)) for name in ("csv", "jsonl", "xlsx", "parquet")}
+FILES["json"] = json.dumps([dict(zip(COLUMNS, row, strict=True)) for row in ROWS]).encode()
+FILES["tsv"] = 'ID\tPrompt\tGold\r\n007\t"Two\r\nlines, é"\tNone\r\nNA\t=1+1\t1.0\r\n'.encode("utf-8-sig")
+
+
+@pytest.fixture
+def client(admin):
+    return client_for(admin.user)
+
+
+def upload(client, content, name="items.csv"):
+    content = content.encode() if isinstance(content, str) else content
+    return client.post(PAGE, {"file": SimpleUploadedFile(name, content)})
+
+
+@pytest.mark.parametrize("format", FILES)
+def test_each_format_is_previewed_and_loaded(client, format):
+    url = upload(client, FILES[format], f"items.{format}").url
+    assert "Items: 2 new" in client.get(url).text
+    assert not Item.objects.exists()
+    assert "Done." in client.post(url, follow=True).text
+    assert list(Item.objects.order_by("pk").values_list("key", "prompt", "gold")) == ROWS
+    assert not UploadPart.objects.exists()
+
+
+def test_columns_are_mapped_in_the_preview(client):
+    url = upload(client, "nr,story,text,ana,ben\n1,It was a dark night.,v2,good,bad\n").url
+    choices = {"column_0": "item", "column_1": "prompt", "column_3": "raters", "column_4": "raters", "name": "Stories"}
+    assert "Labels: 2 new" in client.post(url, choices | {"check": ""}).text
+    assert not Item.objects.exists()
+    client.post(url, choices)
+    item = Item.objects.get()
+    assert (item.key, item.prompt, item.meta, item.batch.name) == (
+        "1",
+        "It was a dark night.",
+        {"text": "v2"},
+        "Stories",
+    )
+    assert dict(Label.objects.values_list("member__pseudonym", "value")) == {"ana": "good", "ben": "bad"}
+
+
+def test_several_columns_and_a_position_are_chosen_in_the_preview(client):
+    url = upload(client, "id,title,body,x,y,answer\n1,Hi,There,good,bad,1\n").url
+    columns = {"column_1": "prompt", "column_2": "prompt", "column_3": "options", "column_4": "options"}
+    client.post(url, columns | {"gold_as": "from-0", "question": "Good?"})
+    item = Item.objects.values_list("prompt", "question", "options", "gold").get()
+    assert item == ("title: Hi\n\nbody: There", "Good?", ["good", "bad"], "bad")
+
+
+def test_two_columns_cannot_be_one_field(client):
+    response = client.post(upload(client, ITEMS).url, {"column_0": "gold", "column_4": "gold"})
+    assert "is a second column for Gold" in response.text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,prompt\na,A",
+        "id,answer\na,x",
+        "id,prompt,options,gold\na,A,x|y,0",
+        "ID;Text;Sentiment\n1;Good;pos\n2;Bad;neg",
+        "item,rater,mood\na,ana,x",
+        "item,rater,label,confidence\na,ana,x,7",
+        "id,story,gold\na,It was a dark night.,x\nb,Hm,y",
+        "item,topic,ana,ben\na,news,x,y\nb,sport,y,x",
+        "id,prompt,options,value\na,A,x|y,z",
+        "colour,size\n1,2\n1,2",
+    ],
+)
+def test_the_preview_advises_in_the_pages_own_terms(client, content):
+    outcome = client.get(upload(client, content).url, {"table": "items"} if "colour" in content else {}).text
+    assert "This cannot be loaded yet." in outcome
+    assert " --" not in outcome
+    assert " disabled>Load<" in outcome
+
+
+def test_an_unreadable_file_is_refused_at_once(client, study):
+    assert "Save it as UTF-8" in upload(client, "id,prompt\na,é".encode("cp1252")).text
+    assert not study.uploads.exists()
+
+
+def test_a_big_file_goes_in_parts_to_a_worker_and_is_kept_if_it_fails(client, monkeypatch):
+    monkeypatch.setattr(uploads, "PART_BYTES", 16)
+    monkeypatch.setattr(uploads, "QUICK_BYTES", 0)
+    monkeypatch.setattr(preview, "CHECKED_BYTES", 0)
+    url = upload(client, "id,prompt\na,A\nb,B\nc,C").url
+    assert UploadPart.objects.count() == 2
+    for choices, outcome in (({}, "Back to the preview"), ({"options": "x, y"}, "Items: 3 new")):
+        job_url = client.post(url, choices).url
+        assert not Item.objects.exists()
+        job_run(Job.objects.latest("pk").pk, 0)
+        assert outcome in client.get(job_url).text
+
+
+def test_markup_in_a_file_and_its_name_stays_text(client):
+    url = upload(client, "id,prompt,options,<b>x\n<b>a,<b>p,<b>1|2,<b>v\n", "<b>.csv").url
+    for response in (client.get(url), client.post(url, follow=True), client.get(PAGE)):
+        assert "<b>" not in response.text
+        assert "&lt;b&gt;" in response.text
+
+
+def test_a_discarded_file_is_gone(client):
+    url = upload(client, ITEMS).url
+    client.post(url, {"discard": ""})
+    assert (client.get(url).status_code, UploadPart.objects.count()) == (404, 0)
+
+
+def test_only_this_studys_admins_upload(client, researcher, outsider):
+    url = upload(client, ITEMS).url
+    assert upload(client_for(researcher.user), ITEMS).status_code == 403
+    assert client_for(outsider.user).post(url.replace("pilot", "other")).status_code == 404
+
+
+def test_a_jobs_page_answers_as_soon_as_the_job_ends(client, monkeypatch):
+    monkeypatch.setattr(uploads, "QUICK_BYTES", 0)
+    job_url = client.post(upload(client, ITEMS).url).url
+    assert "Waiting for a worker" in client.get(job_url).text
+    monkeypatch.setattr("annotation.services.ops.jobs.time.sleep", lambda _: job_run(Job.objects.get().pk, 0))
+    assert "Items: 2 new" in client.get(job_url, headers={"HX-Request": "true"}).text

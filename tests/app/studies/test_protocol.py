@@ -1,0 +1,139 @@
+import json
+from unittest.mock import Mock
+
+import pytest
+from django.contrib.auth.models import User
+
+from annolect.errors import UserError
+from annotation.forms.studies.protocol import GROUPS, SettingsForm
+from annotation.models import Item, Label, Study
+from annotation.models.items import shuffle_key
+from annotation.services.ops.jobs import job_run
+from annotation.services.people.accounts import password_set
+from annotation.services.people.invites import shared_link
+from annotation.services.studies import protocol
+from annotation.services.studies.protocol import SETTINGS, SettingError, study_update
+from tests.app.people.joining import PASSWORD, joined, run, seat
+from tests.app.work.annotating import Annotator
+from tests.cast import add_items, add_run, client_for
+from tests.inference.support import work_off
+
+
+def save(admin, **changes):
+    shown = {bound.name: bound.value() for bound in SettingsForm(admin.study) if bound.value() is not None}
+    response = client_for(admin.user).post(admin.study.url + "settings/", shown | changes)
+    admin.study.refresh_from_db()
+    return response
+
+
+def test_every_field_of_the_protocol_can_be_set():
+    fields = {field.name for field in Study._meta.concrete_fields} - {
+        "id",
+        "name",
+        "created",
+        "joined",
+        "consent_version",
+    }
+    assert fields == set(SETTINGS) == {name for names in GROUPS.values() for name in names}
+
+
+def test_the_page_saves_settings_and_saving_again_changes_nothing(study, admin):
+    save(admin, fault_kinds="Wrong\r\n\r\n Vague \r\nWrong", confidence_map="0.5, 0.7 0.9", consent="a\r\nb")
+    assert (study.fault_kinds, study.confidence_map) == (["Wrong", "Vague"], {"low": 0.5, "medium": 0.7, "high": 0.9})
+    before = Study.objects.values().get()
+    assert save(admin).status_code == 302
+    assert Study.objects.values().get() == before
+
+
+@pytest.mark.parametrize(
+    "bad", [{"labels_per_item": 0}, {"pass_mark": 80}, {"confidence_map": "0.9 0.5 0.1"}, {"confidence_map": "a"}]
+)
+def test_a_bad_setting_saves_nothing_and_keeps_what_was_typed(study, admin, bad):
+    page = save(admin, guidelines="Long in the writing", **bad).text
+    assert f'id="id_{next(iter(bad))}_error"' in page
+    assert ("Long in the writing" in page, study.guidelines) == (True, "")
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"name": "x"},
+        {"catch_share": float("nan")},
+        {"hold_minutes": None},
+        {"title": None},
+        {"seed": 2**40},
+        {"guidelines": "\0"},
+        {"fault_kinds": "one"},
+        {"confidence_map": {"low": 0.1}},
+    ],
+)
+def test_the_service_checks_values_too(study, bad):
+    with pytest.raises(SettingError):
+        study_update(study, **bad)
+
+
+def test_a_new_number_of_labels_reaches_the_pool(study, admin, annotator):
+    add_items(study, 2)
+    Annotator(annotator).label_all()
+    save(admin, labels_per_item=3)
+    assert {item.places for item in study.items.all()} == {2}
+
+
+def test_a_worker_does_a_large_studys_long_work(study, admin, monkeypatch):
+    monkeypatch.setattr(protocol, "LARGE", 1)
+    add_items(study, 2)
+    save(admin, labels_per_item=3)
+    job_run(study.jobs.get().pk, 0)
+    assert {item.places for item in study.items.all()} == {3}
+    client_for(admin.user).post(study.url + "settings/delete/", {"name": "pilot"})
+    job_run(study.jobs.latest("pk").pk, 0)
+    assert not Study.objects.exists()
+
+
+def test_a_worker_finishes_a_change_that_was_cut_short(study, monkeypatch):
+    add_items(study, 2)
+    study_update(study, labels_per_item=2)
+    assert not study.jobs.exists()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(protocol, "places_recount", Mock(side_effect=KeyboardInterrupt))
+        run("study", "pilot", "--labels-per-item", 3)
+    work_off()
+    assert {item.places for item in study.items.all()} == {3}
+
+
+def test_the_seed_changes_until_someone_starts(study, annotator):
+    add_items(study, 3)
+    study_update(study, seed=7)
+    assert all(item.shuffle == shuffle_key(7, item.key) for item in study.items.all())
+    Annotator(annotator).get()
+    with pytest.raises(SettingError, match="have started"):
+        study_update(study, seed=8)
+
+
+def test_deleting_takes_the_name_and_spares_accounts_and_other_studies(study, admin, outsider):
+    for one in (study, outsider.study):
+        add_items(one, 2)
+        add_run(one)
+    Annotator(seat(joined(shared_link(study)))).label_all()
+    password_set(admin.user, PASSWORD)
+    client = client_for(admin.user)
+    assert "2 labels" in client.post(study.url + "settings/delete/", {"name": "other"}).text
+    client.post(study.url + "settings/delete/", {"name": "pilot"})
+    assert (Study.objects.get(), Item.objects.count(), Label.objects.count()) == (outsider.study, 2, 0)
+    assert set(User.objects.all()) == {admin.user, outsider.user}
+
+
+def test_the_command_makes_changes_and_deletes(db, tmp_path):
+    text = tmp_path / "guide.md"
+    text.write_text("Écoutez\n", encoding="utf-8")
+    options = ["--labels-per-item", 3, "--guidelines", text, "--attach", text, "--show-verdicts"]
+    made = json.loads(run("study", "new", "--create", *options))
+    assert (made["labels_per_item"], made["guidelines"], made["aid_sheets"]) == (3, "Écoutez", ["guide.md"])
+    changed = json.loads(run("study", "new", "--labels-per-item", "", "--detach", "guide.md"))
+    assert changed == made | {"labels_per_item": None, "aid_sheets": []}
+    for args in (["new", "--create"], ["new", "--delete"], ["new", "--round-size", "x"], ["a b", "--create"]):
+        with pytest.raises(UserError):
+            run("study", *args)
+    assert run("study") == "new\t\n"
+    run("study", "new", "--delete", "--yes")
+    assert run("study") == ""
