@@ -15,7 +15,8 @@ import pytest
 
 from tests.servers import database_on, listening, wait_for
 
-MANAGE = [sys.executable, str(Path(__file__).parents[1] / "manage.py")]
+ROOT = Path(__file__).parents[1]
+MANAGE = [sys.executable, str(ROOT / "manage.py")]
 
 
 class Server:

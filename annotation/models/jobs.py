@@ -6,7 +6,7 @@ from annotation.models.studies import Study
 
 
 class Job(models.Model):
-    """A call of `function(study, progress, **arguments)` on a worker. It may be made again if the worker dies."""
+    """A call, on a worker, of the function that is registered under `name`. It is made again if the worker dies."""
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -18,7 +18,7 @@ class Job(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="jobs")
     title = models.CharField(max_length=300)
-    function = models.CharField(max_length=200)  # its dotted path
+    name = models.CharField(max_length=200)  # as given to `services.ops.jobs.job`
     arguments = models.JSONField(default=dict, blank=True)
     state = models.CharField(max_length=8, choices=State, default=State.QUEUED, db_index=True)
     attempt = models.PositiveIntegerField(default=0)  # whoever raises it by a conditional UPDATE holds the job

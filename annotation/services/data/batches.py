@@ -13,7 +13,7 @@ from django.db.models.functions import Now
 from annolect.errors import UserError
 from annotation.models import Batch, Item, Label, Prediction, Review, State, Study
 from annotation.models.jobs import Job
-from annotation.services.ops.jobs import job_start
+from annotation.services.ops.jobs import job, job_start
 from annotation.services.work.capacity import places_recount, queues_reset
 from annotation.tables.rows import Progress, listed, quoted
 from annotation.templating import plural
@@ -116,8 +116,8 @@ def batch_start_removal(batch: Batch) -> Job:
     return job_start(batch.study, f"Remove {batch}", remove_batch, now=quick, batch=batch.pk, holdings=str(holdings))
 
 
+@job("remove-batch")
 def remove_batch(study: Study, progress: Progress, *, batch: int, holdings: str) -> dict[str, list[str]]:
-    """A job."""
     for found in study.batches.filter(pk=batch):
         batch_remove(found, progress)
     return {"lines": [f"Removed {holdings}."]}

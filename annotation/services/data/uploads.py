@@ -16,7 +16,7 @@ from annotation.models import Study
 from annotation.models.jobs import Job, Upload, UploadPart
 from annotation.services.data.batches import in_short_transactions
 from annotation.services.data.loading import files_load
-from annotation.services.ops.jobs import job_start
+from annotation.services.ops.jobs import job, job_start
 from annotation.tables import Row, TableError, read_rows
 from annotation.tables.layout import Reading
 from annotation.tables.readers import check_file_size
@@ -49,6 +49,7 @@ def upload_load(upload: Upload, **choices: Any) -> Job:
     return job_start(upload.study, f"Load {upload.name}", load_upload, now=quick, upload=upload.pk, **choices)
 
 
+@job("load-upload")
 def load_upload(
     study: Study,
     progress: Progress,
@@ -59,7 +60,7 @@ def load_upload(
     conflicts: str = "stop",
     **reading: Any,
 ) -> dict[str, Any]:
-    """A job. The file is kept if the load fails, so that other choices can be tried."""
+    """The file is kept if the load fails, so that other choices can be tried."""
     if not (stored := study.uploads.filter(pk=upload).first()):
         raise UserError("The file has been loaded already, or was cleared away after a day. Upload it again.")
     with upload_copy(stored) as path:

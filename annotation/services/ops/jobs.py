@@ -5,12 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from datetime import timedelta
+from typing import Any, TypeVar
 
 from django.db import DatabaseError, connection
 from django.db.models import QuerySet
 from django.db.models.functions import Now
-from django.utils.module_loading import import_string
+from django_tasks import task
 
 from annolect.errors import UserError
 from annolect.faults import fault_in
@@ -21,30 +22,47 @@ from annotation.tables.rows import Progress
 
 BEAT_SECONDS, LOOK_SECONDS = 1.0, 0.02
 MOST_ATTEMPTS = 5
+SILENT = {Job.State.RUNNING: timedelta(seconds=30), Job.State.QUEUED: timedelta(minutes=2)}
+JOBS: dict[str, Callable[..., Any]] = {}
+Function = TypeVar("Function", bound=Callable[..., Any])
 logger = logging.getLogger(__name__)
 _UNFINISHED = Prepared(Job.objects.filter(pk=Param("pk"), state__in=Job.UNFINISHED).values_list("pk"))
+
+
+def job(name: str) -> Callable[[Function], Function]:
+    """Register a function as a job. Its module must be listed in `worker.JOB_MODULES`.
+
+    A waiting job is stored as this name and its arguments, so the function may move, but changing either of those
+    takes a migration.
+    """
+
+    def register(function: Function) -> Function:
+        if JOBS.setdefault(name, function) is not function:
+            raise ValueError(f"Two jobs are named {name}.")
+        return function
+
+    return register
 
 
 def job_start(study: Study, title: str, function: Callable[..., Any], /, *, now: bool = False, **arguments: Any) -> Job:
     """Have a worker call `function(study, progress, **arguments)`; or call it here and `now`, if it is quick.
 
-    The function is at the top level of its module, and its arguments are JSON. It returns a dict, whose `lines` and
+    The function is registered with `@job`, and its arguments are JSON. It returns a dict, whose `lines` and
     `notices` the job's page shows, or raises UserError.
     """
-    path = f"{function.__module__}.{function.__name__}"
-    job = study.jobs.create(title=title[:300], function=path, arguments=arguments, heartbeat=Now())
+    [name] = (name for name, registered in JOBS.items() if registered is function)
+    job = study.jobs.create(title=title[:300], name=name, arguments=arguments, heartbeat=Now())
     if now:
         job_run(job.pk, job.attempt)
     else:
-        job_enqueue(job)
+        run_job.enqueue(job.pk, job.attempt)
     job.refresh_from_db()
     return job
 
 
-def job_enqueue(job: Job) -> None:
-    from annotation.tasks.jobs import run_job
-
-    run_job.enqueue(job.pk, job.attempt)
+@task()
+def run_job(pk: int, attempt: int) -> None:
+    job_run(pk, attempt)
 
 
 def job_await(job: Job) -> None:
@@ -62,7 +80,7 @@ def job_run(pk: int, attempt: int) -> None:
     job, held = Job.objects.select_related("study").get(pk=pk), Job.objects.filter(pk=pk, attempt=attempt + 1)
     try:
         with _beating(held) as progress:
-            result = import_string(job.function)(job.study, progress, **job.arguments)
+            result = JOBS[job.name](job.study, progress, **job.arguments)
     except UserError as error:
         held.update(state=Job.State.FAILED, error=str(error))
     except Exception as error:
@@ -74,7 +92,13 @@ def job_run(pk: int, attempt: int) -> None:
         held.update(state=Job.State.DONE, result=result or {})
 
 
-def job_revive(job: Job) -> None:
+def jobs_revive() -> None:
+    for state, silence in SILENT.items():
+        for job in Job.objects.filter(state=state, heartbeat__lt=Now() - silence):
+            _revive(job)
+
+
+def _revive(job: Job) -> None:
     """Queue a silent job again. One that keeps killing its worker is given up."""
     silent = Job.objects.filter(pk=job.pk, attempt=job.attempt, state__in=Job.UNFINISHED)
     # Not an equality: SQLite compares times as text, and `Now()` writes fewer digits than Python does.
@@ -82,7 +106,7 @@ def job_revive(job: Job) -> None:
     if job.attempt >= MOST_ATTEMPTS:
         silent.update(state=Job.State.FAILED, error=f"The worker stopped {job.attempt} times while doing this.")
     elif silent.update(state=Job.State.QUEUED, heartbeat=Now(), done=0):
-        job_enqueue(job)
+        run_job.enqueue(job.pk, job.attempt)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from annolect.errors import UserError
 from annotation.models import Confidence, Item, Label, Prediction, Review, State, Study
 from annotation.models.items import shuffle_key
 from annotation.services.data.batches import batch_hide, batch_remove
-from annotation.services.ops.jobs import job_start
+from annotation.services.ops.jobs import job, job_start
 from annotation.services.people.accounts import NO_PASSWORD
 from annotation.services.studies.lookup import study_ensure
 from annotation.services.work.capacity import CHUNK, places_recount, queues_reset
@@ -75,13 +75,14 @@ def study_update(study: Study, *, background: bool = False, **settings: Any) -> 
         changed = [name for name in ("seed", "labels_per_item") if name in changes]
         if not changed:
             return study
-        job = job_start(study, "Apply the new settings to every item", items_realign, changed=changed)
+        queued = job_start(study, "Apply the new settings to every item", items_realign, changed=changed)
     if not (background and _is_large(study)):
         items_realign(study, changed=changed)
-        study.jobs.filter(pk=job.pk, state=job.State.QUEUED).delete()
+        study.jobs.filter(pk=queued.pk, state=queued.State.QUEUED).delete()
     return study
 
 
+@job("apply-settings")
 def items_realign(study: Study, progress: Progress | None = None, *, changed: Sequence[str]) -> None:
     if "seed" in changed:
         _reshuffle(study)
@@ -165,6 +166,7 @@ def study_start_deletion(study: Study) -> bool:
     return True
 
 
+@job("delete-study")
 def study_delete(study: Study, progress: Progress | None = None) -> None:
     """Delete a study with all that it holds, and its guests. Accounts stay."""
     batches = list(study.batches.order_by("-pk"))

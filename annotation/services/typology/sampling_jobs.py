@@ -7,7 +7,7 @@ from uuid import uuid4
 from annotation.models import Study
 from annotation.models.jobs import Job
 from annotation.services.data.batches import batches_of
-from annotation.services.ops.jobs import job_start
+from annotation.services.ops.jobs import job, job_start
 from annotation.services.typology.knowledge import kb_named
 from annotation.tables.rows import Progress
 
@@ -26,6 +26,7 @@ def benchmark_start(study: Study, kb: str = "", **options: Any) -> Job:
     return job_start(study, title, benchmark_job, token=uuid4().hex, kb=kb, options=options)
 
 
+@job("load-sample")
 def sample_job(study: Study, progress: Progress, token: str, kb: str, options: dict[str, Any]) -> dict[str, Any]:
     from annotation.services.typology.sampling import SampleOptions, sample_plan
 
@@ -34,6 +35,7 @@ def sample_job(study: Study, progress: Progress, token: str, kb: str, options: d
     )
 
 
+@job("load-benchmark")
 def benchmark_job(study: Study, progress: Progress, token: str, kb: str, options: dict[str, Any]) -> dict[str, Any]:
     from annotation.services.typology.sampling import BenchmarkOptions, benchmark_download, benchmark_plan
     from typology.benchmark import benchmark_from

@@ -16,10 +16,10 @@ from annolect.errors import UserError
 from annotation.models import Batch, Item, Label
 from annotation.services.data import batches, load_write
 from annotation.services.data.exports import export_counts
+from annotation.services.ops.upkeep import clear_up
 from annotation.services.work.capacity import places_recount
 from annotation.services.work.pool import place_take
 from annotation.services.work.saving import turn
-from annotation.tasks.jobs import clear_up
 from tests.app.data.loads import ITEMS, load, many_items
 from tests.live import MANAGE, Server
 

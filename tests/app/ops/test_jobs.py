@@ -1,3 +1,5 @@
+import re
+import subprocess
 from datetime import timedelta
 
 import pytest
@@ -7,14 +9,15 @@ from django_tasks_db.models import DBTaskResult
 from annolect.errors import UserError
 from annotation.models.jobs import Job, Upload
 from annotation.services.ops import jobs
-from annotation.services.ops.jobs import job_run, job_start
-from annotation.tasks.jobs import clear_up, revive
+from annotation.services.ops.jobs import job_run, job_start, jobs_revive
+from annotation.services.ops.upkeep import clear_up
 from tests.cast import client_for
+from tests.live import MANAGE, ROOT
 
 
 @pytest.fixture(autouse=True)
-def importable(monkeypatch):
-    monkeypatch.setattr(jobs, "import_string", lambda path: rename)
+def registered(monkeypatch):
+    monkeypatch.setitem(jobs.JOBS, "rename", rename)
 
 
 def rename(study, progress, *, title):
@@ -58,7 +61,7 @@ def test_a_fault_of_ours_ends_the_job_without_showing_its_insides(study):
 def test_a_job_queued_twice_runs_once(study):
     job_start(study, "Rename", rename, title="A")
     fall_silent()
-    revive()
+    jobs_revive()
     assert DBTaskResult.objects.count() == 2
     run_queue()
     study.refresh_from_db()
@@ -68,10 +71,10 @@ def test_a_job_queued_twice_runs_once(study):
 def test_a_job_whose_worker_died_is_started_again(study):
     job_start(study, "Rename", rename, title="A")
     Job.objects.update(state="running", attempt=1)
-    revive()
+    jobs_revive()
     assert Job.objects.get().state == "running"
     fall_silent()
-    revive()
+    jobs_revive()
     run_queue()
     assert Job.objects.values_list("state", "attempt").get() == ("done", 2)
 
@@ -79,7 +82,7 @@ def test_a_job_whose_worker_died_is_started_again(study):
 def test_a_job_that_keeps_killing_its_worker_is_given_up(study):
     job_start(study, "Rename", rename, title="A")
     fall_silent(state="running", attempt=jobs.MOST_ATTEMPTS)
-    revive()
+    jobs_revive()
     assert "The worker stopped" in Job.objects.get(state="failed").error
 
 
@@ -94,3 +97,16 @@ def test_a_job_that_is_deleted_while_its_page_waits_is_not_found(study, admin, m
     job = job_start(study, "Rename", rename, title="A")
     monkeypatch.setattr(jobs.time, "sleep", lambda seconds: Job.objects.all().delete())
     assert client_for(admin.user).get(job.url, headers={"HX-Request": "true"}).status_code == 404
+
+
+def test_the_worker_knows_every_job():
+    sources = (path.read_text("utf-8") for path in (ROOT / "annotation").rglob("*.py"))
+    declared = [name for source in sources for name in re.findall(r'^@job\("(.+)"\)', source, re.M)]
+    code = "from annotation.services.ops import jobs, worker; print(*jobs.JOBS)"
+    known = subprocess.check_output([*MANAGE, "shell", "--verbosity=0", "--command", code], text=True).split()
+    assert declared and sorted(known) == sorted(declared)
+
+
+def test_two_jobs_cannot_share_a_name():
+    with pytest.raises(ValueError, match="Two jobs"):
+        jobs.job("rename")(print)
