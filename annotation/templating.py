@@ -11,6 +11,7 @@ from jinja2 import Environment
 from markupsafe import Markup
 
 from annolect import __version__
+from annolect.text import plural
 
 
 def url(name: str, *args: object) -> str:
@@ -28,10 +29,6 @@ def markdown(text: str) -> Markup:
     from markdown_it import MarkdownIt
 
     return Markup(MarkdownIt("js-default").render(text))
-
-
-def plural(count: int, noun: str, many: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 
 
 def environment(**options: Any) -> Environment:

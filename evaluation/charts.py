@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from annolect.text import shorten
 from evaluation.model import Estimate
-from evaluation.wording import one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,12 +19,6 @@ MUTED = "#8791a0"
 COLOURS = ("#2589cf", "#d55e00", "#009e73", "#cc79a7", "#d89400", "#56b4e9", "#9a78e0", MUTED)
 MARKERS = "osD^vPX*"
 WIDTH = 6.4
-
-
-def shorten(text: str, length: int = 30) -> str:
-    """One line that fits a label. The middle goes, since names of runs tend to differ at their ends."""
-    text = one_line(text)
-    return text if len(text) <= length else f"{text[: length // 2]}…{text[1 - length // 2 :]}"
 
 
 def series_style(index: int) -> dict:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from annolect.errors import UserError
-from evaluation.wording import listed
+from annolect.text import joined
 
 META = "meta."
 VOTE = "vote."
@@ -94,7 +94,7 @@ def _slice_named(items: pd.DataFrame, name: str, value: str) -> str:
         spellings.append(NO_VALUE if (parsed := json.loads(value)) is None else as_text(parsed))
     if found := [text for text in spellings if text in known]:
         return found[0]
-    raise UserError(f"No item has {name} = {value}. Its values are {listed(known, 20)}.")
+    raise UserError(f"No item has {name} = {value}. Its values are {joined(known, 20)}.")
 
 
 def meta_column(items: pd.DataFrame, name: str) -> pd.Series:

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from annolect import __version__
+from annolect.text import joined, plural
 from evaluation.frames import Frames
 from evaluation.intervals import DRAWS, SEED
 from evaluation.model import Report, Section, Table
@@ -33,7 +34,6 @@ from evaluation.sections import (
     votes,
 )
 from evaluation.study import Study
-from evaluation.wording import counted, listed
 
 BENCHMARK_FIELDS = {"feature", "domain", "language"}
 INTERVALS = (
@@ -58,7 +58,7 @@ def build_report(frames: Frames, options: Options | None = None) -> Report:
         *machines.cautions(reviews),
     ]
     if options.where:
-        cautions.insert(0, f"Only items with {listed([f'{k} = {v}' for k, v in options.where.items()])} are included.")
+        cautions.insert(0, f"Only items with {joined([f'{k} = {v}' for k, v in options.where.items()])} are included.")
     summary = [_overview(counts), *(line for section in sections for line in section.findings), *_gaps(panel)]
     methods = [_overview(counts), *frames.methods, *(line for section in sections for line in section.methods)]
     return Report(
@@ -119,14 +119,12 @@ def _overview(counts: dict[str, int]) -> str:
     parts = []
     if counts["labels"]:
         where = "" if counts["labelled_items"] == counts["items"] else f" on {counts['labelled_items']:,} of them"
-        parts.append(
-            f"{counted(counts['labels'], 'label')}{where} from {counted(counts['raters'], 'person', 'people')}"
-        )
+        parts.append(f"{plural(counts['labels'], 'label')}{where} from {plural(counts['raters'], 'person', 'people')}")
     if counts["runs"]:
-        parts.append(f"{counted(counts['predictions'], 'prediction')} from {counted(counts['runs'], 'run')}")
+        parts.append(f"{plural(counts['predictions'], 'prediction')} from {plural(counts['runs'], 'run')}")
     if counts["reviews"]:
-        parts.append(counted(counts["reviews"], "review"))
-    return f"The study has {counted(counts['items'], 'item')}" + (f", with {listed(parts)}." if parts else ".")
+        parts.append(plural(counts["reviews"], "review"))
+    return f"The study has {plural(counts['items'], 'item')}" + (f", with {joined(parts)}." if parts else ".")
 
 
 def _gaps(panel: Panel) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from annolect.errors import UserError
+from annolect.text import joined, plural
 from evaluation.coding import factorize
 from evaluation.frames import Frames
 from evaluation.model import Estimate, Report
@@ -15,7 +16,6 @@ from evaluation.panel import Panel, as_numbers
 from evaluation.report import methods_paragraph
 from evaluation.sections import agreement, people, scores
 from evaluation.study import Study
-from evaluation.wording import counted, listed
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ def measure_agreement(
     counts = {"items": int(panel.labelled.sum()), "raters": len(coded.raters), "ratings": len(coded)}
     counts |= {"blank": len(ratings) - len(given), "repeated": repeats}
     sections = [one for part in (agreement, scores, people) if (one := part.section(panel))]
-    raters = counted(counts["raters"], "rater")
-    overview = f"{counted(len(coded), 'rating')} of {counted(counts['items'], 'item')} by {raters}."
+    raters = plural(counts["raters"], "rater")
+    overview = f"{plural(len(coded), 'rating')} of {plural(counts['items'], 'item')} by {raters}."
     cautions = [*cautions, *_cautions(counts["blank"], repeats, undecided)]
     summary = [overview, *(line for section in sections for line in section.findings)]
     methods = methods_paragraph([overview, *cautions, *(line for section in sections for line in section.methods)])
@@ -90,7 +90,7 @@ def _scale(ratings: pd.DataFrame, items: pd.DataFrame, level: Level, order: Sequ
         if len(set(order)) < len(order):
             raise UserError("The order lists a label twice.")
         if missing := sorted(set(found) - set(order)):
-            raise UserError(f"The order leaves out {listed([repr(label) for label in missing])}.")
+            raise UserError(f"The order leaves out {joined([repr(label) for label in missing])}.")
         return tuple(order)
     if (values := as_numbers(found)) is not None:
         return tuple(found[index] for index in np.argsort(values, kind="stable"))
@@ -99,17 +99,17 @@ def _scale(ratings: pd.DataFrame, items: pd.DataFrame, level: Level, order: Sequ
     if set(found) <= set(CONFIDENCE):
         return CONFIDENCE
     raise UserError(
-        f"The {level} level needs numbers or an order, and the labels are {listed([repr(label) for label in found])}. "
+        f"The {level} level needs numbers or an order, and the labels are {joined([repr(label) for label in found])}. "
         "List them from lowest to highest with --order A,B,C."
     )
 
 
 def _cautions(blank: int, repeats: int, undecided: int) -> list[str]:
-    cautions = [f"Left out: {counted(blank, 'blank rating')}."] if blank else []
+    cautions = [f"Left out: {plural(blank, 'blank rating')}."] if blank else []
     if repeats:
         tied = f", or not at all where their own answers are tied ({undecided:,})" if undecided else ""
         cautions.append(
-            f"Repeats of an item by the same rater: {counted(repeats, 'row')}. "
+            f"Repeats of an item by the same rater: {plural(repeats, 'row')}. "
             f"A rater counts once for an item, with their commonest answer{tied}."
         )
     return cautions

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from annolect.errors import UserError
+from annolect.text import joined
 from evaluation.coding import encode, factorize, flags, natural, numbers, refuse_repeats, translate
 from evaluation.frames import VOTE, Frames, as_text, meta_fields, meta_text
 from evaluation.intervals import Bools, Floats, Ints
 from evaluation.names import run_title
 from evaluation.options import CONFIDENCE
 from evaluation.ratings import FAILED, NONE, Choices, Ratings
-from evaluation.wording import listed
 
 VERDICTS = ("supported", "contradicted", "unchecked")
 
@@ -74,7 +74,7 @@ class Study:
     def _position(self, option_set: int, answer: str) -> int:
         positions = self.choices.positions[option_set]
         if answer not in positions:
-            raise UserError(f"The answer {answer!r} is not one of its item's options: {listed(list(positions))}.")
+            raise UserError(f"The answer {answer!r} is not one of its item's options: {joined(list(positions))}.")
         return positions[answer]
 
     def _column(self, name: str) -> Ints:

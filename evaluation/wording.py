@@ -1,6 +1,5 @@
 """Numbers as text, the same in sentences and in the cells of every format."""
 
-import re
 from collections.abc import Sequence
 from math import isclose
 
@@ -8,7 +7,6 @@ from evaluation.model import Cell, Estimate, ItemLink, Style, Table
 
 UNDEFINED = "undefined"
 FEWEST_FOR_A_FINDING = 10  # items of unfinished work, before its figure may open the report
-CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
 
 def number(value: float, style: Style = "number") -> str:
@@ -47,20 +45,6 @@ def phrase(found: Estimate, style: Style = "number") -> str:
         else f"{number(found.low, style)} to {number(found.high, style)}, "
     )
     return f"{number(found.value, style)} ({ends}n = {found.n:,})"
-
-
-def one_line(text: str) -> str:
-    """Users' text without line breaks, or the control characters that would steer a terminal or break a file."""
-    return CONTROL.sub(" ", text)
-
-
-def counted(n: int, noun: str, plural: str = "") -> str:
-    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    shown = [*names[: most - 1], f"{len(names) - most + 1:,} others"] if len(names) > most else list(names)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def best_of(ranked: Sequence[float | None]) -> str:

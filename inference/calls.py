@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from annolect.errors import UserError
+from annolect.text import plural
 from inference.prompts import Item, prompt_text, shown_options
 from inference.settings import Limits, Settings
 
@@ -78,7 +79,7 @@ class Estimate:
     def __str__(self) -> str:
         tokens = f", about {self.input_tokens:,} input and {self.output_tokens:,} output tokens"
         cost = f", costing about {self.cost:,.2f} at your prices" if self.cost else ""
-        return f"{self.items:,} item{'s' * (self.items != 1)}{tokens if self.input_tokens else ''}{cost}"
+        return f"{plural(self.items, 'item')}{tokens if self.input_tokens else ''}{cost}"
 
 
 def count_tokens(text: str) -> int:

@@ -9,6 +9,7 @@ from unicodedata import normalize
 import numpy as np
 
 from annolect.errors import UserError
+from annolect.text import plural
 from typology.cldf_tables import Dataset, Row, Table
 from typology.genealogy import with_genealogy
 from typology.kb import BINARY, MISSING, Feature, KnowledgeBase, Language
@@ -42,7 +43,7 @@ def read_cldf(dataset: Dataset, glottolog: Path | None = None) -> KnowledgeBase:
 def some(keys: list[str], noun: str) -> str:
     """The start of a notice, such as "4 features (a, b, c, ...) are"."""
     examples = ", ".join([key[:40] for key in keys[:3]] + ["..."] * (len(keys) > 3))
-    return f"1 {noun} ({examples}) is" if len(keys) == 1 else f"{len(keys):,} {noun}s ({examples}) are"
+    return f"{plural(len(keys), noun)} ({examples}) {'is' if len(keys) == 1 else 'are'}"
 
 
 def tabulate(

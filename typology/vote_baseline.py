@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from annolect.text import plural
 from typology.record import BLOCKS, NEIGHBOUR_BLOCKS, Block, Evidence, leaders, plurality, tally
 
 _SPOKEN_ORDER: tuple[Block, ...] = ("family", "area", "anchors")
@@ -37,7 +38,7 @@ def _support(evidence: Evidence, value: str) -> str:
             noun = "anchor" if block == "anchors" else f"{block} neighbour"
             verbs = ("leans towards", "lean towards") if block == "anchors" else ("has the value", "have the value")
             verb = verbs[0] if 1 in (count, shown) else verbs[1]
-            clauses.append(f"{count} of {shown} {noun}{'s' * (shown > 1)} {verb} {_name(evidence, value)}")
+            clauses.append(f"{count} of {plural(shown, noun)} {verb} {_name(evidence, value)}")
     return _sentence(clauses)
 
 

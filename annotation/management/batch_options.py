@@ -3,12 +3,12 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
+from annolect.text import plural
 from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.models import Study
 from annotation.services.data.loading import study_for_load
 from annotation.services.ops.database import database_prepare
 from annotation.services.typology.sampling import Plan, plan_load, plan_write
-from annotation.templating import plural
 from typology.record import SELECTIONS
 
 

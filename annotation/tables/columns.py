@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from annotation.tables.rows import TableError, listed, quoted
+from annolect.text import listed, quoted
+from annotation.tables.rows import TableError
 
 # Where a file has several names of one field, the earliest here wins and the others are ordinary columns.
 _NAMES = {

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any, TextIO
 
+from annolect.text import quoted
 from annotation.tables import limits
 from annotation.tables.columns import fold, recognise
-from annotation.tables.rows import Row, TableError, check_value, quoted
+from annotation.tables.rows import Row, TableError, check_value
 
 CHUNK = 2**17
 SPACE = re.compile(r"[\s\ufeff]*")

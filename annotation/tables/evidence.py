@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints, is_typeddict
 
+from annolect.text import quoted
 from annotation.tables import fields
 from annotation.tables.cells import text
-from annotation.tables.rows import quoted
 from typology.record import BLOCKS, NEIGHBOUR_BLOCKS, Evidence, Neighbour
 
 MOST_ENTRIES = 200  # in any list of the record; a page shows them all

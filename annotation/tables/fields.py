@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
+from annolect.text import listed, quoted
 from annotation.tables.cells import GAPS, loosely, plain_number, text
 from annotation.tables.documents import parse_json
-from annotation.tables.rows import check_value, listed, quoted
+from annotation.tables.rows import check_value
 
 Parser = Callable[[Any], Any]
 FEWEST_OPTIONS, MOST_OPTIONS = 2, 30

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from statistics import median_high
 
+from annolect.text import quoted
 from annotation.tables import limits
 from annotation.tables.cells import NUMERAL
 from annotation.tables.columns import count_known, fold
-from annotation.tables.rows import Row, TableError, quoted
+from annotation.tables.rows import Row, TableError
 
 Line = tuple[int, list[str]]
 SAMPLE = 40

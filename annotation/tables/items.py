@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from annolect.text import listed, quoted
 from annotation.tables import fields
 from annotation.tables.cells import lookalikes, plain_number, text
 from annotation.tables.evidence import match_evidence, neighbours
@@ -16,7 +17,7 @@ from annotation.tables.layout import TEXTS, Reading
 from annotation.tables.ratings import NUMBER
 from annotation.tables.readers import read_rows
 from annotation.tables.records import POSITION_HINT, Record, Recorder, prompt_candidate
-from annotation.tables.rows import Row, TableError, TableErrors, listed, quoted
+from annotation.tables.rows import Row, TableError, TableErrors
 from annotation.tables.stage import Stage
 
 Source = tuple[str, Iterable[Row]]  # a file's name and its rows

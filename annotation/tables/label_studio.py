@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from annolect.text import listed, quoted
 from annotation.tables.cells import text
 from annotation.tables.columns import NAMES, recognise
-from annotation.tables.rows import TableError, listed, quoted
+from annotation.tables.rows import TableError
 
 SIDE_CONTROLS = {field: NAMES[field] for field in ("confidence", "contradicts", "comment", "rationale")}
 

@@ -7,12 +7,13 @@ from itertools import takewhile
 from string import ascii_lowercase
 from typing import Any
 
+from annolect.text import listed, quoted
 from annotation.tables import fields
 from annotation.tables.cells import GAPS, text
 from annotation.tables.columns import NAMES, find_column, fold, recognise, several_columns
 from annotation.tables.evidence import parse_evidence
 from annotation.tables.ratings import SPREAD
-from annotation.tables.rows import TableError, listed, quoted
+from annotation.tables.rows import TableError
 from typology.record import CONFIGURATIONS
 
 TABLES = ("items", "predictions", "labels", "reviews")

@@ -6,10 +6,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from annolect.text import listed, quoted
 from annotation.tables.cells import plain_number, text
 from annotation.tables.columns import NAMES, find_column, fold, recognise, require_column, several_columns
 from annotation.tables.readers import read_rows
-from annotation.tables.rows import Row, TableError, listed, quoted
+from annotation.tables.rows import Row, TableError
 
 SAMPLE = 1000
 SPREAD = re.compile(r"([a-z_]+):(.+)", re.DOTALL)  # a wide export's column: label:ana, confidence:ana

@@ -9,11 +9,12 @@ from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any
 
+from annolect.text import listed, quoted
 from annotation.tables import fields, label_studio, ratings
 from annotation.tables.cells import plain_number, text
 from annotation.tables.columns import NAMES, find_column, fold, recognise, require_column, several_columns
 from annotation.tables.layout import JOINABLE, NESTED, TEXTS, Layout, Reading
-from annotation.tables.rows import Faults, Row, TableError, listed, quoted
+from annotation.tables.rows import Faults, Row, TableError
 
 # `key`; `at`, which is (index of its layout, row); then any of `item`, `label`, `prediction`, `review`, and `loose`,
 # the further columns of a row of answers, which may or may not describe the item.

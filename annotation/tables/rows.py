@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from annolect.errors import UserError
+from annolect.text import quoted
 from annotation.tables import limits
 
 Progress = Callable[[int, int], None]
@@ -49,20 +50,9 @@ class Faults(list[TableError]):
             raise TableErrors(list(self))
 
 
-def quoted(value: object) -> str:
-    """A user's value, short enough for a message and on one line."""
-    text = "".join(char if char.isprintable() else " " for char in str(value)[:61])
-    return f'"{text[:60]}…"' if len(text) > 60 else f'"{text}"'
-
-
 def printable(name: str) -> str:
     """A file's name, without control characters or bytes that are not UTF-8, which a database would refuse."""
     return "".join(filter(str.isprintable, name))
-
-
-def listed(values: Any, most: int = 12) -> str:
-    values = list(values)
-    return ", ".join(map(quoted, values[:most])) + (f" and {len(values) - most:,} more" if len(values) > most else "")
 
 
 def check_value(value: Any, row: int | None = None, column: str | None = None, depth: int = 0) -> None:

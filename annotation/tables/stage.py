@@ -9,8 +9,8 @@ from typing import Any
 import orjson
 
 from annolect.errors import UserError
+from annolect.text import quoted
 from annotation.tables import limits
-from annotation.tables.rows import quoted
 
 
 class Stage:

@@ -10,11 +10,12 @@ from typing import IO, Any, BinaryIO
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from annolect.text import listed, quoted
 from annotation.tables import limits
 from annotation.tables.cells import text
 from annotation.tables.columns import count_known
 from annotation.tables.grid import SAMPLE, Line, extent, find_header, grid_rows
-from annotation.tables.rows import Progress, Row, TableError, check_value, listed, quoted
+from annotation.tables.rows import Progress, Row, TableError, check_value
 
 COLUMN = re.compile(rb' r="([A-Z]+)[0-9]')
 ROW = re.compile(rb'<(?:\w+:)?row r="([0-9]{1,12})"[^<>/]*>')

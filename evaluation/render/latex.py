@@ -4,9 +4,10 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from annolect.text import one_line
 from evaluation.model import Cell, Column, Estimate, Figure, Report, Table
 from evaluation.render.layout import continued, roomy, split_columns
-from evaluation.wording import footnote, interval, main_text, one_line
+from evaluation.wording import footnote, interval, main_text
 
 PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=18mm]{geometry}

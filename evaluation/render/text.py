@@ -3,9 +3,10 @@
 import textwrap
 import unicodedata
 
+from annolect.text import one_line, plural
 from evaluation.model import Cell, Column, Estimate, Report, Table
 from evaluation.render.layout import split_columns
-from evaluation.wording import counted, footnote, interval, main_text, one_line
+from evaluation.wording import footnote, interval, main_text
 
 WIDTH = 118
 
@@ -19,7 +20,7 @@ def render_text(report: Report, *, folded: bool = False) -> str:
         parts += [table_text(one) for one in section.blocks if isinstance(one, Table) and (folded or not one.folded)]
     parts += [_heading("Methods", "-"), _wrap(report.methods)]
     if hidden := sum(table.folded and not folded for table in report.tables.values()):
-        parts.append(f"Not shown: {counted(hidden, 'table')} of detail. Add --details.")
+        parts.append(f"Not shown: {plural(hidden, 'table')} of detail. Add --details.")
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

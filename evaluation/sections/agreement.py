@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
+from annolect.text import plural
 from evaluation import agreement as stats
 from evaluation.columns import ITEMS
 from evaluation.intervals import Floats, clustered_share
@@ -12,7 +13,7 @@ from evaluation.options import CONFIDENCE, Level
 from evaluation.panel import Panel
 from evaluation.ratings import Ratings
 from evaluation.scores import SMALL_SET
-from evaluation.wording import counted, number, phrase
+from evaluation.wording import number, phrase
 
 MOST_CATEGORIES = 50
 SKEWED = 0.85
@@ -152,7 +153,7 @@ def section(panel: Panel) -> Section | None:
         *category_table("agreement_per_label", labels),
     ]
     single = int(np.count_nonzero(labels.tally.per_item == 1))
-    text = [f"Items with only one label so far: {single:,} of {counted(int(panel.labelled.sum()), 'labelled item')}."]
+    text = [f"Items with only one label so far: {single:,} of {plural(int(panel.labelled.sum()), 'labelled item')}."]
     mixed = [MIXED] if labels.choices.mixed else []
     findings = [finding(found, options.level)]
     return Section("agreement", "Agreement", tables, text * bool(single) + mixed, findings, [METHODS, *mixed])

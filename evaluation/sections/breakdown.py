@@ -5,13 +5,13 @@ from itertools import product
 
 import numpy as np
 
+from annolect.text import joined
 from evaluation.agreement import fleiss_kappa, gwet_ac, raw_agreement
 from evaluation.charts import Dots
 from evaluation.columns import FLEISS, GWET, ITEMS, RAW_AGREEMENT, WHO
 from evaluation.intervals import Bools, Ints
 from evaluation.model import Cell, Column, Figure, Section, Table
 from evaluation.panel import Answerer, Panel, Scope
-from evaluation.wording import listed
 
 PAPER_FIELDS = ("resource_group", "feature_type")
 MOST_ACROSS = 8
@@ -60,7 +60,7 @@ def _score_table(panel: Panel, scope: Scope, fields: list[_Field], most: int, no
             rows += [[one.name, *(value for value, _ in parts), *cells]] if cells[-1].n else []
     columns = [WHO, *(Column(f"by:{field.name}", field.name, "text") for field in down)]
     columns += [Column(f"in:{value}", value, own_n=True) for value, _ in across] + [Column("all", ALL, own_n=True)]
-    title = f"{panel.metric.title} against {panel.truth_name} by {listed([f.name for f in fields])}, on {scope.title}"
+    title = f"{panel.metric.title} against {panel.truth_name} by {joined([f.name for f in fields])}, on {scope.title}"
     return Table(f"breakdown{scope.suffix}", title, columns, rows, note, folded=scope is not panel.scopes[-1])
 
 
@@ -98,7 +98,7 @@ def section(panel: Panel) -> Section | None:
         for field in fields
         if len(field.values) > most
     ]
-    note = f"Listed are {listed(cut)}." if cut else ""
+    note = f"Listed are {joined(cut)}." if cut else ""
     blocks: list[Table | Figure] = [_score_table(panel, scope, fields, most, note) for scope in panel.scopes]
     if panel.scopes:
         drawn = [field for field in fields if len(field.values) <= MOST_ACROSS]

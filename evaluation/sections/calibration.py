@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from annolect.text import joined
 from evaluation.calibration import BINS, Forecasts
 from evaluation.charts import COLOURS, Curves, Dots
 from evaluation.columns import FAILED_COLUMN, WHO
@@ -13,7 +14,6 @@ from evaluation.names import ALL_LABELS
 from evaluation.options import CONFIDENCE, CONFIDENCE_MAP
 from evaluation.panel import Panel
 from evaluation.ratings import FAILED, NONE
-from evaluation.wording import listed
 
 MOST_PEOPLE = 30
 ANSWERS = Column("n", "Answers", "count")
@@ -143,11 +143,11 @@ def section(panel: Panel) -> Section | None:
     if not (groups := _everyone(panel)):
         return None
     mapping = panel.options.confidence_map or CONFIDENCE_MAP
-    mapped = listed([f"{name} as {p:g}" for name, p in zip(CONFIDENCE, mapping, strict=True)])
+    mapped = joined([f"{name} as {p:g}" for name, p in zip(CONFIDENCE, mapping, strict=True)])
     note = f"Where no probability is stated, confidence is read as one: {mapped}. ECE uses {BINS} equal bins."
     if failing := [f"{one.name} ({one.failed:,} of {len(one.item):,})" for one in groups if one.failed]:
         note += " Failed predictions have no probability, so Brier and ECE leave them out"
-        note += f" and may flatter {listed(failing)}."
+        note += f" and may flatter {joined(failing)}."
     blocks = [
         *_level_table("confidence", f"Accuracy by confidence, against {panel.truth_name}", groups),
         *_level_figure(groups),

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from annolect.text import joined
 from evaluation.columns import ITEMS, RUN
 from evaluation.comparison import ALT_TEST_ITEMS, AltTest, alt_test, difference
 from evaluation.intervals import Bools
@@ -12,7 +13,6 @@ from evaluation.model import Cell, Column, Section, Table
 from evaluation.panel import Answerer, Panel
 from evaluation.ratings import NONE
 from evaluation.significance import holm, mcnemar
-from evaluation.wording import listed
 
 ALL_PAIRS_UP_TO = 8
 PAIRED = (
@@ -95,9 +95,9 @@ def section(panel: Panel) -> Section | None:
         tables.append(Table("alt_test", "Can a run stand in for a person?", columns, rows, alt_note(epsilon)))
         methods.append(alt_note(epsilon))
         if any(test.people for test in tests.values()):
-            passed = listed([name for name, test in tests.items() if test.passed])
+            passed = joined([name for name, test in tests.items() if test.passed])
             outcome = f"{passed} can" if passed else "no run is shown able to"
             partial = [f"{name} ({test.unreached:,})" for name, test in tests.items() if test.passed and test.unreached]
-            left_out = f" Items not reached are left out for {listed(partial)}." * bool(partial)
+            left_out = f" Items not reached are left out for {joined(partial)}." * bool(partial)
             findings.append(f"By the alt-test, {outcome} stand in for a person (epsilon = {epsilon:g}).{left_out}")
     return Section("comparison", "Comparing runs", tables, (), findings, methods) if tables else None

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from annolect.text import joined
 from evaluation.agreement import cohen_kappa
 from evaluation.columns import COHEN, FAILED_COLUMN, RATIONALES, RUN, metric_columns
 from evaluation.comparison import alt_test
@@ -14,7 +15,7 @@ from evaluation.reviews import CHECKER, JUDGEMENTS, UNDECIDED, Reviewed, Reviews
 from evaluation.scores import ACCURACY, Scored, class_metrics
 from evaluation.sections.comparison import ALT_COLUMNS, alt_cells, alt_note
 from evaluation.sections.rationales import rate
-from evaluation.wording import FEWEST_FOR_A_FINDING, listed, phrase
+from evaluation.wording import FEWEST_FOR_A_FINDING, phrase
 
 MACHINE = Column("machine", "Machine rater", "text")
 POWERED = (
@@ -111,7 +112,7 @@ def cautions(reviews: Reviews) -> list[str]:
         for name, answers in one.machines.items()
         if (bad := np.count_nonzero(answers == FAILED))
     ]
-    return [f"Failed calls gave no judgement, and are scored as wrong: {listed(failed)}."] if failed else []
+    return [f"Failed calls gave no judgement, and are scored as wrong: {joined(failed)}."] if failed else []
 
 
 def section(panel: Panel, reviews: Reviews) -> Section | None:

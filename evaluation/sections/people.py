@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from annolect.text import joined, plural
 from evaluation.agreement import agreement_with_rest
 from evaluation.consensus import most_disputed
 from evaluation.intervals import clustered_share, median, share
 from evaluation.model import Cell, Column, ItemLink, Section, Table
 from evaluation.panel import Panel
 from evaluation.study import Study
-from evaluation.wording import counted, listed
 
 MOST_SHARES = 6
 MOST_DISPUTED = 15
@@ -53,14 +53,14 @@ def _disputed_table(study: Study) -> list[Table]:
             f"{tally.count[e]} × “{options[tally.value[e]]}”" for e in sorted(entries, key=lambda e: -tally.count[e])
         ]
         known = [options[answers[item]] if answers[item] >= 0 else None for *_, answers in extras]
-        rows.append([ItemLink(study.ids[item]), listed(votes, 6), float(labels.item_agreement[item]), *known])
+        rows.append([ItemLink(study.ids[item]), joined(votes, 6), float(labels.item_agreement[item]), *known])
     columns = [
         Column("item", "Item", "text"),
         Column("labels", "Labels", "text"),
         Column("agreement", "Pairs who agree", "percent"),
     ]
     columns += [Column(key, title, "text") for key, title, _ in extras]
-    note = f"People differ on {counted(len(ranked), 'item')} in all."
+    note = f"People differ on {plural(len(ranked), 'item')} in all."
     return [Table("disputed", "Most disputed items", columns, rows, note)] if rows else []
 
 
@@ -68,9 +68,9 @@ def blindness_cautions(study: Study) -> list[str]:
     seen = ~study.label_blind
     if not seen.any():
         return []
-    names = listed([study.labels.raters[rater] for rater in np.unique(study.labels.rater[seen])])
+    names = joined([study.labels.raters[rater] for rater in np.unique(study.labels.rater[seen])])
     return [
-        f"Not blind, and counted: {counted(int(seen.sum()), 'label')} by {names}, "
+        f"Not blind, and counted: {plural(int(seen.sum()), 'label')} by {names}, "
         "given after they had access to gold or to others' answers."
     ]
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from annolect.text import joined, plural
 from evaluation.agreement import fleiss_kappa, gwet_ac, krippendorff_alpha, raw_agreement
 from evaluation.charts import Dots
 from evaluation.columns import FLEISS, GWET, ITEMS, RATIONALES, RAW_AGREEMENT, RUN, WHO, metric_columns
@@ -11,7 +12,7 @@ from evaluation.panel import Answerer, Panel
 from evaluation.reviews import JUDGEMENTS, Reviewed, Reviews
 from evaluation.scores import Scored
 from evaluation.sections.agreement import pairwise_table
-from evaluation.wording import FEWEST_FOR_A_FINDING, counted, listed, phrase
+from evaluation.wording import FEWEST_FOR_A_FINDING, phrase
 
 METHODS = "A contradiction rate is the share of reviewers who flagged a rationale, averaged over those reviewed."
 
@@ -61,7 +62,7 @@ def _class_counts(panel: Panel, scored: Scored) -> str:
     if panel.study.choices.mixed:
         return "options differ"
     options = panel.study.choices.sets[0]
-    return listed(
+    return joined(
         [f"{n:,} × “{options[k]}”" for k, n in enumerate(np.bincount(scored.truth, minlength=len(options)))], 5
     )
 
@@ -145,12 +146,12 @@ def cautions(reviews: Reviews) -> list[str]:
     ordinary, found = ~reviews.catch, []
     if shown := int(np.count_nonzero(reviews.verdict_shown & ordinary)):
         found.append(
-            f"The checker's verdict was shown in {shown:,} of {counted(int(ordinary.sum()), 'review')}, so those "
+            f"The checker's verdict was shown in {shown:,} of {plural(int(ordinary.sum()), 'review')}, so those "
             "judgements are not independent of the checker, or of each other."
         )
     if queued := int(np.count_nonzero(reviews.by_suspicion & ordinary)):
         found.append(
-            f"Left out of the contradiction rates: {counted(queued, 'review')} from queues ordered by suspicion. "
+            f"Left out of the contradiction rates: {plural(queued, 'review')} from queues ordered by suspicion. "
             "If those queues took the suspicious rationales first, the rest are no random sample and the rates run low."
         )
     return found
@@ -159,7 +160,7 @@ def cautions(reviews: Reviews) -> list[str]:
 def _finding(reviewed: Reviewed) -> str:
     found, kappa, run = rate(reviewed, reviewed.random), fleiss_kappa(reviewed.ratings), reviewed.run.name
     if found.n < FEWEST_FOR_A_FINDING:
-        return f"Reviewers have judged {counted(found.n, 'rationale')} of {run} at random, too few for a rate."
+        return f"Reviewers have judged {plural(found.n, 'rationale')} of {run} at random, too few for a rate."
     shown = kappa.value is not None and kappa.n >= FEWEST_FOR_A_FINDING
     agreement = f", and agree on that at Fleiss' kappa {phrase(kappa)}" * shown
     return f"Reviewers find a contradiction in {phrase(found, 'percent')} of the rationales of {run}{agreement}."

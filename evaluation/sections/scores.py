@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from annolect.text import joined, plural
 from evaluation.agreement import cohen_kappa
 from evaluation.charts import Dots
 from evaluation.columns import COHEN, FAILED_COLUMN, ITEMS, WHO, metric_columns
@@ -14,7 +15,7 @@ from evaluation.panel import Panel, Scope
 from evaluation.ratings import FAILED, NONE
 from evaluation.scores import ACCURACY, SMALL_SET, Metric, Scored, class_metrics, positive_class
 from evaluation.sections.agreement import MOST_CATEGORIES
-from evaluation.wording import FEWEST_FOR_A_FINDING, best_of, counted, listed, number, phrase
+from evaluation.wording import FEWEST_FOR_A_FINDING, best_of, number, phrase
 
 MOST_CLASS_ROWS = 400
 FAILURES = "A failed prediction is scored as a wrong answer; of two options, as the other one."
@@ -62,7 +63,7 @@ def _note(panel: Panel, scope: Scope) -> str:
     if scope.answerers[0].kind == "people" and (tied := int(np.count_nonzero(scope.items & (majority == NONE)))):
         right = np.count_nonzero(scope.items & (majority == panel.truth)) / np.count_nonzero(scope.items)
         notes.append(
-            f"The human majority leaves out {counted(tied, 'tie')}; "
+            f"The human majority leaves out {plural(tied, 'tie')}; "
             f"as errors, they would make its accuracy {number(right)}."
         )
     if any(panel.scored(one, scope.items).n < np.count_nonzero(scope.items) for one in panel.runs + panel.votes):
@@ -114,7 +115,7 @@ def _against_people(panel: Panel) -> Table:
         rows += [[one.name, scored.n, scored.failed, *map(scored.score, metrics), kappa]] if scored.n else []
     columns = [WHO, ITEMS, FAILED_COLUMN, *metric_columns(metrics), COHEN]
     tied = ties(panel.study.labels, panel.consensus)
-    note = f"Left out: {counted(tied, 'item')} on which people are tied." if tied else ""
+    note = f"Left out: {plural(tied, 'item')} on which people are tied." if tied else ""
     return Table("scores_against_people", f"Scores against {panel.consensus_name}", columns, rows, note)
 
 
@@ -133,24 +134,24 @@ def _findings(panel: Panel, scope: Scope) -> list[str]:
         if scores[one].value is not None and (complete or scores[one].n >= FEWEST_FOR_A_FINDING)
     ]
     opening = "On all items" if scope.suffix else f"Against {panel.truth_name}"
-    found = [f"{opening}, {metric.in_words} is {listed(parts)}."] * bool(parts) + _incomplete(panel, scope)
+    found = [f"{opening}, {metric.in_words} is {joined(parts)}."] * bool(parts) + _incomplete(panel, scope)
     return [" ".join(found)] if found else []
 
 
 def _incomplete(panel: Panel, scope: Scope) -> list[str]:
     runs = [
-        f"{run.name} ({panel.scored(run, scope.items).n:,} of {counted(int(scope.items.sum()), 'item')})"
+        f"{run.name} ({panel.scored(run, scope.items).n:,} of {plural(int(scope.items.sum()), 'item')})"
         for run in panel.runs
         if not panel.complete(run, scope.items)
     ]
-    return [f"Incomplete, and so not ranked: {listed(runs)}."] if runs else []
+    return [f"Incomplete, and so not ranked: {joined(runs)}."] if runs else []
 
 
 def _in_words(panel: Panel, name: str) -> str:
     if name == MEAN_PERSON:
         return "the mean person"
     tied = np.count_nonzero(panel.scopes[0].items & (panel.consensus == NONE))
-    return panel.consensus_name + (f" (leaving out {counted(int(tied), 'tie')})" if tied else "")
+    return panel.consensus_name + (f" (leaving out {plural(int(tied), 'tie')})" if tied else "")
 
 
 def failure_cautions(panel: Panel) -> list[str]:
@@ -159,7 +160,7 @@ def failure_cautions(panel: Panel) -> list[str]:
         for run in panel.study.runs
     ]
     failed = [f"{bad:,} of {asked:,} in {name}" for name, bad, asked in counts if bad]
-    return [f"Failed predictions are scored as wrong: {listed(failed)}."] if failed else []
+    return [f"Failed predictions are scored as wrong: {joined(failed)}."] if failed else []
 
 
 def section(panel: Panel) -> Section | None:
@@ -181,7 +182,7 @@ def section(panel: Panel) -> Section | None:
         for run in panel.study.runs
         if made_by.get(run.key) and (run.answer >= 0).any()
     ]
-    text = [f"Predictions come from {listed(models, 30)}."] * bool(models) + mixed
+    text = [f"Predictions come from {joined(models, 30)}."] * bool(models) + mixed
     methods = [TIES] * bool(len(panel.study.labels)) + [FAILURES] * bool(panel.runs) + text
     if panel.people:
         methods.append("The mean person's score is the unweighted mean of each person's score, where that is defined.")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from annolect.text import plural
 from evaluation.columns import WHO
 from evaluation.intervals import Bools, Ints, clustered_share
 from evaluation.model import Cell, Column, Estimate, Section, Table
@@ -9,7 +10,7 @@ from evaluation.names import ALL_LABELS, VOTES
 from evaluation.panel import Answerer, Panel, Scope
 from evaluation.ratings import NONE
 from evaluation.scores import ACCURACY
-from evaluation.wording import counted, phrase
+from evaluation.wording import phrase
 
 NEAR_PERFECT = 0.95
 INTRODUCTION = (
@@ -40,7 +41,7 @@ def _score_table(panel: Panel, scope: Scope, conflicts: Bools) -> Table:
         for row, one in zip(rows, answerers, strict=True):
             scored = panel.scored(one, items)
             row += [scored.n, *map(scored.score, panel.main_metrics)]
-    note = f"In conflict: the {counted(int(parts[1][2].sum()), 'item')} on which the family and area votes differ."
+    note = f"In conflict: the {plural(int(parts[1][2].sum()), 'item')} on which the family and area votes differ."
     return Table(
         f"votes{scope.suffix}",
         f"Votes against {panel.truth_name}, on {scope.title}",

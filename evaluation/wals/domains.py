@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from annolect.text import joined, plural
 from evaluation.charts import Dots
 from evaluation.columns import FEATURES, ITEMS, WHO
 from evaluation.intervals import Floats, share
@@ -12,7 +13,7 @@ from evaluation.wals.answers import MOST_DRAWN, Answers, Benchmark, members
 from evaluation.wals.charts import Labelled
 from evaluation.wals.estimates import chance, mean, pearson
 from evaluation.wals.tables import clean_visibility, feature_rows, take
-from evaluation.wording import counted, listed, phrase
+from evaluation.wording import phrase
 
 FEWEST_FEATURES = 3
 METHODS = (
@@ -103,9 +104,9 @@ def _visibility(domains: _Domains, table: pd.DataFrame) -> tuple[Floats, str]:
     hits = take(table, feature_rows(table, features))["hits"].astype(float)
     means = hits.groupby(features["domain"]).mean().reindex(domains.names).to_numpy()
     usable = (means > 0) & (np.array(domains.features) >= FEWEST_FEATURES)
-    note = f"Your table has hits for {hits.count():,} of {counted(len(features), 'feature')}."
+    note = f"Your table has hits for {hits.count():,} of {plural(len(features), 'feature')}."
     if left_out := [name for name, used in zip(domains.names, usable, strict=True) if not used]:
-        note += f" Left out, for no hits or fewer than {FEWEST_FEATURES} features: {listed(left_out)}."
+        note += f" Left out, for no hits or fewer than {FEWEST_FEATURES} features: {joined(left_out)}."
     return np.log10(np.where(usable, means, np.nan)), note
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from annolect.text import plural
 from evaluation.charts import Dots
 from evaluation.columns import FEATURES, ITEMS, LANGUAGES, WHO
 from evaluation.intervals import proportion
@@ -13,7 +14,7 @@ from evaluation.names import CHANCE
 from evaluation.scores import ACCURACY, MACRO_F1, SMALL_SET, macro_f1
 from evaluation.wals.answers import Answers, Benchmark, members
 from evaluation.wals.estimates import chance
-from evaluation.wording import FEWEST_FOR_A_FINDING, best_of, counted, number, phrase
+from evaluation.wording import FEWEST_FOR_A_FINDING, best_of, number, phrase
 
 METHODS = (
     "Benchmark scores are accuracy and macro-F1 per feature, averaged over features without weights, and mean "
@@ -72,7 +73,7 @@ def section(benchmark: Benchmark) -> Section:
     names = [str(row[0]) for row in overall.rows]
     accuracies = [cell for row in overall.rows if isinstance(cell := row[3], Estimate)]
     guessing, majority = (number(found.value or 0) for found in accuracies[:2])
-    features = counted(len(benchmark.features), "feature")
+    features = plural(len(benchmark.features), "feature")
     finding = f"Averaged over {features}, chance has an accuracy of {guessing} and the majority {majority}."
     blocks: list[Table | Figure] = [overall]
     if benchmark.answerers:

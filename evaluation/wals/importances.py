@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from annolect.text import joined
 from evaluation.charts import Dots
 from evaluation.columns import LANGUAGES, WHO
 from evaluation.model import Cell, Column, Estimate, Figure, Section, Table
@@ -10,7 +11,7 @@ from evaluation.wals.answers import MOST_DRAWN, Answers, Benchmark
 from evaluation.wals.forest import FOLDS, GROUPS, LEAF, SHUFFLES, TREES, Forest, accuracy_groups, fit_forest
 from evaluation.wals.languages import SCOPE
 from evaluation.wals.predictors import PREDICTOR
-from evaluation.wording import listed, phrase
+from evaluation.wording import phrase
 
 METHODS = (
     f"A random forest (scikit-learn, {TREES} trees, leaves of {LEAF} or more) predicted each language's third by "
@@ -39,7 +40,7 @@ def _scores(benchmark: Benchmark, fitted: dict[str, Forest]) -> Table:
     rows: list[list[Cell]] = [[name, scopes[name], found.mcc.n, found.mcc] for name, found in fitted.items()]
     note = "An MCC of 0 is guessing. Intervals take the fitted forests as given, so they are somewhat too narrow."
     if others := [name for name in scopes if name not in fitted]:
-        note += f" Forests are grown for the {MOST_DRAWN} most accurate, so not for {listed(others)}."
+        note += f" Forests are grown for the {MOST_DRAWN} most accurate, so not for {joined(others)}."
     columns = [WHO, SCOPE, LANGUAGES, Column("mcc", f"MCC, {FOLDS}-fold")]
     return Table("wals_forest", "Predicting high, middle or low accuracy", columns, rows, note)
 
@@ -72,5 +73,5 @@ def section(benchmark: Benchmark, predictors: pd.DataFrame) -> Section:
         blocks.append(_figure(grown, names, "permutation", "Fall in MCC when shuffled"))
         blocks += [_figure(grown, names, "impurity", "Share of the fall in impurity"), table]
         findings = [f"For {who}, a random forest on facts about each language has an MCC of {phrase(first.mcc)}."]
-        methods = [METHODS.format(listed(names, len(names)))]
+        methods = [METHODS.format(joined(names, len(names)))]
     return Section("wals_forest", "Benchmark: random forest", blocks, (), findings, methods)

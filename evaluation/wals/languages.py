@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from annolect.text import plural
 from evaluation.columns import LANGUAGES, WHO
 from evaluation.intervals import Bools, Floats, median, proportion
 from evaluation.model import Cell, Column, Figure, Section, Table
 from evaluation.wals.answers import FEWEST_ANSWERS, MOST_DRAWN, SAMPLE, Answers, Benchmark
 from evaluation.wals.charts import Boxes, WorldMap
 from evaluation.wals.estimates import mean, spearman
-from evaluation.wording import counted, phrase
+from evaluation.wording import phrase
 
 RANKED = 10
 METHODS = (
@@ -97,8 +98,8 @@ def _ranking(benchmark: Benchmark, answers: Answers, index: int) -> list[Table]:
 
 
 def _map_note(firm: int, faint: int) -> str:
-    enough = f"{counted(firm, 'language')} with {FEWEST_ANSWERS} or more answers"
-    few = f"{counted(faint, 'language')} with fewer than {FEWEST_ANSWERS} answers"
+    enough = f"{plural(firm, 'language')} with {FEWEST_ANSWERS} or more answers"
+    few = f"{plural(faint, 'language')} with fewer than {FEWEST_ANSWERS} answers"
     return f"Large dots: {enough}. Small: {few}." if firm and faint else f"Dots: {enough if firm else few}."
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from annolect.text import plural
 from evaluation.model import Cell, Column, Section, Table
 from evaluation.wals.answers import FEWEST_ANSWERS, Benchmark
 from evaluation.wals.estimates import spearman
 from evaluation.wals.tables import KEYS, clean_predictors, language_rows, take
-from evaluation.wording import counted
 
 OPEN = {
     "joshi_class": "Joshi class",
@@ -37,7 +37,7 @@ def _predictors(benchmark: Benchmark) -> tuple[pd.DataFrame, list[str], str]:
     theirs = take(table.drop(columns=list(KEYS), errors="ignore"), rows)
     theirs = theirs.rename(columns={key: title for key, title in OPEN.items() if title not in theirs})
     matched = (
-        f"Your table of predictors matches {np.count_nonzero(rows >= 0):,} of {counted(len(languages), 'language')}"
+        f"Your table of predictors matches {np.count_nonzero(rows >= 0):,} of {plural(len(languages), 'language')}"
     )
     if sample := int(languages["sample"].sum()):
         matched += f", and {np.count_nonzero(rows[languages['sample']] >= 0):,} of the {sample:,} in the sample"

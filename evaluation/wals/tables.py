@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from annolect.errors import UserError
-from evaluation.charts import shorten
+from annolect.text import shorten
 from evaluation.intervals import Ints
 from evaluation.wals.answers import as_texts
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from django import forms
 
+from annolect.text import quoted
 from annotation.models import Kind
 from annotation.tables import fields
 from annotation.tables.columns import recognise
 from annotation.tables.layout import GOLD_AS, JOINABLE, TABLES
-from annotation.tables.rows import quoted
 
 FIELDS = {
     "item": "Item id",

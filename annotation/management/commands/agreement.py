@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from annolect.text import joined
 from annotation.management.base import AnnolectCommand
 from annotation.tables.cells import GAPS, lookalikes, plain_number
 from annotation.tables.columns import parse_mapping
@@ -14,7 +15,6 @@ from annotation.tables.ratings import Rating, read_ratings
 from evaluation.options import LEVELS, Options
 from evaluation.render.data import cell_data, table_data, to_json
 from evaluation.render.text import render_text
-from evaluation.wording import listed
 
 
 class Command(AnnolectCommand):
@@ -72,5 +72,5 @@ def _cautions(labels: set[str], raters: set[str]) -> list[str]:
     ]
     for noun, values in (("labels", labels), ("raters", raters)):
         if alike := [f"“{value}”" for value in lookalikes(values)]:
-            found.append(f"These count as different {noun}, although they look alike: {listed(alike)}.")
+            found.append(f"These count as different {noun}, although they look alike: {joined(alike)}.")
     return found

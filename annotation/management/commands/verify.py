@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from annolect.text import one_line
 from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.management.run_options import add_model_arguments, settings_from
 from annotation.management.run_output import run_in_foreground, say
@@ -37,15 +38,10 @@ class Command(AnnolectCommand):
         counts = ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in VERDICTS)
         self.stdout.write(f"{run.name}: {counts}, of {verdicts.total():,}.")
         for item, words, fact in run_contradictions(run, max(options["show"], 0)):
-            self.stdout.write(_printable(f"  {item}: “{words}” {fact}"))
+            self.stdout.write(one_line(f"  {item}: “{words}” {fact}"))
         if options["judge"]:
             settings = settings_from({**options, "model": options["judge"]})
             judge = judge_prepare(run, settings, Limits().updated(options), replace_judge=options["replace_judge"])
             self.stdout.write(run_in_foreground(judge, retry_failed=options["retry_failed"]))
         elif not run.study.items.filter(evidence__isnull=False).exists():
             say("The checker needs structured evidence, and these items have none. Add --judge MODEL to ask an LLM.")
-
-
-def _printable(text: str) -> str:
-    """A model's words must not reach the terminal as control codes."""
-    return "".join(character if character.isprintable() else " " for character in text)

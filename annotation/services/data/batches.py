@@ -11,12 +11,12 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from annolect.errors import UserError
+from annolect.text import listed, plural, quoted
 from annotation.models import Batch, Item, Label, Prediction, Review, State, Study
 from annotation.models.jobs import Job
 from annotation.services.ops.jobs import job, job_start
 from annotation.services.work.capacity import places_recount, queues_reset
-from annotation.tables.rows import Progress, listed, quoted
-from annotation.templating import plural
+from annotation.tables.rows import Progress
 
 # SQLite has one writer, so a long write holds the lock for a moment at a time.
 HOLD_SECONDS = 0.04

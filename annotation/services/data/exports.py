@@ -12,12 +12,13 @@ from django.db.models import F, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from annolect.errors import UserError
+from annolect.text import listed
 from annotation.models import Item, Label, Prediction, Review, State, Study
 from annotation.models.items import hidden_batches
 from annotation.services.data.batches import batches_of
 from annotation.tables import FORMATS, encode_rows, limits
 from annotation.tables.layout import TABLES
-from annotation.tables.rows import Progress, listed
+from annotation.tables.rows import Progress
 
 SHAPES = ("long", "wide")
 FETCH = 1000

@@ -9,12 +9,13 @@ from typing import Any
 
 from django.db.models import Model, QuerySet
 
+from annolect.text import quoted
 from annotation.db import to_json
 from annotation.models import Item, Kind, Label, Prediction, Review, State, Study
 from annotation.tables.cells import text
 from annotation.tables.items import Bundle, Contents
 from annotation.tables.records import Record
-from annotation.tables.rows import Progress, TableError, TableErrors, quoted
+from annotation.tables.rows import Progress, TableError, TableErrors
 from typology.record import votes
 
 CHUNK_RECORDS = 200

@@ -11,6 +11,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from annolect.errors import UserError
+from annolect.text import quoted
 from annotation.db import has_grown, insert_rows, statistics_refresh, to_json
 from annotation.models import Batch, Item, Kind, Label, Member, Prediction, Review, Run, State, Study
 from annotation.models.items import shuffle_key
@@ -20,7 +21,7 @@ from annotation.services.data.batches import batch_remove, batch_settle, in_shor
 from annotation.services.data.load_plan import CHUNK_RECORDS, ITEM_COLUMNS, SHOWN, Chunk, Plan, item_is_answered
 from annotation.services.work.capacity import places_recount, queues_reset
 from annotation.tables.evidence import match_evidence
-from annotation.tables.rows import Progress, quoted
+from annotation.tables.rows import Progress
 from typology.record import votes
 
 ITEM = "study batch key kind shuffle places gold options votes meta extra question system prompt evidence".split()  # noqa: SIM905

@@ -11,6 +11,7 @@ from typing import Any
 from django.db import IntegrityError
 
 from annolect.errors import UserError
+from annolect.text import listed, plural, quoted
 from annotation.models import Batch, Kind, Study
 from annotation.services.data.batches import batch_recover
 from annotation.services.data.load_plan import Plan
@@ -20,8 +21,7 @@ from annotation.tables import Row, read_rows
 from annotation.tables.cells import GAPS, lookalikes
 from annotation.tables.items import Contents, Source
 from annotation.tables.layout import Reading
-from annotation.tables.rows import Progress, listed, printable, quoted
-from annotation.templating import plural
+from annotation.tables.rows import Progress, printable
 
 CONFLICTS = ("stop", "keep", "replace")
 OUTCOMES = ("new", "unchanged", "conflicting", "replaced")

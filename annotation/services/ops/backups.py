@@ -22,9 +22,9 @@ from django.db import connection
 
 from annolect import __version__
 from annolect.errors import UserError
+from annolect.text import plural
 from annotation.services.ops import schema
 from annotation.tables.rows import Progress
-from annotation.templating import plural
 
 FORMAT, MANIFEST = "annolect-backup-1", "manifest.json"
 # The queue is left out, since the worker queues unfinished jobs and runs again by itself.

@@ -9,11 +9,11 @@ import pandas as pd
 from django.db import connection
 from django.db.models import Count, Q, QuerySet
 
+from annolect.text import joined, plural
 from annotation.models import Item, Kind, Label, Prediction, Review, Run, State, Study
 from annotation.models.people import Adjudication
 from evaluation.frames import META, VOTE, Frames
 from evaluation.intervals import Ints
-from evaluation.wording import counted, listed
 
 # Items that each bring meta keys of their own would otherwise make a table of items x items.
 MOST_META_FIELDS = 100
@@ -138,7 +138,7 @@ def _exclusions(study: Study) -> list[str]:
     given = Count("labels", filter=Q(labels__state=State.DONE, labels__item__kind=Kind.REGULAR))
     excluded = study.members.filter(excluded=True).annotate(given=given).order_by("pseudonym")
     people = [
-        f"{one.pseudonym} ({counted(one.given, 'label')}; {one.exclusion_reason or 'no reason given'})"
+        f"{one.pseudonym} ({plural(one.given, 'label')}; {one.exclusion_reason or 'no reason given'})"
         for one in excluded
     ]
-    return [f"Excluded, with all their answers: {listed(people, 50)}."] if people else []
+    return [f"Excluded, with all their answers: {joined(people, 50)}."] if people else []

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from annolect.errors import UserError
+from annolect.text import listed
 from annotation.tables import TableError, read_rows
 from annotation.tables.cells import plain_number, text
 from annotation.tables.columns import NAMES, recognise
-from annotation.tables.rows import listed
 from typology.cldf import some
 from typology.kb import Cells, KnowledgeBase
 
