@@ -20,7 +20,8 @@ MANAGE = [sys.executable, str(ROOT / "manage.py")]
 
 
 class Server:
-    def __init__(self, home, *options, env=None):
+    def __init__(self, home, *options, env=None, checkout=ROOT):
+        self.manage = [sys.executable, str(checkout / "manage.py")]
         self.home, self.options, self.port, self.process = Path(home), options, 0, None
         self.env = {
             **os.environ,
@@ -60,10 +61,12 @@ class Server:
             wait_for(lambda: not listening(self.port, urlsplit(self.url).hostname), "the web processes to end")
 
     def spawn(self, *args, **options):
-        return subprocess.Popen([*MANAGE, *map(str, args)], env=self.env, text=True, **options)
+        return subprocess.Popen([*self.manage, *map(str, args)], env=self.env, text=True, **options)
 
     def attempt(self, *args):
-        return subprocess.run([*MANAGE, *map(str, args)], env=self.env, capture_output=True, text=True, check=False)
+        return subprocess.run(
+            [*self.manage, *map(str, args)], env=self.env, capture_output=True, text=True, check=False
+        )
 
     def run(self, *args):
         """Runs a command on the server's data and returns what it printed."""
