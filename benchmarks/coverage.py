@@ -2,7 +2,7 @@
 
 import argparse
 
-from tests.evaluation.trials import MACHINES, SCENARIOS, coverage, powered_coverage
+from tests.evaluation.trials import MACHINES, SCENARIOS, coverage, stratified_coverage
 
 
 def main():
@@ -16,7 +16,7 @@ def main():
         print(f"| {statistic} | {' | '.join(f'{one[statistic]:.1%}' for one in found.values())} |")
     print("\n| Machine rater, 1,200 rationales, 180 reviewed | Coverage | Width against people alone |")
     for name, machine in MACHINES.items():
-        held, width = powered_coverage(machine, given.repeats)
+        held, width = stratified_coverage(machine, given.repeats)
         print(f"| {name} | {held:.1%} | {width:.2f} |")
 
 

@@ -4,8 +4,8 @@ import argparse
 
 import numpy as np
 
-from evaluation.ratings import Choices
-from evaluation.scores import Scored, metrics_for
+from evaluation.statistics.ratings import Choices
+from evaluation.statistics.scores import Scored, metrics_for
 from typology.imputers import impute
 from typology.kb import BINARY, open_kb
 from typology.sampling import draw

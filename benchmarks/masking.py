@@ -8,8 +8,8 @@ import argparse
 
 import numpy as np
 
-from evaluation.ratings import Choices
-from evaluation.scores import Scored, metrics_for
+from evaluation.statistics.ratings import Choices
+from evaluation.statistics.scores import Scored, metrics_for
 from typology.anchors import Anchors
 from typology.kb import BINARY, MISSING, Cells, KnowledgeBase, open_kb
 from typology.neighbours import Choice, Neighbours, coverage

@@ -18,9 +18,9 @@ from statsmodels.stats.inter_rater import fleiss_kappa
 
 from benchmarks.harness.measuring import cpu_seconds, timed
 from benchmarks.harness.ours import join
-from evaluation import agreement
 from evaluation.frames import Frames
-from evaluation.study import Study
+from evaluation.report.study import Study
+from evaluation.statistics import agreement
 from tests.evaluation.simulate import paper_study, write_files
 from tests.live import Server
 

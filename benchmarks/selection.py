@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import binomtest
 from sklearn.metrics import f1_score
 
-from evaluation.intervals import share
+from evaluation.statistics.intervals import share
 from inference.prompts import prompt_text
 from typology.items import build_items
 from typology.kb import open_kb

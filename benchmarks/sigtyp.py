@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evaluation.intervals import clustered_share
+from evaluation.statistics.intervals import clustered_share
 from typology.imputers import METHODS, impute
 from typology.kb import MISSING, Cells, Feature, KnowledgeBase, Language
 

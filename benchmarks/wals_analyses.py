@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from evaluation.model import Estimate
+from evaluation.statistics.estimate import Estimate
 from evaluation.wording import phrase
 from tests.wals.simulated import analyse, answer, items_frame, shuffled
 from typology.benchmark import benchmark_items, choose_cells

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from evaluation.intervals import DRAWS, estimate, share
+from evaluation.statistics.intervals import DRAWS, estimate, share
 from typology.benchmark import benchmark_items, choose_cells
 from typology.benchmark_files import locate, read_benchmark
 from typology.imputers import impute

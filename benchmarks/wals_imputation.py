@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from evaluation.scores import ACCURACY, Scored
+from evaluation.statistics.scores import ACCURACY, Scored
 from typology.imputers.comparison import Comparison, answer
 from typology.imputers.protocols import Holdout, hold_out
 from typology.kb import open_kb

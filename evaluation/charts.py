@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from annolect.text import shorten
-from evaluation.model import Estimate
+from evaluation.statistics.estimate import Estimate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +27,7 @@ def series_style(index: int) -> dict:
     return {"color": COLOURS[colour], "marker": MARKERS[(colour + lap) % len(MARKERS)], "markersize": 5}
 
 
-def spans(estimates: Sequence[Estimate]) -> tuple[list[float], list[list[float]]]:
+def error_bars(estimates: Sequence[Estimate]) -> tuple[list[float], list[list[float]]]:
     """Values, and the distances to the ends of their intervals. NaN, which draws nothing, where undefined."""
     nan = float("nan")
     values, lows, highs = (
@@ -61,7 +61,7 @@ class Dots:
         handles = []
         for index, estimates in enumerate(self.series.values()):
             shift = (index - (len(self.series) - 1) / 2) * 0.7 / len(self.series)
-            values, errors = spans(estimates)
+            values, errors = error_bars(estimates)
             at = [row + shift for row in range(len(self.rows))]
             handles.append(axes.errorbar(values, at, xerr=errors, linestyle="none", **series_style(index)))
         if self.reference is not None:
@@ -87,7 +87,7 @@ class Curves:
     def draw(self, axes: Axes) -> None:
         handles = []
         for index, points in enumerate(self.series.values()):
-            values, errors = spans([found for _, found in points])
+            values, errors = error_bars([found for _, found in points])
             at = [x for x, _ in points]
             handles.append(axes.errorbar(at, values, yerr=errors, linewidth=1.4, elinewidth=0.8, **series_style(index)))
         if self.diagonal:

@@ -6,23 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, Protocol
 
+from evaluation.statistics.estimate import Estimate
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-
-@dataclass(frozen=True, slots=True)
-class Estimate:
-    """A statistic with its 95% interval and its n. One that is undefined has no value, and says why."""
-
-    value: float | None
-    low: float | None = None
-    high: float | None = None
-    n: int = 0
-    reason: str | None = None
-
-    @classmethod
-    def undefined(cls, reason: str, n: int = 0) -> Estimate:
-        return cls(None, n=int(n), reason=reason)
 
 
 @dataclass(frozen=True, slots=True)

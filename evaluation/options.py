@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING
 
 from annolect.errors import UserError
+from evaluation.statistics.levels import LEVELS, Level
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Level = Literal["nominal", "ordinal", "interval", "ratio"]
-LEVELS: tuple[Level, ...] = get_args(Level)
 CONFIDENCE = ("low", "medium", "high")
 CONSENSUS = {"majority": "Human majority", "adjudicated": "Adjudicated", "dawid-skene": "Dawid–Skene"}
 METRICS = {

@@ -8,14 +8,15 @@ import pandas as pd
 
 from annolect.errors import UserError
 from annolect.text import joined, plural
-from evaluation.coding import factorize
 from evaluation.frames import Frames
-from evaluation.model import Estimate, Report
+from evaluation.model import Report
 from evaluation.options import CONFIDENCE, Level, Options
-from evaluation.panel import Panel, as_numbers
 from evaluation.report import methods_paragraph
-from evaluation.sections import agreement, people, scores
-from evaluation.study import Study
+from evaluation.report.coding import factorize
+from evaluation.report.scoring import Scoring, as_numbers
+from evaluation.report.sections import agreement, people, scores
+from evaluation.report.study import Study
+from evaluation.statistics.estimate import Estimate
 
 
 @dataclass(frozen=True)
@@ -41,19 +42,18 @@ def measure_agreement(
     labels, repeats, undecided = _once_each(given)
     items = _items(ratings)
     items["options"] = [_scale(given, items, level, order)] * len(items)
-    panel = Panel(Study(Frames(items, labels)), Options(level=level, pairs=pairs))
-    coded = panel.study.labels
-    counts = {"items": int(panel.labelled.sum()), "raters": len(coded.raters), "ratings": len(coded)}
+    scoring = Scoring(Study(Frames(items, labels)), Options(level=level, pairs=pairs))
+    coded = scoring.study.labels
+    counts = {"items": int(scoring.labelled.sum()), "raters": len(coded.raters), "ratings": len(coded)}
     counts |= {"blank": len(ratings) - len(given), "repeated": repeats}
-    sections = [one for part in (agreement, scores, people) if (one := part.section(panel))]
+    sections = [one for part in (agreement, scores, people) if (one := part.section(scoring))]
     raters = plural(counts["raters"], "rater")
     overview = f"{plural(len(coded), 'rating')} of {plural(counts['items'], 'item')} by {raters}."
     cautions = [*cautions, *_cautions(counts["blank"], repeats, undecided)]
     summary = [overview, *(line for section in sections for line in section.findings)]
     methods = methods_paragraph([overview, *cautions, *(line for section in sections for line in section.methods)])
-    return Agreement(
-        agreement.coefficients(coded, level, panel.points), Report(title, summary, cautions, sections, methods, counts)
-    )
+    report = Report(title, summary, cautions, sections, methods, counts)
+    return Agreement(agreement.coefficients(coded, level, scoring.points), report)
 
 
 def _once_each(ratings: pd.DataFrame) -> tuple[pd.DataFrame, int, int]:

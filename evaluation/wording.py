@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from math import isclose
 
-from evaluation.model import Cell, Estimate, ItemLink, Style, Table
+from evaluation.model import Cell, ItemLink, Style, Table
+from evaluation.statistics.estimate import Estimate
 
 UNDEFINED = "undefined"
 FEWEST_FOR_A_FINDING = 10  # items of unfinished work, before its figure may open the report
@@ -51,7 +52,7 @@ def best_of(ranked: Sequence[float | None]) -> str:
     """How the first of two or more scores stands."""
     first, second = ranked[:2]
     tied = first is not None and second is not None and isclose(first, second)
-    return f"{'tied for ' * tied}the best of {len(ranked)}"
+    return f"{'tied for the best' if tied else 'the best'} of {len(ranked)}"
 
 
 def footnote(table: Table) -> str:

@@ -41,7 +41,8 @@ class ReportForm(forms.Form):
             (name, [(f"{name}={one}", f"{name} = {one}") for one in some]) for name, some in slices.items() if some
         ]
         asked = self.data.get("where", "")
-        unlisted = asked and all(asked != value for _, group in values for value, _ in group)
-        self.fields["where"].widget.choices = [("", "All items"), *[(asked, asked)] * bool(unlisted), *values]
+        offered = {value for _, group in values for value, _ in group}
+        unlisted = [(asked, asked)] if asked and asked not in offered else []
+        self.fields["where"].widget.choices = [("", "All items"), *unlisted, *values]
         self.fields["by"].widget.choices = [("", "The usual fields"), *fields]
         self.fields["then_by"].widget.choices = [("", "Nothing more"), *fields]

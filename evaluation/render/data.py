@@ -4,7 +4,8 @@ from typing import Any
 
 import orjson
 
-from evaluation.model import Cell, Estimate, Figure, ItemLink, Report, Section, Table
+from evaluation.model import Cell, Figure, ItemLink, Report, Section, Table
+from evaluation.statistics.estimate import Estimate
 
 
 def as_data(report: Report) -> dict[str, Any]:

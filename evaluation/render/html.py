@@ -8,8 +8,9 @@ from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup, escape
 
 from annolect import paths
-from evaluation.model import Cell, Column, Estimate, Figure, ItemLink, Report, Table
-from evaluation.render.layout import continued, roomy
+from evaluation.model import Cell, Column, Figure, ItemLink, Report, Table
+from evaluation.render.layout import continued, intervals_fit_inline
+from evaluation.statistics.estimate import Estimate
 from evaluation.wording import footnote, interval, main_text
 
 # A figure's addresses: `screen` to show it, and any others to download it, by format.
@@ -36,7 +37,7 @@ def _embedded(figure: Figure) -> dict[str, str]:
 @cache
 def _environment() -> Environment:
     env = Environment(loader=FileSystemLoader(paths.TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    env.globals.update(rows=_rows, roomy=roomy, footnote=footnote)
+    env.globals.update(rows=_rows, intervals_fit_inline=intervals_fit_inline, footnote=footnote)
     env.tests["table"] = lambda block: isinstance(block, Table)
     return env
 

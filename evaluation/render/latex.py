@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Sequence
 
 from annolect.text import one_line
-from evaluation.model import Cell, Column, Estimate, Figure, Report, Table
-from evaluation.render.layout import continued, roomy, split_columns
+from evaluation.model import Cell, Column, Figure, Report, Table
+from evaluation.render.layout import continued, intervals_fit_inline, split_columns
+from evaluation.statistics.estimate import Estimate
 from evaluation.wording import footnote, interval, main_text
 
 PREAMBLE = r"""\documentclass[a4paper]{article}
@@ -53,7 +54,8 @@ def tex(text: str) -> str:
     chars = unicodedata.normalize("NFC", one_line(text))
     out = "".join(SYMBOLS.get(c) or (c if SETTABLE.match(c) else rf"\uni{{{ord(c):04X}}}") for c in chars)
     # A leading [ or * would be read as an argument of the \\ or \item before it.
-    return "{}" * out.lstrip().startswith(("[", "*")) + LIGATURES.sub(r"\1{}", out)
+    guard = "{}" if out.lstrip().startswith(("[", "*")) else ""
+    return guard + LIGATURES.sub(r"\1{}", out)
 
 
 def render_latex(report: Report, *, figures: bool = False) -> str:
@@ -106,7 +108,7 @@ def _width(column: Column, cells: list[Cell], *, inline: bool) -> float:
 
 
 def _rows(table: Table, group: list[int]) -> list[str]:
-    macro, repeats = "estinline" if roomy(table) else "est", continued(table)
+    macro, repeats = "estinline" if intervals_fit_inline(table) else "est", continued(table)
     end = r" \\*" if len(table.rows) <= UNBROKEN_ROWS else r" \\"
     lines = []
     for index, row in enumerate(table.rows):
@@ -117,7 +119,8 @@ def _rows(table: Table, group: list[int]) -> list[str]:
 
 
 def _table(table: Table) -> str:
-    widths = [_width(one, [row[at] for row in table.rows], inline=roomy(table)) for at, one in enumerate(table.columns)]
+    inline = intervals_fit_inline(table)
+    widths = [_width(one, [row[at] for row in table.rows], inline=inline) for at, one in enumerate(table.columns)]
     parts = []
     for number, group in enumerate(split_columns(table, [width + 2 for width in widths], PAGE_MM)):
         spare = max(min((PAGE_MM - sum(widths[at] + 2 for at in group)) / len(group), 4), 0)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from evaluation.model import Estimate, Table
+from evaluation.model import Table
+from evaluation.statistics.estimate import Estimate
 
 
 def continued(table: Table) -> list[bool]:
@@ -11,7 +12,7 @@ def continued(table: Table) -> list[bool]:
     return [bool(at) and isinstance(name, str) and name == names[at - 1] for at, name in enumerate(names)]
 
 
-def roomy(table: Table) -> bool:
+def intervals_fit_inline(table: Table) -> bool:
     """Whether intervals can sit beside their values, and not under them."""
     return len(table.columns) <= 6 and all(sum(isinstance(cell, Estimate) for cell in row) < 2 for row in table.rows)
 

@@ -4,8 +4,9 @@ import textwrap
 import unicodedata
 
 from annolect.text import one_line, plural
-from evaluation.model import Cell, Column, Estimate, Report, Table
+from evaluation.model import Cell, Column, Report, Table
 from evaluation.render.layout import split_columns
+from evaluation.statistics.estimate import Estimate
 from evaluation.wording import footnote, interval, main_text
 
 WIDTH = 118

@@ -7,7 +7,8 @@ from xlsxwriter import Workbook
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
-from evaluation.model import Cell, Column, Estimate, Report, Table
+from evaluation.model import Cell, Column, Report, Table
+from evaluation.statistics.estimate import Estimate
 from evaluation.wording import footnote, main_text
 
 NUMBER_FORMATS = {

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from evaluation.frames import Frames
-from evaluation.ratings import Choices, Ratings
-from evaluation.study import Study
+from evaluation.report.study import Study
+from evaluation.statistics.ratings import Choices, Ratings
 
 LEVELS = np.array(["low", "medium", "high"])
 KINDS = ["Misstates the votes", "Misreads proximity", "Cites evidence not shown"]

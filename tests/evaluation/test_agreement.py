@@ -11,14 +11,14 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats import inter_rater
 
 from annolect.errors import UserError
-from evaluation import agreement, glance
 from evaluation.frames import Frames
-from evaluation.model import Estimate
 from evaluation.options import LEVELS
-from evaluation.ratings import FAILED, Choices
-from evaluation.sections.agreement import finding
+from evaluation.report.sections.agreement import finding
+from evaluation.report.study import Study
 from evaluation.standalone import measure_agreement
-from evaluation.study import Study
+from evaluation.statistics import agreement, live_agreement
+from evaluation.statistics.estimate import Estimate
+from evaluation.statistics.ratings import FAILED, Choices
 from tests.evaluation.simulate import noisy, ratings_from, ratings_of
 
 COEFFICIENTS = [agreement.fleiss_kappa, agreement.krippendorff_alpha, agreement.gwet_ac, agreement.brennan_prediger]
@@ -182,12 +182,12 @@ def test_a_scale_that_cannot_be_told_is_refused(labels, choices, message):
 def test_the_dashboard_sees_what_the_report_sees():
     items, labels = two_questions(40)
     rows = list(labels.itertuples(index=False, name=None))
-    found = glance.agreement_so_far(rows, dict(zip(items["id"], items["options"], strict=True)))
+    found = live_agreement.agreement_so_far(rows, dict(zip(items["id"], items["options"], strict=True)))
     expected = agreement.krippendorff_alpha(Study(Frames(items, labels)).labels)
     assert (found["krippendorff_alpha"].value, found["krippendorff_alpha"].low) == pytest.approx(
         (expected.value, expected.low)
     )
-    assert glance.agreement_so_far([], {})["fleiss_kappa"].reason == agreement.NO_PAIRS
+    assert live_agreement.agreement_so_far([], {})["fleiss_kappa"].reason == agreement.NO_PAIRS
 
 
 def test_disputes_rank_by_agreement_and_then_by_ratings():

@@ -3,9 +3,10 @@ import pytest
 from scipy.stats import ttest_1samp
 from statsmodels.stats import multitest
 
-from evaluation.comparison import alt_test, difference
-from evaluation.ratings import FAILED, NONE, Choices
-from evaluation.scores import ACCURACY, Scored
+from evaluation.statistics.alt_test import alt_test
+from evaluation.statistics.comparison import difference
+from evaluation.statistics.ratings import FAILED, NONE, Choices
+from evaluation.statistics.scores import ACCURACY, Scored
 from tests.evaluation.simulate import noisy, ratings_from
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 
-from evaluation.consensus import dawid_skene, majority, ties
-from evaluation.ratings import NONE
+from evaluation.statistics.consensus import dawid_skene, majority, ties
+from evaluation.statistics.ratings import NONE
 from tests.evaluation.simulate import noisy, ratings_from
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from evaluation.powered import powered_rate
-from tests.evaluation.trials import MACHINES, SCENARIOS, coverage, powered_coverage
+from evaluation.statistics.stratified import stratified_rate
+from tests.evaluation.trials import MACHINES, SCENARIOS, coverage, stratified_coverage
 
 
 def test_intervals_cover_at_180_items_by_5_raters():
@@ -14,7 +14,7 @@ def test_intervals_cover_at_180_items_by_5_raters():
 
 @pytest.mark.parametrize("machine", MACHINES)
 def test_the_combined_rate_covers_whatever_the_machine_is_worth(machine):
-    held, width = powered_coverage(MACHINES[machine], repeats=500)
+    held, width = stratified_coverage(MACHINES[machine], repeats=500)
     assert 0.92 <= held <= 0.98
     assert width < (0.8 if machine == "good" else 1.03)
 
@@ -22,4 +22,4 @@ def test_the_combined_rate_covers_whatever_the_machine_is_worth(machine):
 def test_the_combined_rate_weighs_peoples_rates_by_the_machines_verdicts():
     verdict, human = np.repeat([0, 1], [900, 100]), np.full(1000, np.nan)
     human[:20], human[-20:] = 0.1, 0.8
-    assert powered_rate(human, verdict).value == pytest.approx(0.9 * 0.1 + 0.1 * 0.8)
+    assert stratified_rate(human, verdict).value == pytest.approx(0.9 * 0.1 + 0.1 * 0.8)

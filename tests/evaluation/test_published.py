@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evaluation import agreement
-from evaluation.consensus import dawid_skene
 from evaluation.frames import Frames
-from evaluation.intervals import Z
 from evaluation.options import LEVELS, Options
-from evaluation.ratings import Choices, Ratings
 from evaluation.report import build_report
-from evaluation.significance import mcnemar
 from evaluation.standalone import measure_agreement
+from evaluation.statistics import agreement
+from evaluation.statistics.consensus import dawid_skene
+from evaluation.statistics.intervals import Z
+from evaluation.statistics.ratings import Choices, Ratings
+from evaluation.statistics.significance import mcnemar
 
 # The report gives intervals in place of standard errors, and of McNemar's variants only the exact one.
 NOT_OFFERED = ("_se", "_se_null", "_ci_low", "_ci_high", "chi2", "_corrected", "mcnemar_p", "_mid")

@@ -14,11 +14,11 @@ from sklearn.metrics import cohen_kappa_score, f1_score
 
 from annolect.errors import UserError
 from evaluation.frames import Frames
-from evaluation.model import Estimate
 from evaluation.options import CONSENSUS, Options
 from evaluation.render.files import FORMATS
 from evaluation.render.text import render_text
 from evaluation.report import build_report
+from evaluation.statistics.estimate import Estimate
 from tests.evaluation.simulate import paper_study
 
 STUDY = paper_study(items=240, labelled=120)
@@ -255,7 +255,7 @@ def test_the_notebook_example_in_the_manual_runs():
 def test_a_report_loads_no_library_that_is_slow_to_import():
     code = (
         "import sys; from evaluation.report import build_report; from tests.evaluation.simulate import paper_study;"
-        "build_report(paper_study()); print({'scipy', 'sklearn', 'matplotlib'} & set(sys.modules))"
+        "build_report(paper_study()); print({'scipy.stats', 'statsmodels', 'sklearn', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from sklearn import metrics as sk
 from statsmodels.stats.proportion import proportion_confint
 
-from evaluation.calibration import Forecasts
-from evaluation.intervals import clustered_share, median, proportion
-from evaluation.ratings import FAILED, NONE, Choices
-from evaluation.scores import ACCURACY, BALANCED, MACRO_F1, MCC, Scored, class_metrics, metrics_for
+from evaluation.statistics.calibration import Forecasts
+from evaluation.statistics.intervals import clustered_share, median, proportion
+from evaluation.statistics.ratings import FAILED, NONE, Choices
+from evaluation.statistics.scores import ACCURACY, BALANCED, MACRO_F1, MCC, Scored, class_metrics, metrics_for
 from tests.evaluation.simulate import noisy
 
 F1 = class_metrics(("0", "1"), 1)["f1"]

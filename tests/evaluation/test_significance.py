@@ -1,12 +1,13 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import stdtr
 from statsmodels.stats import contingency_tables
 from statsmodels.stats.multitest import multipletests
 
-from evaluation.significance import benjamini_yekutieli, holm, mcnemar, t_below
+from evaluation.statistics.significance import benjamini_yekutieli, holm, mcnemar
 
 SIZES = st.integers(0, 300) | st.integers(0, 10**6)
 
@@ -22,12 +23,8 @@ def test_no_discordant_pair_is_no_evidence():
     assert mcnemar(0, 0) == 1
 
 
-@given(st.floats(-8, 8) | st.floats(-1e13, 1e13), SIZES)
-def test_students_t_equals_scipy(t, df):
-    assert t_below(t, df + 2) == pytest.approx(stdtr(df + 2, t), rel=1e-6, abs=1e-250)
-
-
 @given(st.lists(st.floats(0, 1) | st.sampled_from([0.001, 0.01]), min_size=1, max_size=40).map(np.array))
 def test_the_corrections_equal_statsmodels(p):
     assert benjamini_yekutieli(p) == pytest.approx(multipletests(p, method="fdr_by")[1])
-    assert holm(p) == pytest.approx(multipletests(p, method="holm")[1])
+    with patch("gc.collect"):  # statsmodels collects garbage in every Holm correction, which takes 0.1 s here
+        assert holm(p) == pytest.approx(multipletests(p, method="holm")[1])

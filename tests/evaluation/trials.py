@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evaluation import agreement
-from evaluation.calibration import Forecasts
-from evaluation.comparison import difference
-from evaluation.consensus import majority
-from evaluation.intervals import clustered_share
-from evaluation.powered import powered_rate
-from evaluation.scores import ACCURACY, BALANCED, MACRO_F1, MCC, Scored, class_metrics
+from evaluation.statistics import agreement
+from evaluation.statistics.calibration import Forecasts
+from evaluation.statistics.comparison import difference
+from evaluation.statistics.consensus import majority
+from evaluation.statistics.intervals import clustered_share
+from evaluation.statistics.scores import ACCURACY, BALANCED, MACRO_F1, MCC, Scored, class_metrics
+from evaluation.statistics.stratified import stratified_rate
 from tests.evaluation.simulate import noisy, ratings_from
 
 HUGE = 300_000
@@ -78,7 +78,7 @@ def coverage(scenario, repeats, items=180, seed=1):
 MACHINES = {"good": (0.03, 0.85, 0.15), "flags too much": (0.4, 0.95, 0), "useless": (0.3, 0.3, 0.3)}
 
 
-def powered_coverage(machine, repeats, rationales=1200, reviewed=180, reviewers=5, seed=1):
+def stratified_coverage(machine, repeats, rationales=1200, reviewed=180, reviewers=5, seed=1):
     """Coverage of the combined contradiction rate, and its interval's width over that of people alone."""
     rng = np.random.default_rng(seed)
     faulty_share, flag_rates = 0.2, np.array([0.06, 0.8])
@@ -88,7 +88,7 @@ def powered_coverage(machine, repeats, rationales=1200, reviewed=180, reviewers=
         verdict = np.where(rng.random(rationales) < machine[2], 2, rng.random(rationales) < np.take(machine, faulty))
         human, sample = np.full(rationales, np.nan), rng.choice(rationales, reviewed, replace=False)
         human[sample] = rng.binomial(reviewers, flag_rates[faulty[sample]]) / reviewers
-        both = powered_rate(human, verdict), clustered_share(human[sample], sample)
+        both = stratified_rate(human, verdict), clustered_share(human[sample], sample)
         held += both[0].low <= truth <= both[0].high
         widths += [found.high - found.low for found in both]
     return held / repeats, widths[0] / widths[1]

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evaluation.calibration import Forecasts
+from evaluation.statistics.calibration import Forecasts
 from tests.imputers.worlds import known_cells, part_of, world
 from typology.claims import check
 from typology.evidence import EvidenceBuilder

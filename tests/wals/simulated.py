@@ -5,9 +5,9 @@ import pandas as pd
 
 from evaluation.frames import Frames
 from evaluation.options import Options
-from evaluation.panel import Panel
-from evaluation.study import Study
-from evaluation.wals.sections import sections
+from evaluation.report.scoring import Scoring
+from evaluation.report.study import Study
+from evaluation.report.typology.wals.sections import sections
 
 
 def items_frame(items):
@@ -35,5 +35,5 @@ def shuffled(items, run, name, seed=0):
 def analyse(items, *runs, labels=None, **options):
     """The benchmark's tables and figures, and its sections, each by key."""
     frames = Frames(items, pd.DataFrame() if labels is None else labels, pd.concat(runs) if runs else pd.DataFrame())
-    found = sections(Panel(Study(frames), Options(**options)))
+    found = sections(Scoring(Study(frames), Options(**options)))
     return {block.key: block for section in found for block in section.blocks}, {s.key: s for s in found}

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evaluation.calibration import Forecasts
-from evaluation.intervals import Ints
 from evaluation.model import Cell, Column, Table
-from evaluation.ratings import Choices
-from evaluation.scores import ACCURACY, Metric, Scored, metrics_for
+from evaluation.statistics.calibration import Forecasts
+from evaluation.statistics.intervals import Ints
+from evaluation.statistics.ratings import Choices
+from evaluation.statistics.scores import ACCURACY, Metric, Scored, metrics_for
 from typology import vote_baseline
 from typology.evidence import EvidenceBuilder
 from typology.imputers import VOTES, impute

@@ -55,7 +55,7 @@ def _format_of(out: Path | None, asked: str | None) -> str:
     if not ending or (asked and ending not in BINDING_ENDINGS):
         return asked or "text"
     if implied is None:
-        hint = " For a PDF, compile the report.tex in the .zip." * (ending == ".pdf")
+        hint = " For a PDF, compile the report.tex in the .zip." if ending == ".pdf" else ""
         raise UserError(f"A report cannot be written as {ending}. Use one of {', '.join(ENDINGS)}.{hint}")
     if asked not in (None, implied):
         raise UserError(f"The ending {ending} is that of the {implied} format, but --format asks for {asked}.")

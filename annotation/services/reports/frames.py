@@ -13,7 +13,7 @@ from annolect.text import joined, plural
 from annotation.models import Item, Kind, Label, Prediction, Review, Run, State, Study
 from annotation.models.people import Adjudication
 from evaluation.frames import META, VOTE, Frames
-from evaluation.intervals import Ints
+from evaluation.statistics.intervals import Ints
 
 # Items that each bring meta keys of their own would otherwise make a table of items x items.
 MOST_META_FIELDS = 100

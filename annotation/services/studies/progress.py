@@ -15,7 +15,7 @@ from annotation.models import Batch, Kind, Label, Review, State, Study
 from annotation.services.people.annotator_stats import Person, people_of
 from annotation.services.studies.browsing import batches_with_items
 from annotation.services.work.capacity import NOTHING_TO_SHOW
-from evaluation.model import Estimate
+from evaluation.statistics.estimate import Estimate
 
 SAMPLE = 10_000  # labels; agreement in a larger study is estimated from about this many
 REST = 20  # and its figures are reused for this many times as long as they took
@@ -161,7 +161,7 @@ def _pace(study: Study) -> float | None:
 
 
 def _agreement(study: Study, every: int) -> dict[str, Estimate]:
-    from evaluation.glance import agreement_so_far
+    from evaluation.statistics.live_agreement import agreement_so_far
 
     labels = Label.objects.counted().filter(member__study=study)
     if every > 1:

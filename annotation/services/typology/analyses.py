@@ -80,7 +80,7 @@ def _matches(found: int, ours: pd.DataFrame, noun: str, keys: str) -> str:
 
 
 def _visibility(study: Study, frame: pd.DataFrame) -> str:
-    from evaluation.wals.tables import clean_visibility, feature_rows
+    from evaluation.report.typology.wals.tables import clean_visibility, feature_rows
 
     table, features = clean_visibility(frame), _distinct(study, "feature", "feature_name", "domain")
     found = int((feature_rows(table, features) >= 0).sum())
@@ -88,7 +88,7 @@ def _visibility(study: Study, frame: pd.DataFrame) -> str:
 
 
 def _predictors(study: Study, frame: pd.DataFrame) -> str:
-    from evaluation.wals.tables import KEYS, clean_predictors, language_rows
+    from evaluation.report.typology.wals.tables import KEYS, clean_predictors, language_rows
 
     table, languages = clean_predictors(frame), _distinct(study, "language", *KEYS)
     matches = _matches(

@@ -9,7 +9,7 @@ from annotation.models import Study
 from annotation.models.runs import Prediction, Run
 from annotation.services.typology.knowledge import kb_named
 from evaluation.model import Report, Section
-from evaluation.ratings import FAILED, NONE
+from evaluation.statistics.ratings import FAILED, NONE
 from typology.imputers import PROTOCOLS
 from typology.imputers.base import Progress
 from typology.imputers.comparison import Answers, Comparison, answer

@@ -1,0 +1,112 @@
+"""Scores and agreement by meta field."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from annolect.text import joined
+from evaluation.charts import Dots
+from evaluation.model import Cell, Column, Figure, Section, Table
+from evaluation.report.columns import FLEISS, GWET, ITEMS, RAW_AGREEMENT, WHO
+from evaluation.report.scoring import Answerer, Scope, Scoring
+from evaluation.statistics.agreement import fleiss_kappa, gwet_ac, raw_agreement
+from evaluation.statistics.estimate import Estimate
+from evaluation.statistics.intervals import Bools, Ints
+
+MOST_ACROSS = 8
+MOST_DOWN = 20
+ALL = "All"
+
+
+@dataclass(frozen=True)
+class _Field:
+    name: str
+    codes: Ints
+    values: list[str]
+
+    def slices(self, most: int) -> list[tuple[str, Bools]]:
+        """The `most` values with most items, in their own order. One that reads like the total is quoted."""
+        largest = np.sort(np.argsort(-np.bincount(self.codes), kind="stable")[:most])
+        return [(f"“{ALL}”" if self.values[code] == ALL else self.values[code], self.codes == code) for code in largest]
+
+
+def _fields(scoring: Scoring, usual: Sequence[str]) -> list[_Field]:
+    asked = scoring.options.by
+    names = [name for name in usual if name in scoring.study.meta_fields] if asked is None else dict.fromkeys(asked)
+    fields = [_Field(name, *scoring.study.groups(name)) for name in names]
+    return fields if asked else [field for field in fields if len(field.values) > 1]
+
+
+def _answerers(scoring: Scoring, scope: Scope) -> list[Answerer]:
+    """Each gets a row per slice, so only the main ones of the people's answers and of the votes are kept."""
+    return [one for one in scoring.people[:2] + scoring.runs + scoring.votes[-1:] if one in scope.answerers]
+
+
+def _score(scoring: Scoring, answerer: Answerer, items: Bools) -> Estimate:
+    return scoring.scored_against(scoring.truth, answerer, items).score(scoring.metric)
+
+
+def _score_table(scoring: Scoring, scope: Scope, fields: list[_Field], most: int, note: str) -> Table:
+    """The last field runs across if it fits; the others run down."""
+    everything = [(ALL, scope.items)]
+    fits = len(fields[-1].values) <= MOST_ACROSS
+    down, across = (fields[:-1], fields[-1].slices(MOST_ACROSS)) if fits else (fields, [])
+    rows: list[list[Cell]] = []
+    combinations = product(*(field.slices(most) + everything for field in down))
+    for one, parts in product(_answerers(scoring, scope), combinations):
+        items = np.logical_and.reduce([scope.items, *(mask for _, mask in parts)])
+        if items.any():
+            cells = [_score(scoring, one, items & mask) for _, mask in across + everything]
+            rows += [[one.name, *(value for value, _ in parts), *cells]] if cells[-1].n else []
+    columns = [WHO, *(Column(f"by:{field.name}", field.name, "text") for field in down)]
+    columns += [Column(f"in:{value}", value, own_n=True) for value, _ in across] + [Column("all", ALL, own_n=True)]
+    title = (
+        f"{scoring.metric.title} against {scoring.truth_name} by {joined([f.name for f in fields])}, on {scope.title}"
+    )
+    return Table(f"breakdown{scope.suffix}", title, columns, rows, note, folded=scope is not scoring.scopes[-1])
+
+
+def _figure(scoring: Scoring, scope: Scope, field: _Field, index: int) -> Figure:
+    answerers = _answerers(scoring, scope)[:MOST_DOWN]
+    series = {
+        value: [_score(scoring, one, scope.items & mask) for one in answerers]
+        for value, mask in field.slices(MOST_ACROSS)
+    }
+    title = f"{scoring.metric.title} by {field.name}, on {scope.title}"
+    chart = Dots([one.name for one in answerers], series, scoring.metric.title)
+    return Figure(f"breakdown_plot_{index + 1}", title, chart, "Lines are 95% intervals.")
+
+
+def _agreement_table(scoring: Scoring, fields: list[_Field], most: int, note: str) -> list[Table]:
+    labels = scoring.study.labels
+    rows: list[list[Cell]] = []
+    for field in fields:
+        for value, mask in field.slices(most):
+            part = labels.take(mask[labels.item])
+            if (raw := raw_agreement(part)).n:
+                rows.append([field.name, value, raw.n, raw, fleiss_kappa(part), gwet_ac(part)])
+    columns = [Column("field", "Field", "text"), Column("value", "Value", "text"), ITEMS, RAW_AGREEMENT, FLEISS, GWET]
+    return [Table("breakdown_agreement", "Agreement on labels, by slice", columns, rows, note)] if rows else []
+
+
+def section(scoring: Scoring, usual: Sequence[str]) -> Section | None:
+    """By the fields asked for, or else by those of `usual` that the items have."""
+    if not (fields := _fields(scoring, usual)):
+        return None
+    # The rows of two long fields multiply, so even a thorough report lists more of only one.
+    long = sum(len(field.values) > MOST_ACROSS for field in fields)
+    most = MOST_DOWN * (10 if scoring.options.thorough and long < 2 else 1)
+    cut = [
+        f"the {most} largest of {len(field.values):,} values of {field.name}"
+        for field in fields
+        if len(field.values) > most
+    ]
+    note = f"Listed are {joined(cut)}." if cut else ""
+    blocks: list[Table | Figure] = [_score_table(scoring, scope, fields, most, note) for scope in scoring.scopes]
+    if scoring.scopes:
+        drawn = [field for field in fields if len(field.values) <= MOST_ACROSS]
+        blocks += [_figure(scoring, scoring.scopes[-1], field, index) for index, field in enumerate(drawn)]
+    blocks += _agreement_table(scoring, fields, most, note)
+    return Section("breakdown", "By slice", blocks) if blocks else None

@@ -1,0 +1,164 @@
+"""Accuracy by confidence, for people and for runs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annolect.text import joined
+from evaluation.charts import COLOURS, Curves, Dots
+from evaluation.model import Cell, Column, Figure, Section, Table
+from evaluation.options import CONFIDENCE, CONFIDENCE_MAP
+from evaluation.report.columns import FAILED_COLUMN, WHO
+from evaluation.report.names import ALL_LABELS
+from evaluation.report.scoring import Scoring
+from evaluation.statistics.calibration import BINS, Forecasts
+from evaluation.statistics.estimate import Estimate
+from evaluation.statistics.intervals import Bools, Floats, Ints, clustered_share
+from evaluation.statistics.ratings import FAILED, NONE
+
+MOST_PEOPLE = 30
+ANSWERS = Column("n", "Answers", "count")
+ACCURACY = Column("accuracy", "Accuracy")
+
+
+@dataclass(frozen=True)
+class _Answers:
+    name: str
+    item: Ints
+    right: Bools
+    level: Ints
+    stated: Floats  # probabilities; NaN where none was given
+    failed: int = 0
+
+    def accuracy(self, level: int) -> Estimate:
+        rows = self.level == level
+        return clustered_share(self.right[rows], self.item[rows], empty="no answers at that level")
+
+    def forecasts(self, mapping: tuple[float, ...]) -> Forecasts:
+        probability = np.where(np.isnan(self.stated), np.array([*mapping, np.nan])[self.level], self.stated)
+        known = ~np.isnan(probability)
+        return Forecasts(probability[known], self.right[known], self.item[known])
+
+    @property
+    def source(self) -> str:
+        stated = ~np.isnan(self.stated)
+        return "mapped" if not stated.any() else "both" if (~stated & (self.level >= 0)).any() else "stated"
+
+
+def _of_people(scoring: Scoring, name: str, rows: Ints) -> _Answers:
+    labels = scoring.study.labels
+    rows = rows[scoring.study.gold[labels.item[rows]] >= 0]
+    item, level = labels.item[rows], scoring.study.label_confidence[rows]
+    return _Answers(name, item, labels.value[rows] == scoring.study.gold[item], level, np.full(len(rows), np.nan))
+
+
+def _everyone(scoring: Scoring) -> list[_Answers]:
+    found = [_of_people(scoring, ALL_LABELS, np.arange(len(scoring.study.labels)))]
+    for run in scoring.study.runs:
+        item = np.flatnonzero((run.answer != NONE) & (scoring.truth >= 0))
+        answer = run.answer[item]
+        level, stated = (
+            np.where(answer >= 0, run.confidence[item], NONE),
+            np.where(answer >= 0, run.probability[item], np.nan),
+        )
+        found.append(
+            _Answers(run.name, item, answer == scoring.truth[item], level, stated, int((answer == FAILED).sum()))
+        )
+    return [one for one in found if (one.level >= 0).any() or not np.isnan(one.stated).all()]
+
+
+def _level_table(key: str, title: str, groups: list[_Answers], note: str = "", *, folded: bool = False) -> list[Table]:
+    rows: list[list[Cell]] = []
+    for one in (one for one in groups if (one.level >= 0).any()):
+        levels: list[tuple[int, str]] = [*enumerate(CONFIDENCE)]
+        if (one.level == NONE).any():
+            levels.append((NONE, "none, or failed"))
+        for level, name in levels:
+            at_level = one.level == level
+            rows.append([one.name, name, int(at_level.sum()), clustered_share(at_level, one.item), one.accuracy(level)])
+    share = Column("share", "Share of answers", "percent", own_n=True)
+    columns = [WHO, Column("confidence", "Confidence", "text"), ANSWERS, share, ACCURACY]
+    return [Table(key, title, columns, rows, note, folded)] if rows else []
+
+
+def _person_table(scoring: Scoring) -> list[Table]:
+    everyone = list(scoring.study.labels.by_rater())
+    shown = everyone if scoring.options.thorough else everyone[:MOST_PEOPLE]
+    note = f"The first {len(shown)} people; a thorough report has them all." if len(shown) < len(everyone) else ""
+    groups = [_of_people(scoring, name, rows) for name, rows in shown]
+    return _level_table("confidence_people", "Accuracy by confidence, for each person", groups, note, folded=True)
+
+
+def _level_figure(groups: list[_Answers]) -> list[Figure]:
+    rated = [one for one in groups if (one.level >= 0).any()]
+    series = {f"{name} confidence": [one.accuracy(level) for one in rated] for level, name in enumerate(CONFIDENCE)}
+    chart = Dots([one.name for one in rated], series, "Accuracy")
+    note = "Lines are 95% intervals; the table gives each n."
+    return [Figure("confidence_plot", "Accuracy by confidence", chart, note)] if rated else []
+
+
+def _probability_blocks(groups: list[_Answers], mapping: tuple[float, ...], note: str) -> list[Table | Figure]:
+    summary: list[list[Cell]] = []
+    bins: list[list[Cell]] = []
+    covered: list[list[Cell]] = []
+    reliability, coverage = {}, {}
+    for one in groups:
+        forecasts = one.forecasts(mapping)
+        summary.append([one.name, one.source, len(forecasts.item), one.failed, forecasts.brier(), forecasts.ece()])
+        found = forecasts.reliability()
+        bins += [[one.name, f"{i / BINS:.1f}–{(i + 1) / BINS:.1f}", right.n, mean, right] for i, mean, right in found]
+        reliability[one.name] = [(mean, right) for _, mean, right in found if mean is not None]
+        coverage[one.name] = forecasts.coverage(len(one.item))
+        covered += [[one.name, share, right.n, right] for share, right in coverage[one.name]]
+    errors = [
+        WHO,
+        Column("source", "Probabilities", "text"),
+        ANSWERS,
+        FAILED_COLUMN,
+        Column("brier", "Brier score"),
+        Column("ece", "ECE"),
+    ]
+    per_bin = [WHO, Column("bin", "Bin", "text"), ANSWERS, Column("probability", "Mean probability"), ACCURACY]
+    return [
+        _curves("reliability_plot", "Reliability diagram", reliability, "Probability of being right", diagonal=True),
+        _curves("coverage_plot", "Accuracy against coverage", coverage, "Share of answers kept, surest first"),
+        Table("calibration", "Calibration error (lower is better)", errors, summary, note),
+        Table("reliability", "Reliability, bin by bin", per_bin, bins, folded=True),
+        Table(
+            "coverage",
+            "Accuracy of the surest answers",
+            [WHO, Column("coverage", "Share kept", "percent"), ANSWERS, ACCURACY],
+            covered,
+            folded=True,
+        ),
+    ]
+
+
+def _curves(
+    key: str, title: str, series: dict[str, list[tuple[float, Estimate]]], x: str, *, diagonal: bool = False
+) -> Figure:
+    shown = dict(list(series.items())[: len(COLOURS)])
+    note = "Bars are 95% intervals."
+    if diagonal:
+        note += " Points under the diagonal are overconfident."
+    if len(shown) < len(series):
+        note += f" The first {len(shown)} of {len(series)} are drawn."
+    return Figure(key, title, Curves(shown, x, "Accuracy", diagonal), note)
+
+
+def section(scoring: Scoring) -> Section | None:
+    if not (groups := _everyone(scoring)):
+        return None
+    mapping = scoring.options.confidence_map or CONFIDENCE_MAP
+    mapped = joined([f"{name} as {p:g}" for name, p in zip(CONFIDENCE, mapping, strict=True)])
+    note = f"Where no probability is stated, confidence is read as one: {mapped}. ECE uses {BINS} equal bins."
+    if failing := [f"{one.name} ({one.failed:,} of {len(one.item):,})" for one in groups if one.failed]:
+        note += " Failed predictions have no probability, so Brier and ECE leave them out"
+        note += f" and may flatter {joined(failing)}."
+    blocks = [
+        *_level_table("confidence", f"Accuracy by confidence, against {scoring.truth_name}", groups),
+        *_level_figure(groups),
+        *_person_table(scoring),
+        *_probability_blocks(groups, mapping, note),
+    ]
+    return Section("calibration", "Confidence", blocks, methods=[note])

@@ -1,0 +1,196 @@
+"""People, runs and evidence votes against gold, and runs against people."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from annolect.text import joined, plural
+from evaluation.charts import Dots
+from evaluation.model import Cell, Column, Figure, Section, Table
+from evaluation.report.columns import COHEN, FAILED_COLUMN, ITEMS, WHO, metric_columns
+from evaluation.report.names import MEAN_PERSON
+from evaluation.report.scoring import Scope, Scoring
+from evaluation.report.sections.agreement import MOST_CATEGORIES
+from evaluation.statistics.agreement import cohen_kappa
+from evaluation.statistics.consensus import ties
+from evaluation.statistics.estimate import Estimate
+from evaluation.statistics.ratings import FAILED, NONE
+from evaluation.statistics.scores import ACCURACY, SMALL_SET, Metric, Scored, class_metrics, positive_class
+from evaluation.wording import FEWEST_FOR_A_FINDING, best_of, number, phrase
+
+MOST_CLASS_ROWS = 400
+FAILURES = "A failed prediction is scored as a wrong answer; of two options, as the other one."
+TIES = "An item on which the people's vote is tied has no majority: it is counted, and left out of the majority's n."
+MIXED = (
+    "Items have different options, so macro-F1, balanced accuracy and MCC are unweighted means over the option sets "
+    f"that have at least {SMALL_SET} scored items and for which they are defined; their n counts the items of "
+    "those sets."
+)
+
+
+def score_table(
+    key: str,
+    title: str,
+    named: Sequence[tuple[str, Scored]],
+    metrics: Sequence[Metric],
+    note: str = "",
+    *,
+    folded: bool = False,
+) -> Table:
+    rows: list[list[Cell]] = [[name, one.n, one.failed, *map(one.score, metrics)] for name, one in named if one.n]
+    return Table(key, title, [WHO, ITEMS, FAILED_COLUMN, *metric_columns(metrics)], rows, note, folded)
+
+
+def _scope_blocks(scoring: Scoring, scope: Scope) -> list[Table | Figure]:
+    named = [(one.name, scoring.scored(one, scope.items)) for one in scope.answerers]
+    title = f"Scores against gold, on {scope.title}"
+    table = score_table(f"scores{scope.suffix}", title, named, list(scoring.metrics.values()), _note(scoring, scope))
+    return [table, _figure(scoring, table), *_class_table(scoring, f"classes{scope.suffix}", scope.title, named)]
+
+
+def _figure(scoring: Scoring, table: Table) -> Figure:
+    records = table.records()
+    values = [found for record in records if isinstance(found := record[scoring.metric.key], Estimate)]
+    chart = Dots([f"{record['who']}" for record in records], {scoring.metric.title: values}, scoring.metric.title)
+    title = table.title.replace("Scores", scoring.metric.title, 1)
+    return Figure(f"{table.key}_plot", title, chart, "Lines are 95% intervals; the table gives each n.")
+
+
+def _note(scoring: Scoring, scope: Scope) -> str:
+    notes = []
+    if (k := positive_class(scoring.study.choices)) is not None:
+        notes.append(f"Sensitivity and specificity are of “{scoring.study.choices.sets[0][k]}”.")
+    majority = scoring.majority
+    if scope.answerers[0].kind == "people" and (tied := int(np.count_nonzero(scope.items & (majority == NONE)))):
+        right = np.count_nonzero(scope.items & (majority == scoring.truth)) / np.count_nonzero(scope.items)
+        notes.append(
+            f"The human majority leaves out {plural(tied, 'tie')}; "
+            f"as errors, they would make its accuracy {number(right)}."
+        )
+    if any(scoring.scored(one, scope.items).n < np.count_nonzero(scope.items) for one in scoring.runs + scoring.votes):
+        notes.append("Rows with fewer items did not answer them all, so compare them with care.")
+    return " ".join(notes)
+
+
+def _class_table(scoring: Scoring, key: str, title: str, named: Sequence[tuple[str, Scored]]) -> list[Table]:
+    """Each answerer's confusion matrix, with the scores of each class beside its row."""
+    options = scoring.study.choices.sets[0]
+    if scoring.study.choices.mixed or len(options) > MOST_CATEGORIES:
+        return []
+    named = [(name, one) for name, one in named if one.n and one.group is None]
+    shown = named if scoring.options.thorough else named[: max(MOST_CLASS_ROWS // len(options), 1)]
+    metrics = [list(class_metrics(options, k).values()) for k in range(len(options))]
+    rows: list[list[Cell]] = [
+        [name, options[k], int(counts.sum()), *counts.tolist(), *map(one.score, metrics[k])]
+        for name, one in shown
+        for k, counts in enumerate(one.confusion())
+    ]
+    said = [Column(f"said:{option}", f"Said “{option}”", "count") for option in options]
+    scores = [Column("f1", "F1", own_n=True), *metric_columns(metrics[0][1:])]
+    columns = [WHO, Column("class", "True class", "text"), ITEMS, *said, FAILED_COLUMN, *scores]
+    note = (
+        f"The first {len(shown)} of {len(named):,}; a thorough report has them all." if len(shown) < len(named) else ""
+    )
+    return [Table(key, f"Confusion matrices and scores per class: {title}", columns, rows, note, folded=True)]
+
+
+def _person_tables(scoring: Scoring) -> list[Table]:
+    labels = scoring.study.labels
+    named = [
+        (name, Scored(labels.choices, labels.item[rows], scoring.truth[labels.item[rows]], labels.value[rows]))
+        for name, rows in labels.by_rater()
+    ]
+    table = score_table("scores_people", "Each person against gold", named, list(scoring.metrics.values()), folded=True)
+    return [table, *_class_table(scoring, "classes_people", "each person", named)] if table.rows else []
+
+
+def _against_people(scoring: Scoring) -> Table:
+    metrics = [
+        metric for key, metric in scoring.metrics.items() if key in ("f1", "macro_f1", "accuracy", scoring.metric.key)
+    ]
+    rows: list[list[Cell]] = []
+    for one in scoring.runs + scoring.votes:
+        assert one.answers is not None
+        scored = scoring.scored_against(scoring.consensus, one, scoring.consensus >= 0)
+        kappa = cohen_kappa(scoring.study.choices, scoring.consensus, one.answers)
+        rows += [[one.name, scored.n, scored.failed, *map(scored.score, metrics), kappa]] if scored.n else []
+    columns = [WHO, ITEMS, FAILED_COLUMN, *metric_columns(metrics), COHEN]
+    tied = ties(scoring.study.labels, scoring.consensus)
+    note = f"Left out: {plural(tied, 'item')} on which people are tied." if tied else ""
+    return Table("scores_against_people", f"Scores against {scoring.consensus_name}", columns, rows, note)
+
+
+def _findings(scoring: Scoring, scope: Scope) -> list[str]:
+    metric = scoring.metric
+    if all(scoring.scored(one, scope.items).score(metric).value is None for one in scope.answerers):
+        metric = ACCURACY
+    scores = {one: scoring.scored(one, scope.items).score(metric) for one in scope.answerers}
+    ranked = scoring.ranked(scope.items, metric)
+    complete = [scores[run].value for run in ranked if scoring.complete(run, scope.items)]
+    standing = f", {best_of(complete)}" if len(complete) > 1 else "" if complete else ", so far"
+    parts = [f"{phrase(scores[one])} for {_in_words(scoring, one.name)}" for one in scoring.people[:2] if one in scores]
+    parts += [
+        f"{phrase(scores[one])} for the run {one.name}{standing}"
+        for one in ranked[:1]
+        if scores[one].value is not None and (complete or scores[one].n >= FEWEST_FOR_A_FINDING)
+    ]
+    opening = "On all items" if scope.suffix else f"Against {scoring.truth_name}"
+    found = [f"{opening}, {metric.in_words} is {joined(parts)}."] if parts else []
+    found += _incomplete(scoring, scope)
+    return [" ".join(found)] if found else []
+
+
+def _incomplete(scoring: Scoring, scope: Scope) -> list[str]:
+    runs = [
+        f"{run.name} ({scoring.scored(run, scope.items).n:,} of {plural(int(scope.items.sum()), 'item')})"
+        for run in scoring.runs
+        if not scoring.complete(run, scope.items)
+    ]
+    return [f"Incomplete, and so not ranked: {joined(runs)}."] if runs else []
+
+
+def _in_words(scoring: Scoring, name: str) -> str:
+    if name == MEAN_PERSON:
+        return "the mean person"
+    tied = np.count_nonzero(scoring.scopes[0].items & (scoring.consensus == NONE))
+    return scoring.consensus_name + (f" (leaving out {plural(int(tied), 'tie')})" if tied else "")
+
+
+def failure_cautions(scoring: Scoring) -> list[str]:
+    counts = [
+        (run.name, np.count_nonzero(run.answer == FAILED), np.count_nonzero(run.answer != NONE))
+        for run in scoring.study.runs
+    ]
+    failed = [f"{bad:,} of {asked:,} in {name}" for name, bad, asked in counts if bad]
+    return [f"Failed predictions are scored as wrong: {joined(failed)}."] if failed else []
+
+
+def section(scoring: Scoring) -> Section | None:
+    blocks: list[Table | Figure] = []
+    if scoring.has_gold:
+        blocks += [block for scope in scoring.scopes for block in _scope_blocks(scoring, scope)]
+        blocks += _person_tables(scoring)
+    if (against := _against_people(scoring)).rows:
+        blocks.append(against)
+        if not scoring.has_gold:
+            named = [(one.name, scoring.scored(one, scoring.scopes[0].items)) for one in scoring.scopes[0].answerers]
+            blocks.append(_figure(scoring, against))
+            blocks += _class_table(scoring, "classes", f"against {scoring.truth_name}", named)
+    if not blocks:
+        return None
+    mixed = [MIXED] if scoring.study.choices.mixed else []
+    made_by = scoring.study.frames.models
+    models = [
+        f"{made_by[run.key]} (run “{run.name}”)"
+        for run in scoring.study.runs
+        if made_by.get(run.key) and (run.answer >= 0).any()
+    ]
+    text = [f"Predictions come from {joined(models, 30)}.", *mixed] if models else mixed
+    methods = [TIES] if len(scoring.study.labels) else []
+    if scoring.runs:
+        methods.append(FAILURES)
+    methods += text
+    if scoring.people:
+        methods.append("The mean person's score is the unweighted mean of each person's score, where that is defined.")
+    findings = [line for scope in scoring.scopes for line in _findings(scoring, scope)]
+    return Section("scores", "Scores", blocks, text, findings, methods)
