@@ -21,7 +21,7 @@ from annotation.tasks.runs import verify
 
 Work = shape(
     "Execution",
-    job=Execution.Job,
+    job=via("purpose", Execution.Purpose),
     status=serializers.ChoiceField([*Execution.State.values, "interrupted"]),
     message=str,
     total=int,
@@ -58,7 +58,7 @@ Sources = shape("Sources", sources=dict[str, str])
 _SOURCE = {"required": True, "allow_blank": False, "help_text": "One of the run sources, such as `baseline:vote`."}
 NewRun = inputs("NewRun", RunForm, source=text(**_SOURCE))
 NewJudge = inputs("NewJudge", JudgeForm, source=text(**_SOURCE | {"help_text": "An endpoint among the run sources."}))
-_JOB = {"choices": Execution.Job.values, "default": Execution.Job.PREDICT.value}
+_JOB = {"choices": Execution.Purpose.values, "default": Execution.Purpose.PREDICT.value}
 Cancel = inputs("Cancel", job=serializers.ChoiceField(**_JOB))  # type: ignore[arg-type]
 Resume = inputs(
     "Resume",

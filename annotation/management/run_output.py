@@ -10,7 +10,7 @@ from annolect.errors import UserError
 from annotation.management.base import progress_bar
 from annotation.models.runs import Execution
 from annotation.services.runs.executions import execution_estimate, execution_run
-from annotation.services.runs.purposes import job_of
+from annotation.services.runs.purposes import workload_of
 from annotation.tables.rows import Progress
 from inference.calls import FAILURES
 
@@ -45,7 +45,7 @@ def progress_bars(name: str) -> Iterator[dict[str, Progress]]:
 
 def run_in_foreground(execution: Execution, *, retry_failed: bool = False) -> str:
     """Show the estimate, work with a progress bar, and give the closing line."""
-    run, judge = execution.run, execution.job == Execution.Job.JUDGE
+    run, judge = execution.run, execution.purpose == Execution.Purpose.JUDGE
     name = f"{run.name}{' (judge)' * judge}"
     say(f"{name}: {execution_estimate(execution, retry_failed=retry_failed)} to do.")
     try:
@@ -53,7 +53,7 @@ def run_in_foreground(execution: Execution, *, retry_failed: bool = False) -> st
             execution_run(execution, retry_failed=retry_failed, **bars)
     except UserError as error:
         raise UserError(f"{name} stopped. {error}\nWhat is stored stays, and the same command resumes.") from None
-    statuses = job_of(execution).failures().values_list("judge_reply__status" if judge else "status", flat=True)
+    statuses = workload_of(execution).failures().values_list("judge_reply__status" if judge else "status", flat=True)
     where = f"`annolect runs {run.study.name} failures --run {shlex.quote(run.name)}{' --judge' * judge}`"
     tokens = execution.input_tokens, execution.output_tokens
     return summary(name, execution.done - execution.failed, Counter(statuses.iterator()), tokens, where)

@@ -14,7 +14,8 @@ from inference.settings import Limits
 
 class Run(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
-    name = models.CharField(max_length=100)
+    name = models.CharField(max_length=100)  # in files, commands and the API
+    display_name = models.CharField(max_length=100, blank=True)  # for readers, such as "Llama 3.1 70B"
     backend = models.CharField(max_length=16, default="file")  # `file` where the predictions were loaded
     model = models.CharField(max_length=200, blank=True)
     configuration = models.CharField(max_length=32, default="all")  # the evidence blocks that it saw
@@ -26,6 +27,11 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def title(self) -> str:
+        """What to call the run in headings, tables and figures."""
+        return self.display_name or self.name
 
     @property
     def label(self) -> str:
@@ -77,7 +83,7 @@ class Prediction(models.Model):
 class Execution(models.Model):
     """The making of a run's predictions, or of an LLM judge's verdicts on them. Loading a file makes none."""
 
-    class Job(models.TextChoices):
+    class Purpose(models.TextChoices):
         PREDICT = "predict"
         JUDGE = "judge"
 
@@ -85,11 +91,11 @@ class Execution(models.Model):
         NEW = "new"
         RUNNING = "running"
         STOPPED = "stopped"  # by an error or a cap; see `message`
-        CANCELLED = "cancelled"
+        CANCELLED = "cancelled"  # by a person; pages call it "paused"
         DONE = "done"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="executions", db_index=False)
-    job = models.CharField(max_length=8, choices=Job, default=Job.PREDICT)
+    purpose = models.CharField(max_length=8, choices=Purpose, default=Purpose.PREDICT)
     state = models.CharField(max_length=16, choices=State, default=State.NEW)
     foreground = models.BooleanField(default=False)  # in a command, not on the workers
     attempt = models.PositiveIntegerField(default=0)  # failures of earlier attempts are to be done again
@@ -108,9 +114,11 @@ class Execution(models.Model):
     limits = models.JSONField()  # inference.settings.Limits
     provenance = models.JSONField()  # versions and templates
     ledger = models.JSONField(default=dict, blank=True)  # the Batch API's notes
+    # The settings of an earlier judge whose verdicts stay until this one gives its first. Empty if they were loaded.
+    replaces = models.JSONField(null=True, blank=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["run", "job"], name="execution_once")]
+        constraints = [models.UniqueConstraint(fields=["run", "purpose"], name="execution_once")]
 
     @property
     def status(self) -> str:

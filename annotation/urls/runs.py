@@ -10,6 +10,6 @@ urlpatterns = [
     path("s/<slug:study>/runs/<int:pk>/verify/", runs.run_verify, name="run-verify"),
     path("s/<slug:study>/runs/<int:pk>/judge/", runs.run_judge, name="run-judge"),
     path("s/<slug:study>/runs/<int:pk>/delete/", runs.run_delete, name="run-delete"),
-    path("s/<slug:study>/runs/<int:pk>/<slug:job>/progress/", runs.run_progress, name="run-progress"),
-    path("s/<slug:study>/runs/<int:pk>/<slug:job>/control/", runs.run_control, name="run-control"),
+    path("s/<slug:study>/runs/<int:pk>/<slug:purpose>/progress/", runs.run_progress, name="run-progress"),
+    path("s/<slug:study>/runs/<int:pk>/<slug:purpose>/control/", runs.run_control, name="run-control"),
 ]

@@ -48,7 +48,10 @@ def _check_status(request: HttpRequest, run: Run) -> str:
 
 @study_view(Role.RESEARCHER)
 def run_list(request: HttpRequest, member: Member) -> HttpResponse:
-    made = {each.run_id: each for each in Execution.objects.filter(run__study=member.study, job=Execution.Job.PREDICT)}
+    made = {
+        each.run_id: each
+        for each in Execution.objects.filter(run__study=member.study, purpose=Execution.Purpose.PREDICT)
+    }
     loaded = member.study.runs.exclude(pk__in=made).annotate(size=Count("predictions")).values_list("pk", "size")
     context = {"member": member, "runs": member.study.runs.order_by("-pk"), "made": made, "loaded": dict(loaded)}
     return render(request, "runs/table.html" if "live" in request.GET else "runs/list.html", context)
@@ -73,18 +76,22 @@ def run_new(request: HttpRequest, member: Member) -> HttpResponse:
 @study_view(Role.RESEARCHER, reveals=True)
 def run_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     run = _run(member, pk)
-    jobs = {each.job: each for each in run.executions.all()}
-    made = jobs.get("predict")
+    by_purpose = {each.purpose: each for each in run.executions.all()}
+    made = by_purpose.get("predict")
     verdicts = run.predictions.exclude(verdict="").values_list("verdict").annotate(n=Count("*")).order_by("verdict")
     context = {
         "member": member,
         "run": run,
-        "jobs": jobs,
+        "by_purpose": by_purpose,
         "record": {"settings": made.settings, **made.provenance} if made else run_loaded_record(run),
         "check": _check_status(request, run),
-        "limit_forms": {job: LimitsForm(initial=each.limits, auto_id=f"{job}_%s") for job, each in jobs.items()},
+        "limit_forms": {
+            purpose: LimitsForm(initial=each.limits, auto_id=f"{purpose}_%s") for purpose, each in by_purpose.items()
+        },
         "statuses": runs.run_statuses(run),
-        "failures": {job: runs.run_failures(run, job, runs.FAILURES_SHOWN) for job in {"predict", *jobs}},
+        "failures": {
+            purpose: runs.run_failures(run, purpose, runs.FAILURES_SHOWN) for purpose in {"predict", *by_purpose}
+        },
         "meanings": FAILURES,
         "verdicts": dict(verdicts),
         "flagged": run.predictions.filter(judge_contradicts=True).count(),
@@ -94,8 +101,8 @@ def run_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 
 
 @study_view(Role.RESEARCHER)
-def run_progress(request: HttpRequest, member: Member, pk: int, job: str) -> HttpResponse:
-    execution = get_object_or_404(_run(member, pk).executions, job=job)
+def run_progress(request: HttpRequest, member: Member, pk: int, purpose: str) -> HttpResponse:
+    execution = get_object_or_404(_run(member, pk).executions, purpose=purpose)
     if execution.status != Execution.State.RUNNING:
         return HttpResponseClientRefresh()
     return render(request, "runs/progress.html", {"member": member, "execution": execution})
@@ -103,8 +110,8 @@ def run_progress(request: HttpRequest, member: Member, pk: int, job: str) -> Htt
 
 @study_view(Role.ADMIN)
 @require_POST
-def run_control(request: HttpRequest, member: Member, pk: int, job: str) -> HttpResponse:
-    execution, action = get_object_or_404(_run(member, pk).executions, job=job), request.POST.get("action")
+def run_control(request: HttpRequest, member: Member, pk: int, purpose: str) -> HttpResponse:
+    execution, action = get_object_or_404(_run(member, pk).executions, purpose=purpose), request.POST.get("action")
     form = LimitsForm(request.POST)
     with _errors_into(form):
         if action == "cancel":

@@ -1,8 +1,11 @@
 """Reads the claims in a rationale and tests each against the stored evidence, with no model.
 
-Text becomes tagged words (`lexicon`, `tokens`, `paraphrase`), words become clauses that each have one subject
-(`clauses`, `linking`), a clause fills the slots of a statement (`statements`), and the statement is tested against the
-`facts` (`groups`, `individuals`, `checking`). Where our reading is unsure (`doubt`), a claim is left unchecked.
+The steps, with the modules that take them:
+1. Text becomes tagged words (`lexicon`, `tokens`, `paraphrase`).
+2. Words become clauses that each have one subject (`clauses`, `linking`).
+3. A clause fills the slots of a statement (`statements`).
+4. The statement is tested against the evidence (`lookup`, `groups`, `individuals`, `checking`).
+5. A claim that seems false is left unchecked if it may have been misread (`doubt`).
 """
 
 from typology.claims.checking import check

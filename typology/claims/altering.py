@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from typology.claims.facts import Facts
 from typology.claims.lexicon import NUMBERS
+from typology.claims.lookup import EvidenceLookup
 from typology.claims.results import Claim
 from typology.claims.tokens import Token, tokenize
 
@@ -20,7 +20,7 @@ class Edit(NamedTuple):
     start: int
     end: int
     text: str
-    turns: bool = False  # it changes which value the claim supports
+    flips: bool = False  # it changes which value the claim supports
 
     def applied(self, rationale: str) -> tuple[str, int, int]:
         """The new rationale, and where the claim is in it."""
@@ -44,23 +44,23 @@ def _figures(claim: Claim, token: Token, written: str) -> Iterator[Edit]:
     yield from (Edit(claim, token.start, token.start + number.end(), text) for text in texts if number)
 
 
-def _words(claim: Claim, token: Token, written: str, facts: Facts) -> Iterator[Edit]:
+def _words(claim: Claim, token: Token, written: str, lookup: EvidenceLookup) -> Iterator[Edit]:
     place = claim, token.start, token.end
     if "name" in token.tags and claim.block:
-        names = (row["name"] for row in facts.shown(claim.block))
+        names = (row["name"] for row in lookup.shown(claim.block))
         yield from (Edit(*place, name) for name in names if name != token.tags["name"])
     elif "value" in token.tags:
-        others = (option for option in facts.options if option != token.tags["value"])
-        texts = (option if written.isdigit() else facts.label(option) for option in others)
-        yield from (Edit(*place, text.lower() if written.islower() else text, turns=True) for text in texts)
+        others = (option for option in lookup.options if option != token.tags["value"])
+        texts = (option if written.isdigit() else lookup.label(option) for option in others)
+        yield from (Edit(*place, text.lower() if written.islower() else text, flips=True) for text in texts)
     elif token.word in _OTHER_WORD:
-        yield Edit(*place, _OTHER_WORD[token.word], turns="amount" not in token.tags)
+        yield Edit(*place, _OTHER_WORD[token.word], flips="amount" not in token.tags)
 
 
-def edits(rationale: str, claims: Sequence[Claim], facts: Facts) -> Iterator[Edit]:
+def edits(rationale: str, claims: Sequence[Claim], lookup: EvidenceLookup) -> Iterator[Edit]:
     """Changes that may make a claim false; the caller confirms that one does."""
     true = [claim for claim in claims if claim.status == "supported" and claim.kind != "conclusion"][:_MOST_CLAIMS]
-    tokens = tokenize(rationale, facts)
+    tokens = tokenize(rationale, lookup)
     for claim in true:
         inside = [token for token in tokens if claim.start <= token.start and token.end <= claim.end]
         valued = any("value" in token.tags for token in inside)
@@ -68,4 +68,4 @@ def edits(rationale: str, claims: Sequence[Claim], facts: Facts) -> Iterator[Edi
             yield from _figures(claim, token, rationale[token.start : token.end])
         for token in inside:
             if not (valued and "verb" in token.tags):  # nobody writes "lacks the value 1"
-                yield from _words(claim, token, rationale[token.start : token.end], facts)
+                yield from _words(claim, token, rationale[token.start : token.end], lookup)

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from typology.claims.clauses import PREDICATE, QUANTITY, SUBJECT
 from typology.claims.doubt import doubtful, unread
-from typology.claims.facts import Facts
-from typology.claims.groups import judge_group
-from typology.claims.individuals import judge_anchor, judge_language, judge_nearest
+from typology.claims.groups import check_group
+from typology.claims.individuals import check_anchor, check_language, check_nearest
 from typology.claims.linking import clauses
+from typology.claims.lookup import EvidenceLookup
 from typology.claims.paraphrase import mark_feature
 from typology.claims.results import Check, Claim, Finding, Status
 from typology.claims.statements import Statement, complete, read
@@ -25,10 +25,10 @@ def check(rationale: str, evidence: Evidence | None, answer: str | None, options
     """
     if evidence is None or not rationale:
         return Check("unchecked", ())
-    facts = Facts(evidence, options)
-    statements = list(_statements(rationale, answer, facts))
+    lookup = EvidenceLookup(evidence, options)
+    statements = list(_statements(rationale, answer, lookup))
     last = next(filter(_concludes, reversed(statements)), None)
-    found = [_conclusion(s, s is last, answer, facts) if _concludes(s) else _judge(s, facts) for s in statements]
+    found = [_conclusion(s, s is last, answer, lookup) if _concludes(s) else _findings(s, lookup) for s in statements]
     unused = (None if made and not one.restrictive else one.clause for one, made in zip(statements, found, strict=True))
     idle = [None, *unused, None]
     claims = []
@@ -40,13 +40,13 @@ def check(rationale: str, evidence: Evidence | None, answer: str | None, options
     return Check(_verdict(claims), tuple(claims))
 
 
-def _statements(rationale: str, answer: str | None, facts: Facts) -> Iterator[Statement]:
+def _statements(rationale: str, answer: str | None, lookup: EvidenceLookup) -> Iterator[Statement]:
     previous: Statement | None = None
     elsewhere = False  # the sentence supposes something, or is about more languages than the evidence shows
-    for clause in clauses(mark_feature(tokenize(rationale, facts), facts)):
+    for clause in clauses(mark_feature(tokenize(rationale, lookup), lookup)):
         elsewhere = "elsewhere" in clause.tags or (elsewhere and clause.joint != "stop")
         if not elsewhere:
-            statement = read(clause, facts)
+            statement = read(clause, lookup)
             complete(statement, previous, answer)
             previous = statement
             yield statement
@@ -64,7 +64,7 @@ def _concludes(statement: Statement) -> bool:
     return signalled or slots.get("verb") == "lean"
 
 
-def _conclusion(statement: Statement, last: bool, answer: str | None, facts: Facts) -> list[Finding]:
+def _conclusion(statement: Statement, last: bool, answer: str | None, lookup: EvidenceLookup) -> list[Finding]:
     """A conclusion on the way ("..., suggesting 1, but ...") may be overruled; only the last one must be the answer."""
     said, slots, joint = statement.said, statement.slots, statement.clause.joint
     if answer is None or said is None:
@@ -76,28 +76,28 @@ def _conclusion(statement: Statement, last: bool, answer: str | None, facts: Fac
     first = statement.clause.tokens[0]  # a finite verb's subject is elsewhere: "one (tone) leans to 1"
     headless = first.tags.get("verb") == "lean" and first.word.endswith("s") and joint not in {"so", "stop"}
     binding = stated and not (general or aside or headless or "km" in statement.measures)
-    fact = f"The answer given is {facts.label(answer)}."
+    fact = f"The answer given is {lookup.label(answer)}."
     return [Finding(agrees or (False if binding else None), "conclusion", fact)] if agrees or last else []
 
 
-def _judge(statement: Statement, facts: Facts) -> list[Finding]:
+def _findings(statement: Statement, lookup: EvidenceLookup) -> list[Finding]:
     slots = statement.slots
     if "missing" in slots and (statement.said or statement.count or statement.names):
         return []
     if statement.names or statement.stranger:
-        return judge_language(statement, facts)
+        return check_language(statement, lookup)
     if "anchor" in slots and not set(statement.blocks) - {"anchors"}:
-        return judge_anchor(statement, facts)
+        return check_anchor(statement, lookup)
     one_of_each = len(statement.blocks) == 2 and "each" in slots  # "the closest family and area neighbours both"
     if "place" in slots and (statement.single or one_of_each) and not statement.size:
         if statement.blocks == ["anchors"]:
-            return judge_anchor(statement, facts)
-        return judge_nearest(statement, facts) if statement.blocks or "strongest" not in slots else []
+            return check_anchor(statement, lookup)
+        return check_nearest(statement, lookup) if statement.blocks or "strongest" not in slots else []
     compared = "agree" in slots and (slots["agree"] or not statement.said)
     if len(statement.blocks) > 1 and "joint" not in slots and not compared:  # "nearby relatives"
         return []
     if statement.blocks or slots.keys() & {"place", "closer", "vote"} or slots.get("noun") == "sources":
-        return judge_group(statement, facts)
+        return check_group(statement, lookup)
     if statement.said and "capital" in slots:
         return [Finding(None, "language", "The evidence shows no language of that name.")]
     return []

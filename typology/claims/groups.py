@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple, cast
 
-from typology.claims.facts import Facts
 from typology.claims.lexicon import NEIGHBOURS
+from typology.claims.lookup import EvidenceLookup
 from typology.claims.results import Finding, Truth, every, some
 from typology.claims.statements import Figure, Said, Statement
 from typology.record import BLOCKS, NEIGHBOUR_BLOCKS, Block, leaders, leaning
@@ -136,19 +136,19 @@ def asserts(statement: Statement) -> bool:
     return bool(statement.said) or shaped or (slots.get("amount") == "all" and _speaks_of_agreement(statement))
 
 
-def _values(block: Block, facts: Facts) -> list[str | None]:
-    return [leaning(row) if block == "anchors" else row.get("value") for row in facts.shown(block)]
+def _values(block: Block, lookup: EvidenceLookup) -> list[str | None]:
+    return [leaning(row) if block == "anchors" else row.get("value") for row in lookup.shown(block)]
 
 
 def _votes(values: list[str | None]) -> Votes:
     return Votes(Counter(value for value in values if value is not None), len(values))
 
 
-def _readings(statement: Statement, blocks: list[Block], facts: Facts) -> Iterator[Votes]:
+def _readings(statement: Statement, blocks: list[Block], lookup: EvidenceLookup) -> Iterator[Votes]:
     """The tallies that the words could refer to."""
-    values = [_values(block, facts) for block in blocks]
+    values = [_values(block, lookup) for block in blocks]
     if blocks == ["anchors"] and "value" in statement.slots and statement.slots.get("verb") in {"be", "have"}:
-        yield _votes([row.get("value") for row in facts.shown("anchors")])  # "two anchors are 0", in this language
+        yield _votes([row.get("value") for row in lookup.shown("anchors")])  # "two anchors are 0", in this language
     if "place" in statement.slots or "closer" in statement.slots:
         size = int(statement.size or (2 if "each" in statement.slots and len(blocks) == 1 else 0))
         for length in (
@@ -159,7 +159,7 @@ def _readings(statement: Statement, blocks: list[Block], facts: Facts) -> Iterat
             return
     yield _votes([value for row in values for value in row])
     if len(blocks) > 1 and "anchors" not in blocks:  # a language in both blocks, counted once
-        yield _votes(list({row["name"]: row.get("value") for block in blocks for row in facts.shown(block)}.values()))
+        yield _votes(list({row["name"]: row.get("value") for block in blocks for row in lookup.shown(block)}.values()))
 
 
 def _hearsay(statement: Statement) -> bool:
@@ -176,9 +176,9 @@ def _describes(statement: Statement) -> bool:
     return not mass and any(at > subject for at in verbs)
 
 
-def _without_votes(statement: Statement, blocks: list[Block], facts: Facts) -> Truth:
+def _without_votes(statement: Statement, blocks: list[Block], lookup: EvidenceLookup) -> Truth:
     """A block that was not given, is empty, or holds only unknown values cannot support anything."""
-    said, shown = statement.said, any(map(facts.shown, blocks))
+    said, shown = statement.said, any(map(lookup.shown, blocks))
     if statement.count and statement.count.number == 0:
         return shown or None
     amount = statement.slots.get("amount")
@@ -187,34 +187,36 @@ def _without_votes(statement: Statement, blocks: list[Block], facts: Facts) -> T
         return None if denies or not said or amount == "none" else False
     reports = _describes(statement) or "pair" in statement.slots
     if amount == "none":  # "no relative has it" is true of an empty block, but cannot be known of a withheld one
-        withheld = not any(block in facts.evidence for block in blocks)
+        withheld = not any(block in lookup.evidence for block in blocks)
         return False if withheld and reports and statement.slots.keys().isdisjoint({"shown", "hedge"}) else None
     return None if _hearsay(statement) or (denies and not reports) else False
 
 
-def _apart_from(statement: Statement, names: list[str], blocks: list[Block], facts: Facts) -> Truth:
+def _apart_from(statement: Statement, names: list[str], blocks: list[Block], lookup: EvidenceLookup) -> Truth:
     """ "All but Sotho have it" says that the rest do, and that Sotho does not."""
-    statement, rows = replace(statement, size=None), [row for block in blocks for row in facts.shown(block)]
+    statement, rows = replace(statement, size=None), [row for block in blocks for row in lookup.shown(block)]
     rest, excepted = ([row.get("value") for row in rows if (row["name"] in names) == side] for side in (False, True))
     if _kind(statement) == "unanimity" and any(holds(statement, _votes([one])) for one in excepted):
         return False
     return holds(statement, _votes(rest))
 
 
-def _truth(statement: Statement, blocks: list[Block], facts: Facts) -> Truth:
-    if not facts.tally(blocks):
-        return _without_votes(statement, blocks, facts)
+def _truth(statement: Statement, blocks: list[Block], lookup: EvidenceLookup) -> Truth:
+    if not lookup.tally(blocks):
+        return _without_votes(statement, blocks, lookup)
     if statement.clause.without and "anchors" not in blocks:
-        return _apart_from(statement, statement.clause.without, blocks, facts)
-    truth = some(holds(statement, votes) for votes in _readings(statement, blocks, facts))
+        return _apart_from(statement, statement.clause.without, blocks, lookup)
+    truth = some(holds(statement, votes) for votes in _readings(statement, blocks, lookup))
     # "The closest relatives have 1" may rest on the very closest alone.
     vague = "place" in statement.slots and _kind(statement) == "majority" and "each" not in statement.slots
-    first = (holds(statement, _votes(_values(block, facts)[:1])) for block in blocks)
+    first = (holds(statement, _votes(_values(block, lookup)[:1])) for block in blocks)
     if truth is False and vague and not statement.size and any(first):
         return None
-    figures = statement.measures or "pair" in statement.slots or (statement.size or 0) > len(facts.shown(blocks[0])) * 2
+    figures = (
+        statement.measures or "pair" in statement.slots or (statement.size or 0) > len(lookup.shown(blocks[0])) * 2
+    )
     if truth is False and blocks == ["anchors"] and figures:  # they may be those behind one anchor
-        each = (Counter(anchor.get("counts", {})) for anchor in facts.shown("anchors"))
+        each = (Counter(anchor.get("counts", {})) for anchor in lookup.shown("anchors"))
         return some(holds(statement, Votes(counts, counts.total())) for counts in each)
     return truth
 
@@ -225,51 +227,51 @@ def _kind(statement: Statement) -> str:
     return "unanimity" if statement.slots.get("amount") in {"all", "none"} else "majority"
 
 
-def _finding(statement: Statement, truth: Truth, blocks: list[Block], facts: Facts) -> Finding:
-    kind = _kind(statement) if any(block in facts.evidence for block in blocks) else "citation"
+def _finding(statement: Statement, truth: Truth, blocks: list[Block], lookup: EvidenceLookup) -> Finding:
+    kind = _kind(statement) if any(block in lookup.evidence for block in blocks) else "citation"
     if len(blocks) > 1:
-        return Finding(truth, kind, facts.tally_fact(blocks))
-    return Finding(truth, kind, facts.tally_fact(blocks), blocks[0], tuple(range(len(facts.shown(blocks[0])))))
+        return Finding(truth, kind, lookup.tally_fact(blocks))
+    return Finding(truth, kind, lookup.tally_fact(blocks), blocks[0], tuple(range(len(lookup.shown(blocks[0])))))
 
 
-def _several(statement: Statement, blocks: list[Block], facts: Facts) -> list[Finding]:
+def _several(statement: Statement, blocks: list[Block], lookup: EvidenceLookup) -> list[Finding]:
     """ "Family and area favour 1" holds if each does, and perhaps if they do so together."""
-    apart = [_truth(statement, [block], facts) for block in blocks]
+    apart = [_truth(statement, [block], lookup) for block in blocks]
     statement.guessed |= (
         "pair" in statement.slots and "pooled" not in statement.slots
     )  # "family and area are 4-1 and 2-3"
-    slots, together = statement.slots, _truth(statement, blocks, facts)
-    if "each" not in slots and every(apart) is not True and all(map(facts.shown, blocks)):
+    slots, together = statement.slots, _truth(statement, blocks, lookup)
+    if "each" not in slots and every(apart) is not True and all(map(lookup.shown, blocks)):
         if "pooled" in slots or _kind(statement) == "count" or "amount" in slots or statement.size or "mixed" in slots:
-            return [_finding(statement, together, blocks, facts)]
+            return [_finding(statement, together, blocks, lookup)]
         if together is not False:
-            return [_finding(statement, None, blocks, facts)]
-    return [_finding(statement, truth, [block], facts) for truth, block in zip(apart, blocks, strict=True)]
+            return [_finding(statement, None, blocks, lookup)]
+    return [_finding(statement, truth, [block], lookup) for truth, block in zip(apart, blocks, strict=True)]
 
 
-def _unspecified(statement: Statement, facts: Facts) -> Finding:
+def _unspecified(statement: Statement, lookup: EvidenceLookup) -> Finding:
     """ "Most neighbours" means all of them or, in its everyday sense, those of the area; "the vote" may be any."""
-    given: list[Block] = [block for block in NEIGHBOUR_BLOCKS if facts.shown(block)] or list(NEIGHBOUR_BLOCKS)
+    given: list[Block] = [block for block in NEIGHBOUR_BLOCKS if lookup.shown(block)] or list(NEIGHBOUR_BLOCKS)
     readings: list[list[Block]] = [given, given[-1:]]
     if "place" in statement.slots or "closer" in statement.slots or statement.size or not statement.blocks:
         readings.append(given[:1])
-    if not statement.blocks and facts.shown("anchors"):
+    if not statement.blocks and lookup.shown("anchors"):
         readings += [["anchors"], [*given, "anchors"]]
-    return _finding(statement, some(_truth(statement, blocks, facts) for blocks in readings), given, facts)
+    return _finding(statement, some(_truth(statement, blocks, lookup) for blocks in readings), given, lookup)
 
 
-def _agreement(statement: Statement, blocks: list[Block], facts: Facts) -> Finding:
-    tops = [leaders(facts.tally([block])) for block in blocks]
+def _agreement(statement: Statement, blocks: list[Block], lookup: EvidenceLookup) -> Finding:
+    tops = [leaders(lookup.tally([block])) for block in blocks]
     truth: Truth = None
-    if any(block not in facts.evidence for block in blocks):
+    if any(block not in lookup.evidence for block in blocks):
         truth = False
     elif all(len(top) == 1 for top in tops):
         negated = any("agree" not in token.tags for token in statement.clause.only("not"))
         truth = (len({top[0] for top in tops}) == 1) == (statement.slots["agree"] != negated)
-    return Finding(truth, "majority", facts.tally_fact(blocks))
+    return Finding(truth, "majority", lookup.tally_fact(blocks))
 
 
-def _emptiness(statement: Statement, blocks: list[Block], facts: Facts) -> Truth:
+def _emptiness(statement: Statement, blocks: list[Block], lookup: EvidenceLookup) -> Truth:
     """ "No relatives are shown", "without geographic evidence"; None if more is said than that."""
     slots, clause = statement.slots, statement.clause
     none = slots.get("amount") == "none" or "not" in slots
@@ -280,47 +282,49 @@ def _emptiness(statement: Statement, blocks: list[Block], facts: Facts) -> Truth
     if not plain or none == ("missing" in slots) or not ("shown" in slots or slots.get("verb") in {"have", None}):
         return None
     outright = "shown" in slots or "verb" in slots or slots.get("noun") == "mass"  # else its predicate may come later
-    return True if not facts.tally(blocks) else False if none and outright else None
+    return True if not lookup.tally(blocks) else False if none and outright else None
 
 
-def _mention(statement: Statement, blocks: list[Block], facts: Facts) -> list[Finding]:
+def _mention(statement: Statement, blocks: list[Block], lookup: EvidenceLookup) -> list[Finding]:
     """A block is cited, or said to be empty, and nothing else is said of it that can be tested."""
     slots, either = statement.slots, statement.blocks == [NEIGHBOURS]
     denies = slots.get("amount") == "none" or slots.get("verb") == "lack" or statement.clause.joint == "nor"
     described = _describes(statement) and not _hearsay(statement) and slots.get("amount") != "none"
-    if described and "missing" not in slots and not (any if either else all)(map(facts.shown, blocks)):
+    if described and "missing" not in slots and not (any if either else all)(map(lookup.shown, blocks)):
         truth: Truth = False
     elif denies or "not" in slots or "missing" in slots:
-        truth = _emptiness(statement, blocks, facts)
+        truth = _emptiness(statement, blocks, lookup)
     else:
-        lacking = not any(map(facts.shown, blocks)) if either else any(block not in facts.evidence for block in blocks)
+        lacking = (
+            not any(map(lookup.shown, blocks)) if either else any(block not in lookup.evidence for block in blocks)
+        )
         # In a list, the "no" or "without" that governs it may stand before an earlier item.
         plain = slots.keys().isdisjoint({"hedge", "unknown", "number"}) and not statement.clause.negative
         truth = False if lacking and plain and "cited" in slots and "noun" in slots else None
     block = blocks[0] if len(blocks) == 1 else None
-    return [] if truth is None else [Finding(truth, "citation", facts.tally_fact(blocks), block)]
+    return [] if truth is None else [Finding(truth, "citation", lookup.tally_fact(blocks), block)]
 
 
-def _each_source(statement: Statement, facts: Facts) -> tuple[Statement, list[Block]]:
+def _each_source(statement: Statement, lookup: EvidenceLookup) -> tuple[Statement, list[Block]]:
     """ "All three sources favour 1" and "both blocks" say of each block that it leans that way."""
     both = bool(statement.blocks) or "both" in statement.slots
-    blocks: list[Block] = [block for block in (NEIGHBOUR_BLOCKS if both else BLOCKS) if facts.tally([block])]
+    blocks: list[Block] = [block for block in (NEIGHBOUR_BLOCKS if both else BLOCKS) if lookup.tally([block])]
     every_block = both or statement.slots.get("amount") == "all"
     statement.guessed |= len(blocks) < 2 or "pooled" in statement.slots or not every_block
     slots = {tag: meaning for tag, meaning in statement.slots.items() if tag != "amount"} | {"each": True}
     return replace(statement, slots=slots, size=None), blocks
 
 
-def judge_group(statement: Statement, facts: Facts) -> list[Finding]:
+def check_group(statement: Statement, lookup: EvidenceLookup) -> list[Finding]:
     named = cast(list[Block], [block for block in statement.blocks if block != NEIGHBOURS])
     if statement.slots.get("noun") == "sources" and not named:
-        statement, named = _each_source(statement, facts)
+        statement, named = _each_source(statement, lookup)
     if len(named) > 1 and "agree" in statement.slots and not statement.said:
-        return [_agreement(statement, named, facts)]
+        return [_agreement(statement, named, lookup)]
     if not asserts(statement):
-        return _mention(statement, named or list(NEIGHBOUR_BLOCKS), facts) if statement.blocks else []
+        return _mention(statement, named or list(NEIGHBOUR_BLOCKS), lookup) if statement.blocks else []
     if len(named) > 1:
-        return _several(statement, named, facts)
+        return _several(statement, named, lookup)
     if not named:
-        return [_unspecified(statement, facts)]
-    return [_finding(statement, _truth(statement, named, facts), named, facts)]
+        return [_unspecified(statement, lookup)]
+    return [_finding(statement, _truth(statement, named, lookup), named, lookup)]

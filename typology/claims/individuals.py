@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from typology.claims.facts import NOUNS, Facts, Row
 from typology.claims.groups import Votes, asserts, holds, matches
+from typology.claims.lookup import NOUNS, EvidenceLookup, Row
 from typology.claims.results import Finding, Truth, every, some
 from typology.claims.statements import Said, Statement
 from typology.record import NEIGHBOUR_BLOCKS, Anchor, Block, leaning
@@ -21,9 +21,9 @@ def _blocks(statement: Statement) -> list[Block]:
     return named or (["area"] if "km" in statement.measures and not statement.names else list(NEIGHBOUR_BLOCKS))
 
 
-def _at_place(statement: Statement, block: Block, facts: Facts) -> tuple[list[Row], list[Row]]:
+def _at_place(statement: Statement, block: Block, lookup: EvidenceLookup) -> tuple[list[Row], list[Row]]:
     """The rows that "nearest" can mean, in the list shown or in the pool; and the rows just as far away."""
-    rows, place = facts.rows[block], statement.slots["place"]
+    rows, place = lookup.rows[block], statement.slots["place"]
     if statement.restrictive and statement.said:
         rows = [row for row in rows if _has(row.language.get("value"), statement.said)]
     shown = [row for row in rows if row.position is not None]
@@ -54,19 +54,19 @@ def _row_holds(statement: Statement, rows: list[Row]) -> Truth:
     return every(truths)
 
 
-def _finding(truth: Truth, kind: str, rows: list[Row], facts: Facts, preface: str = "") -> Finding:
+def _finding(truth: Truth, kind: str, rows: list[Row], lookup: EvidenceLookup, preface: str = "") -> Finding:
     rows = list({(row.block, row.language["name"]): row for row in rows}.values())
     positions = tuple(row.position for row in rows if row.position is not None and row.block == rows[0].block)
-    return Finding(truth, kind, preface + " ".join(map(facts.row_fact, rows)), rows[0].block, positions)
+    return Finding(truth, kind, preface + " ".join(map(lookup.row_fact, rows)), rows[0].block, positions)
 
 
-def judge_nearest(statement: Statement, facts: Facts) -> list[Finding]:
+def check_nearest(statement: Statement, lookup: EvidenceLookup) -> list[Finding]:
     """ "The closest relative has 1"."""
     blocks = _blocks(statement)
-    by_block = [_at_place(statement, block, facts) for block in blocks]
+    by_block = [_at_place(statement, block, lookup) for block in blocks]
     firm = [row for rows, _ in by_block for row in rows]
     if not firm or (len(statement.blocks) > 1 and not all(rows for rows, _ in by_block)):
-        cited = Finding(False, "citation", facts.tally_fact(blocks), blocks[0] if len(blocks) == 1 else None)
+        cited = Finding(False, "citation", lookup.tally_fact(blocks), blocks[0] if len(blocks) == 1 else None)
         return [cited] if statement.said or statement.measures else []
     if not statement.said and not statement.measures:
         return []
@@ -74,61 +74,63 @@ def judge_nearest(statement: Statement, facts: Facts) -> list[Finding]:
     for rows, tied in by_block:
         truth = some(_row_holds(statement, [row]) for row in rows)
         truths += [None if truth is False and any(_row_holds(statement, [row]) for row in tied) else truth] * bool(rows)
-    return [_finding(every(truths) if len(statement.blocks) > 1 else some(truths), "nearest", firm, facts, "Nearest: ")]
+    return [
+        _finding(every(truths) if len(statement.blocks) > 1 else some(truths), "nearest", firm, lookup, "Nearest: ")
+    ]
 
 
-def _rows_of(name: str, facts: Facts) -> list[Row]:
-    return [row for rows in facts.rows.values() for row in rows if row.language["name"] == name]
+def _rows_of(name: str, lookup: EvidenceLookup) -> list[Row]:
+    return [row for rows in lookup.rows.values() for row in rows if row.language["name"] == name]
 
 
-def _closer(statement: Statement, facts: Facts) -> Finding:
+def _closer(statement: Statement, lookup: EvidenceLookup) -> Finding:
     """ "Sotho is closer than Tswana"."""
-    first, second = (_rows_of(name, facts) for name in statement.names)
+    first, second = (_rows_of(name, lookup) for name in statement.names)
     pairs = [(a, b) for a in first for b in second if a.block == b.block and a.block in _blocks(statement)]
     distances = [(a.language.get("distance"), b.language.get("distance")) for a, b in pairs]
     truth = some(
         None if a is None or b is None or a == b else (a < b) == statement.slots["closer"] for a, b in distances
     )
-    return _finding(None if "not" in statement.slots else truth, "nearest", first + second, facts)
+    return _finding(None if "not" in statement.slots else truth, "nearest", first + second, lookup)
 
 
-def judge_language(statement: Statement, facts: Facts) -> list[Finding]:
+def check_language(statement: Statement, lookup: EvidenceLookup) -> list[Finding]:
     """ "Sotho, the closest relative, has 1 and lies 35 km away"."""
     slots, blocks = statement.slots, _blocks(statement)
     if statement.stranger:
         return [Finding(False, "language", "The evidence shows no language of that name.")]
     if len(statement.names) > 1:
-        return [_closer(statement, facts)] if len(statement.names) == 2 and {"closer", "than"} <= slots.keys() else []
+        return [_closer(statement, lookup)] if len(statement.names) == 2 and {"closer", "than"} <= slots.keys() else []
     clause = statement.clause
     # In "every relative save Pedi", the name is not the subject.
     group = "amount" in slots or not (statement.single or clause.scoped)
     statement.guessed |= group and clause.first(_GROUP) < clause.first(_NAME)
-    anywhere = _rows_of(statement.names[0], facts)
+    anywhere = _rows_of(statement.names[0], lookup)
     rows = [row for row in anywhere if row.block in blocks]
     if "not" in slots and not statement.said:
         return []
     if not rows:
         preface = f"{statement.names[0]} is not among the {NOUNS[blocks[0]]}. "
-        return [_finding(False if "noun" in slots else None, "language", anywhere, facts, preface)]
+        return [_finding(False if "noun" in slots else None, "language", anywhere, lookup, preface)]
     truth = _row_holds(statement, rows if "rank" in statement.measures else anywhere)
     if statement.said and all(row.language.get("value") is None for row in anywhere):
         truth = False  # the evidence gives it no value at all
     elif not statement.said and ("unknown" in slots or slots.get("verb") in {"have", "lack"}):
         truth = truth and None  # more is said of it than was tested
     if "place" in slots and statement.single:
-        places = [_at_place(statement, block, facts) for block in blocks]
+        places = [_at_place(statement, block, lookup) for block in blocks]
         placed = any(row in rows for firm, tied in places for row in firm + tied)
         nearest = [] if placed else [firm[0] for firm, _ in places if firm]
-        return [_finding(every([truth, placed]), "nearest", nearest + rows, facts, "Nearest: " * bool(nearest))]
+        return [_finding(every([truth, placed]), "nearest", nearest + rows, lookup, "Nearest: " * bool(nearest))]
     picked = "noun" in slots and any(
         token.word in {"with", "without"} for token in clause.tokens[clause.first(_ONLY) :]
     )
     picked = statement.restrictive or "which" in slots or (picked and not statement.measures)
     if truth and ("odd" in slots or ("only" in slots and statement.said and picked)):
-        alone = any(facts.tally([row.block])[row.language.get("value") or ""] <= 1 for row in rows)
-        return [_finding(alone, "language", rows, facts, facts.tally_fact(blocks) + " ")]
+        alone = any(lookup.tally([row.block])[row.language.get("value") or ""] <= 1 for row in rows)
+        return [_finding(alone, "language", rows, lookup, lookup.tally_fact(blocks) + " ")]
     tested = statement.said or statement.measures or statement.blocks
-    return [_finding(truth, "language", rows, facts)] if tested else []
+    return [_finding(truth, "language", rows, lookup)] if tested else []
 
 
 def _anchor_holds(statement: Statement, anchor: Anchor) -> Truth:
@@ -139,11 +141,11 @@ def _anchor_holds(statement: Statement, anchor: Anchor) -> Truth:
     return some([truth, _has(anchor.get("value"), statement.said)]) if own and statement.said else truth
 
 
-def judge_anchor(statement: Statement, facts: Facts) -> list[Finding]:
+def check_anchor(statement: Statement, lookup: EvidenceLookup) -> list[Finding]:
     """ "The strongest anchor, case marking, leans to 1"."""
-    slots, anchors = statement.slots, facts.shown("anchors")
+    slots, anchors = statement.slots, lookup.shown("anchors")
     if not anchors:
-        return [Finding(False, "citation", facts.tally_fact(["anchors"]), "anchors")]
+        return [Finding(False, "citation", lookup.tally_fact(["anchors"]), "anchors")]
     strongest = max(range(len(anchors)), key=lambda at: abs(anchors[at].get("strength") or 0))
     position = slots.get("anchor", strongest)
     anchor = anchors[position]
@@ -156,14 +158,14 @@ def judge_anchor(statement: Statement, facts: Facts) -> list[Finding]:
         truth = True
     else:
         return []
-    fact = _anchor_fact(anchor, facts)
+    fact = _anchor_fact(anchor, lookup)
     if "strongest" in slots and abs(anchors[strongest].get("strength") or 0) - abs(anchor.get("strength") or 0) > 0.01:
-        truth, fact = False, f"Strongest: {_anchor_fact(anchors[strongest], facts)} {fact}"
+        truth, fact = False, f"Strongest: {_anchor_fact(anchors[strongest], lookup)} {fact}"
     return [Finding(truth, "anchor", fact, "anchors", (position,))]
 
 
-def _anchor_fact(anchor: Anchor, facts: Facts) -> str:
+def _anchor_fact(anchor: Anchor, lookup: EvidenceLookup) -> str:
     lean = leaning(anchor)
-    way = "neither way" if lean is None else f"to {facts.label(lean)}"
-    name, counts = anchor.get("name") or anchor.get("feature"), facts.listing(anchor.get("counts", {}))
+    way = "neither way" if lean is None else f"to {lookup.label(lean)}"
+    name, counts = anchor.get("name") or anchor.get("feature"), lookup.listing(anchor.get("counts", {}))
     return f"{name} (here {anchor.get('value')}) leans {way}: {counts}."

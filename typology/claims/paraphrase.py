@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from typology.claims.facts import Facts
 from typology.claims.lexicon import PHRASES, Tags
+from typology.claims.lookup import EvidenceLookup
 from typology.claims.tokens import Token
 
 _OPPOSITES = [  # spelt without a final s, as words are compared
@@ -51,21 +51,21 @@ def _turned_round(words: tuple[str, ...], name: tuple[str, ...]) -> bool:
     return bool(order and words[words.index(order) - 1] in name[name.index(order) + 1 :][:1])  # "verb before subject"
 
 
-def _likeness(run: list[Token], facts: Facts) -> Tags | None:
+def _likeness(run: list[Token], lookup: EvidenceLookup) -> Tags | None:
     """The tags for words that name the feature; `loose` if they fit an anchor as well."""
-    feature, words = facts.evidence.get("feature", {}), _content(" ".join(token.word for token in run))
+    feature, words = lookup.evidence.get("feature", {}), _content(" ".join(token.word for token in run))
     name = _content(f"{feature.get('name', '')} {feature.get('id', '')}")
-    anchors = (_content(f"{anchor.get('name', '')} {anchor.get('feature', '')}") for anchor in facts.shown("anchors"))
+    anchors = (_content(f"{anchor.get('name', '')} {anchor.get('feature', '')}") for anchor in lookup.shown("anchors"))
     if not (shared := _shared(words, name)) or _turned_round(words, name):
         return None
     rival = max((_shared(words, anchor) for anchor in anchors), default=0)
     return None if rival > shared else {"it": True, "loose": True} if rival == shared else {"it": True}
 
 
-def _anchor_meant(run: list[Token], facts: Facts) -> Tags | None:
+def _anchor_meant(run: list[Token], lookup: EvidenceLookup) -> Tags | None:
     """The tags for "reflexive" in "the reflexive anchor", if it fits one anchor only."""
     words = _content(" ".join(token.word for token in run))
-    names = [_content(anchor.get("name") or "") for anchor in facts.shown("anchors")]
+    names = [_content(anchor.get("name") or "") for anchor in lookup.shown("anchors")]
     fits = [at for at, name in enumerate(names) if _shared(words, name)]
     whole = len(fits) == 1 and _shared(words, names[fits[0]]) == len(words)
     return {"anchor": fits[0]} if whole and not _turned_round(words, names[fits[0]]) else None
@@ -96,15 +96,15 @@ def _runs(tokens: list[Token], name: tuple[str, ...]) -> Iterator[tuple[int, int
             after_verb = None
 
 
-def mark_feature(tokens: list[Token], facts: Facts) -> list[Token]:
+def mark_feature(tokens: list[Token], lookup: EvidenceLookup) -> list[Token]:
     """The tokens, with each paraphrase of a yes/no feature as one that is tagged `it`, or `anchor` for an anchor's."""
-    name = facts.evidence.get("feature", {}).get("name", "")
-    if not facts.polar or _NEGATIVE_NAME.search(name) or not any("unknown" in token.tags for token in tokens):
+    name = lookup.evidence.get("feature", {}).get("name", "")
+    if not lookup.polar or _NEGATIVE_NAME.search(name) or not any("unknown" in token.tags for token in tokens):
         return tokens
     marked, done = [], 0
     for start, end in _runs(tokens, _content(name)):
         meaning = _anchor_meant if end < len(tokens) and tokens[end].word == "anchor" else _likeness
-        if tags := meaning(tokens[start:end], facts):
+        if tags := meaning(tokens[start:end], lookup):
             marked += [*tokens[done:start], Token(tokens[start].start, tokens[end - 1].end, "the feature", tags)]
             done = end
     return marked + tokens[done:]

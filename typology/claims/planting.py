@@ -12,8 +12,8 @@ from itertools import chain, filterfalse
 
 from typology.claims.altering import edits
 from typology.claims.checking import check
-from typology.claims.facts import Facts
 from typology.claims.lexicon import NUMBERS
+from typology.claims.lookup import EvidenceLookup
 from typology.claims.results import Claim
 from typology.record import BLOCKS, Block, Evidence
 
@@ -43,9 +43,9 @@ class Planted:
 class _Voice:
     """Wording that follows the rationale where it gives a lead, and chance where it does not."""
 
-    def __init__(self, rationale: str, facts: Facts, rng: random.Random) -> None:
-        self.text, self.facts, self.rng = rationale.lower(), facts, rng
-        self.labelled = any(re.search(rf"\b{re.escape(label)}\b", rationale) for label in facts.labels.values())
+    def __init__(self, rationale: str, lookup: EvidenceLookup, rng: random.Random) -> None:
+        self.text, self.lookup, self.rng = rationale.lower(), lookup, rng
+        self.labelled = any(re.search(rf"\b{re.escape(label)}\b", rationale) for label in lookup.labels.values())
         self.digits = bool(re.search(r"\b[2-9] (of|out|[a-z]+s)\b|\d/\d", self.text))
 
     def noun(self, block: Block) -> str:
@@ -58,14 +58,14 @@ class _Voice:
 
     def says(self, block: Block, value: str, plural: bool) -> str:
         """For example "have value 1", "lacks the feature" or "point to SOV"."""
-        s, label = "" if plural else "s", self.facts.label(value)
+        s, label = "" if plural else "s", self.lookup.label(value)
         if value.isdigit() and re.search(r"\b[01]\b", self.text) and label.lower() not in re.findall(r"\w+", self.text):
             label = f"value {value}" if "value" in self.text else value
-        elif self.facts.polar and block != "anchors" and not self.labelled:
-            verb = ("have" if plural else "has") if value == self.facts.polar[True] else f"lack{s}"
+        elif self.lookup.polar and block != "anchors" and not self.labelled:
+            verb = ("have" if plural else "has") if value == self.lookup.polar[True] else f"lack{s}"
             return f"{verb} {self.rng.choice(['the', 'this'])} feature"
         elif "the value" in self.text and block != "anchors":
-            return f"{'have' if plural else 'has'} the value {label if self.facts.polar else f'“{label}”'}"
+            return f"{'have' if plural else 'has'} the value {label if self.lookup.polar else f'“{label}”'}"
         verbs = [
             f"support{s}",
             f"point{s} to",
@@ -74,8 +74,8 @@ class _Voice:
         return f"{self.rng.choice(verbs)} {label}"
 
 
-def _false_of_tally(block: Block, value: str, facts: Facts, voice: _Voice) -> Iterator[str]:
-    counts, nouns, says = facts.tally([block]), voice.noun(block) + "s", voice.says(block, value, plural=True)
+def _false_of_tally(block: Block, value: str, lookup: EvidenceLookup, voice: _Voice) -> Iterator[str]:
+    counts, nouns, says = lookup.tally([block]), voice.noun(block) + "s", voice.says(block, value, plural=True)
     hits, known = counts[value], counts.total()
     if known > 1 and hits < known:
         yield voice.rng.choice([f"all {nouns} {says}", f"all {voice.number(known)} {nouns} {says}",
@@ -89,8 +89,8 @@ def _false_of_tally(block: Block, value: str, facts: Facts, voice: _Voice) -> It
         yield f"{voice.number(voice.rng.choice(wrong))} of the {voice.number(known)} {nouns} {says}"
 
 
-def _false_of_language(block: Block, value: str, facts: Facts, voice: _Voice) -> Iterator[str]:
-    rows, noun, says = facts.shown(block), voice.noun(block), voice.says(block, value, plural=False)
+def _false_of_language(block: Block, value: str, lookup: EvidenceLookup, voice: _Voice) -> Iterator[str]:
+    rows, noun, says = lookup.shown(block), voice.noun(block), voice.says(block, value, plural=False)
     nearest = f"the {voice.rng.choice(['closest', 'nearest'])} {noun}"
     if others := [row["name"] for row in rows if row.get("value") not in (None, value)]:
         yield voice.rng.choice([f"the {noun} {{}} {says}", f"{{}} {says}"]).replace("{}", voice.rng.choice(others), 1)
@@ -102,13 +102,13 @@ def _false_of_language(block: Block, value: str, facts: Facts, voice: _Voice) ->
         yield f"{nearest}, {voice.rng.choice(farther)['name']}, {says}"
 
 
-def _falsehoods(value: str, facts: Facts, voice: _Voice) -> list[tuple[Matter, str]]:
+def _falsehoods(value: str, lookup: EvidenceLookup, voice: _Voice) -> list[tuple[Matter, str]]:
     found: list[tuple[Matter, str]] = []
-    for block in filter(facts.shown, BLOCKS):
-        found += (((block, False), text) for text in _false_of_tally(block, value, facts, voice))
+    for block in filter(lookup.shown, BLOCKS):
+        found += (((block, False), text) for text in _false_of_tally(block, value, lookup, voice))
         if block != "anchors":
-            found += (((block, True), text) for text in _false_of_language(block, value, facts, voice))
-    for block in [] if found else filterfalse(facts.shown, BLOCKS):
+            found += (((block, True), text) for text in _false_of_language(block, value, lookup, voice))
+    for block in [] if found else filterfalse(lookup.shown, BLOCKS):
         found.append(((block, False), f"most {voice.noun(block)}s {voice.says(block, value, plural=True)}"))
     voice.rng.shuffle(found)
     return found
@@ -137,30 +137,30 @@ def plant(
     """The rationale with one false statement in it; None if the evidence offers nothing to misstate."""
     if not evidence:
         return None
-    facts, rng = Facts(evidence, options), random.Random(seed)
+    lookup, rng = EvidenceLookup(evidence, options), random.Random(seed)
     claims = check(rationale, evidence, answer, options).claims
-    for placed in chain(_altered(rationale, claims, facts, rng), _added(rationale, claims, answer, facts, rng)):
+    for placed in chain(_altered(rationale, claims, lookup, rng), _added(rationale, claims, answer, lookup, rng)):
         if fact := _only_falsehood(placed, check(placed[0], evidence, answer, options).claims, claims):
             return Planted(*placed, fact)
     return None
 
 
-def _altered(rationale: str, claims: Sequence[Claim], facts: Facts, rng: random.Random) -> Iterator[Placed]:
+def _altered(rationale: str, claims: Sequence[Claim], lookup: EvidenceLookup, rng: random.Random) -> Iterator[Placed]:
     """A changed count, name or distance comes before a changed value, which may clash with the answer."""
     lone = sum(claim.kind != "conclusion" for claim in claims) < 2  # turned, the one reason would argue against it
-    found = [edit for edit in edits(rationale, claims, facts) if not (edit.turns and lone)]
+    found = [edit for edit in edits(rationale, claims, lookup) if not (edit.flips and lone)]
     rng.shuffle(found)
-    for turns in (False, True):
-        yield from (edit.applied(rationale) for edit in [edit for edit in found if edit.turns == turns][:_TRIES])
+    for flips in (False, True):
+        yield from (edit.applied(rationale) for edit in [edit for edit in found if edit.flips == flips][:_TRIES])
 
 
 def _added(
-    rationale: str, claims: Sequence[Claim], answer: str | None, facts: Facts, rng: random.Random
+    rationale: str, claims: Sequence[Claim], answer: str | None, lookup: EvidenceLookup, rng: random.Random
 ) -> Iterator[Placed]:
     """A statement on a matter that the rationale already speaks of is the last resort, as the two would clash."""
-    voice, made = _Voice(rationale, facts, rng), {(claim.block, claim.kind in _SINGLE) for claim in claims}
-    values = sorted(facts.options, key=lambda option: (option != answer, -facts.tally(BLOCKS)[option]))[:3]
-    candidates = [candidate for value in values for candidate in _falsehoods(value, facts, voice)][:_TRIES]
+    voice, made = _Voice(rationale, lookup, rng), {(claim.block, claim.kind in _SINGLE) for claim in claims}
+    values = sorted(lookup.options, key=lambda option: (option != answer, -lookup.tally(BLOCKS)[option]))[:3]
+    candidates = [candidate for value in values for candidate in _falsehoods(value, lookup, voice)][:_TRIES]
     for _, statement in sorted(candidates, key=lambda candidate: candidate[0] in made):
         yield _insert(rationale, statement, rng)
 

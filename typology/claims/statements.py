@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from typology.claims.clauses import PREDICATE, QUANTITY, SUBJECT, VALUE, Clause
-from typology.claims.facts import Facts
 from typology.claims.lexicon import NEIGHBOURS
+from typology.claims.lookup import EvidenceLookup
 from typology.claims.tokens import Token
 
 _DEFINITE = {"the", "its", "all", "these", "those", "'s"}
@@ -126,13 +126,13 @@ def _not_any(tokens: list[Token]) -> list[Token]:
     return [token._replace(tags=changed.get(at, token.tags)) for at, token in enumerate(tokens)]
 
 
-def _read_value(statement: Statement, tokens: list[Token], facts: Facts) -> None:
+def _read_value(statement: Statement, tokens: list[Token], lookup: EvidenceLookup) -> None:
     if "anchor" in statement.slots:
         tokens = _after_anchor(tokens)
     values = {token.tags["value"] for token in tokens if "value" in token.tags}
     lacks = bool(values) and any(token.tags.get("verb") == "lack" for token in tokens)
-    if not values and (present := _implied(tokens)) in facts.polar:
-        values = {facts.polar[present]}
+    if not values and (present := _implied(tokens)) in lookup.polar:
+        values = {lookup.polar[present]}
     negations = [at for at, token in enumerate(tokens) if "not" in token.tags]
     amounts = [
         at for at, token in enumerate(tokens) if token.tags.get("amount", "some") != "some" or "mixed" in token.tags
@@ -179,7 +179,7 @@ def _has_stranger(statement: Statement, tokens: list[Token]) -> bool:
     return False
 
 
-def read(clause: Clause, facts: Facts) -> Statement:
+def read(clause: Clause, lookup: EvidenceLookup) -> Statement:
     tokens = _not_any(_cut(clause.tokens))
     slots = {tag: meaning for token in tokens for tag, meaning in token.tags.items()}
     if any(token.tags.get("verb") == "lean" for token in tokens):  # "suggests that it is absent"
@@ -191,7 +191,7 @@ def read(clause: Clause, facts: Facts) -> Statement:
     statement.blocks = [block for block in blocks if block != NEIGHBOURS] or list(blocks)
     statement.names = [token.tags["name"] for token in tokens if "name" in token.tags]
     _read_figures(statement, tokens)
-    _read_value(statement, tokens, facts)
+    _read_value(statement, tokens, lookup)
     absolute = tokens[0].word == "with" or clause.joint == "aside"  # "with the relatives leaning to 1"
     statement.restrictive = _is_restrictive(tokens, participles=not absolute)
     statement.stranger = not statement.names and "capital" in slots and _has_stranger(statement, tokens)

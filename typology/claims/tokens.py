@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from typology.claims.facts import Facts
 from typology.claims.lexicon import PHRASES, Tags
+from typology.claims.lookup import EvidenceLookup
 
 Words = tuple[str, ...]
 Index = dict[str, list[tuple[Words, Tags]]]  # by first word, longest phrase first
@@ -70,23 +70,23 @@ def bare_name(name: str) -> Words:
     return words_of(_GLOSS.sub("", name))
 
 
-def _item_phrases(facts: Facts) -> Iterator[tuple[Words, Tags]]:
+def _item_phrases(lookup: EvidenceLookup) -> Iterator[tuple[Words, Tags]]:
     """The names in the evidence. Of two that are spelt alike, the earlier wins."""
-    language, feature = facts.evidence.get("language", {}), facts.evidence.get("feature", {})
-    for option, label in facts.labels.items():
+    language, feature = lookup.evidence.get("language", {}), lookup.evidence.get("feature", {})
+    for option, label in lookup.labels.items():
         for name in (option, label):
-            if not name.isdigit() and not (facts.polar and words_of(name) in PHRASES):
+            if not name.isdigit() and not (lookup.polar and words_of(name) in PHRASES):
                 yield words_of(name), {"value": option}
     yield words_of(language.get("name") or ""), {"target": True}
-    names = [row.language["name"] for rows in facts.rows.values() for row in rows]
+    names = [row.language["name"] for rows in lookup.rows.values() for row in rows]
     yield from ((words_of(name), {"name": name}) for name in names)
     yield from ((words_of(name.partition(" (")[0]), {"name": name}) for name in names if " (" in name)
     yield from ((words, {"it": True}) for words in _spellings(feature.get("name"), feature.get("id")))
-    for position, anchor in enumerate(facts.shown("anchors")):
+    for position, anchor in enumerate(lookup.shown("anchors")):
         yield (f"a{position + 1}",), {"anchor": position}  # as the prompt numbers them
         yield from ((words, {"anchor": position}) for words in _spellings(anchor.get("name"), anchor.get("feature")))
     lineage = language.get("lineage") or []
-    depths = (lineage.index(row["shared"]) if row.get("shared") in lineage else 0 for row in facts.shown("family"))
+    depths = (lineage.index(row["shared"]) if row.get("shared") in lineage else 0 for row in lookup.shown("family"))
     whole = min(depths, default=0)  # groups down to this depth hold every relative shown
     for depth, group in enumerate(lineage):
         yield words_of(group), {"hedge": "habit" if depth <= whole else "subset"}
@@ -126,8 +126,8 @@ def _unlisted(word: str, capital: bool, opens: bool) -> Tags:
     return {"unknown": True, "capital": "opening" if opens else "inside"} if capital else {"unknown": True}
 
 
-def _tag(text: str, facts: Facts) -> Iterator[Token]:
-    matches, item, at = _scan(text), _index(_item_phrases(facts)), 0
+def _tag(text: str, lookup: EvidenceLookup) -> Iterator[Token]:
+    matches, item, at = _scan(text), _index(_item_phrases(lookup)), 0
     words = tuple(match[0].lower() for match in matches)
     while at < len(words):
         spelt = matches[at][0]
@@ -200,14 +200,14 @@ def _no(before: Token, after: Token) -> Tags | None:
     return {"not": True} if negates else None
 
 
-def _in_context(token: Token, before: Token, after: Token, beyond: Token, facts: Facts) -> Tags:
+def _in_context(token: Token, before: Token, after: Token, beyond: Token, lookup: EvidenceLookup) -> Tags:
     """The tags of a word that has several senses."""
     tags, word = token.tags, token.word
     if word == "no" and "polar" in tags and (other := _no(before, after)):
         return other
-    if "polar" in tags and tags["polar"] in facts.polar and "unknown" not in after.tags:
-        return {"value": facts.polar[tags["polar"]]}
-    if "number" in tags and word in facts.labels and _digit_is_value(before, after, beyond):
+    if "polar" in tags and tags["polar"] in lookup.polar and "unknown" not in after.tags:
+        return {"value": lookup.polar[tags["polar"]]}
+    if "number" in tags and word in lookup.labels and _digit_is_value(before, after, beyond):
         return {"value": word}
     pronoun = word == "them" or (word in {"one", "any", "none"} and after.tags.keys() & {"joint", "echo"})
     if pronoun and before.tags.get("verb") in {"have", "lack"}:  # "lacks them", "has one too"
@@ -232,10 +232,10 @@ def _in_context(token: Token, before: Token, after: Token, beyond: Token, facts:
     return tags
 
 
-def tokenize(text: str, facts: Facts) -> list[Token]:
-    tokens = [_EDGE, *_merge_numbers(list(_tag(text, facts))), _EDGE, _EDGE]
+def tokenize(text: str, lookup: EvidenceLookup) -> list[Token]:
+    tokens = [_EDGE, *_merge_numbers(list(_tag(text, lookup))), _EDGE, _EDGE]
     for at in range(1, len(tokens) - 2):
         token = tokens[at]
-        if (tags := _in_context(token, tokens[at - 1], tokens[at + 1], tokens[at + 2], facts)) is not token.tags:
+        if (tags := _in_context(token, tokens[at - 1], tokens[at + 1], tokens[at + 2], lookup)) is not token.tags:
             tokens[at] = token._replace(tags=tags)
     return tokens[1:-2]

@@ -38,23 +38,23 @@ class Command(AnnolectCommand):
             raise UserError(f"`{action}` needs --run NAME.")
         if options["judge"] and action in ("review", "no-review", "delete"):
             raise UserError(f"`{action}` acts on the whole run, so it takes no --judge.")
-        run, job = runs.run_named(study, options["run"]), "judge" if options["judge"] else "predict"
+        run, purpose = runs.run_named(study, options["run"]), "judge" if options["judge"] else "predict"
         if action == "show":
             return json.dumps(runs.run_record(run), indent=2, ensure_ascii=False)
         if action == "failures":
-            return "\n".join(json.dumps(row, ensure_ascii=False) for row in runs.run_failures(run, job))
+            return "\n".join(json.dumps(row, ensure_ascii=False) for row in runs.run_failures(run, purpose))
         if action in ("review", "no-review"):
             runs.run_set_review(run, action == "review")
             return f"{run.name} is {'chosen' if run.for_review else 'not chosen'} for review."
         if action == "delete":
             return _delete(run, options["yes"])
-        return _control(runs.run_execution(run, job), action, options)
+        return _control(runs.run_execution(run, purpose), action, options)
 
 
 def _listing(study: Study) -> str:
     lines = []
     for run in study.runs.order_by("name"):
-        execution = run.executions.filter(job=Execution.Job.PREDICT).first()
+        execution = run.executions.filter(purpose=Execution.Purpose.PREDICT).first()
         if execution:
             state = f"{execution.status}, {execution.done:,} of {execution.total:,}, {execution.failed:,} failed"
         else:

@@ -11,7 +11,7 @@ from annolect.errors import UserError
 from annotation.models import Prediction
 from annotation.models.runs import Execution, Lane, Run
 from annotation.services.runs.lanes import LEASE, in_seconds, lane_work
-from annotation.services.runs.purposes import Judging, job_of
+from annotation.services.runs.purposes import Judging, workload_of
 from annotation.tables.rows import Progress
 from annotation.tasks import runs as tasks
 from inference import endpoints
@@ -21,9 +21,9 @@ from inference.settings import Limits, Settings, provenance
 _ITEMS_PER_LANE = 200  # fewer are not worth another worker
 
 
-def execution_draft(run: Run, job: str, settings: Settings, limits: Limits) -> Execution:
+def execution_draft(run: Run, purpose: str, settings: Settings, limits: Limits) -> Execution:
     """The run's execution as it would be with these settings, checked but not saved."""
-    execution = (run.pk and run.executions.filter(job=job).first()) or Execution(run=run, job=job)
+    execution = (run.pk and run.executions.filter(purpose=purpose).first()) or Execution(run=run, purpose=purpose)
     changed = execution.settings != asdict(settings)
     if execution.pk:
         if changed:
@@ -41,7 +41,7 @@ def execution_draft(run: Run, job: str, settings: Settings, limits: Limits) -> E
 def _change_settings(execution: Execution, settings: Settings) -> None:
     """Allowed only while there is no answer to mix with, so that a mistyped model name can be put right."""
     predictions = execution.run.predictions
-    judged = execution.job == Execution.Job.JUDGE
+    judged = execution.purpose == Execution.Purpose.JUDGE
     answers = (
         predictions.filter(judge_contradicts__isnull=False) if judged else predictions.filter(status=Prediction.OK)
     )
@@ -57,11 +57,11 @@ def _check_endpoint(execution: Execution) -> None:
 
 def execution_estimate(execution: Execution, *, retry_failed: bool = False) -> Estimate:
     """What is still to do, from items spread evenly over it."""
-    job = job_of(execution)
-    ids = list(job.in_study(job.todo if execution.pk else job.scope).values_list("pk", flat=True))
+    workload = workload_of(execution)
+    ids = list(workload.in_study(workload.todo if execution.pk else workload.scope).values_list("pk", flat=True))
     if retry_failed and execution.pk:
-        ids = sorted({*ids, *job.failures().values_list("item", flat=True)})
-    sample = job.rows(job.scope.filter(pk__in=ids[:: math.ceil(len(ids) / SAMPLE_SIZE) or 1]))
+        ids = sorted({*ids, *workload.failures().values_list("item", flat=True)})
+    sample = workload.rows(workload.scope.filter(pk__in=ids[:: math.ceil(len(ids) / SAMPLE_SIZE) or 1]))
     return estimate([item for _, item in sample], len(ids), Settings(**execution.settings), Limits(**execution.limits))
 
 
@@ -102,11 +102,11 @@ def _restart(execution: Execution, *, foreground: bool, retry_failed: bool) -> l
     row = Execution.objects.filter(pk=execution.pk)
     changed_settings = row.filter(attempt__lt=execution.attempt).exists()
     execution.attempt += retry_failed
-    job = job_of(execution)
-    if isinstance(job, Judging) and (retry_failed or changed_settings):
-        job.failures().update(judge="")
+    workload = workload_of(execution)
+    if isinstance(workload, Judging) and (retry_failed or changed_settings):
+        workload.failures().update(judge="")
     # Counted before the transaction, which annotators' answers would otherwise wait for.
-    counts, span = job.counts(), job.in_study(job.scope).aggregate(first=Min("pk"), last=Max("pk"))
+    counts, span = workload.counts(), workload.in_study(workload.scope).aggregate(first=Min("pk"), last=Max("pk"))
     with transaction.atomic():
         row.update(
             **{name: getattr(execution, name) for name in ("settings", "limits", "provenance", "attempt")},

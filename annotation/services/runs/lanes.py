@@ -21,7 +21,7 @@ from annolect.errors import UserError
 from annotation.db import has_grown, statistics_refresh
 from annotation.models import Item, Prediction
 from annotation.models.runs import Execution, Lane
-from annotation.services.runs.purposes import Claimed, job_of
+from annotation.services.runs.purposes import Claimed, workload_of
 from annotation.services.typology.knowledge import kb_named
 from annotation.tables.rows import Progress
 from inference.backends.baselines import Knowledge
@@ -45,7 +45,7 @@ class LaneStore:
 
     def __init__(self, execution: Execution, lane: QuerySet[Lane], progress: Progress | None = None) -> None:
         self.execution, self.lane, self.progress = execution, lane, progress
-        self.job = job_of(execution)
+        self.workload = workload_of(execution)
         self.row = Execution.objects.filter(pk=execution.pk, attempt=execution.attempt)
         self.input_tokens, self.output_tokens = execution.input_tokens, execution.output_tokens
         self.ledger = execution.ledger
@@ -56,14 +56,14 @@ class LaneStore:
 
     def claim(self, count: int) -> list[Claimed]:
         if self._inherited:
-            rows, self._inherited = list(self.job.rows(self.job.todo.filter(pk__in=self._inherited))), []
+            rows, self._inherited = list(self.workload.rows(self.workload.todo.filter(pk__in=self._inherited))), []
             self._held.update(pk for pk, _ in rows)
             if rows:
                 return rows
         while not self.halted:
             if (cursor := self.row.values_list("cursor", flat=True).first()) is None:
                 self.halted = True
-            elif not (rows := self.job.after(cursor, count)) or self._take(cursor, [pk for pk, _ in rows]):
+            elif not (rows := self.workload.after(cursor, count)) or self._take(cursor, [pk for pk, _ in rows]):
                 return rows
         return []
 
@@ -80,7 +80,7 @@ class LaneStore:
 
     def remaining(self) -> Iterator[Claimed]:
         cursor = 0
-        while rows := self.job.after(cursor, _PAGE):
+        while rows := self.workload.after(cursor, _PAGE):
             yield from rows
             cursor = rows[-1][0]
 
@@ -93,9 +93,9 @@ class LaneStore:
             if now is None:
                 self.halted = True
                 return
-            wanted = set(self.job.todo.filter(pk__in=keys).values_list("pk", flat=True))
+            wanted = set(self.workload.todo.filter(pk__in=keys).values_list("pk", flat=True))
             if fresh := [result for result in results if result.key in wanted]:
-                self.job.write(fresh)
+                self.workload.write(fresh)
             self.input_tokens = now["input_tokens"] + sum(result.input_tokens for result in results)
             self.output_tokens = now["output_tokens"] + sum(result.output_tokens for result in results)
             done, failed = now["done"] + len(fresh), now["failed"] + sum(result.status != OK for result in fresh)
@@ -188,7 +188,7 @@ def _leave(store: LaneStore, cause: str = "") -> None:
             return
         store.row.update(state=Execution.State.DONE)
     # Batches may have come or gone meanwhile.
-    store.row.filter(state=Execution.State.DONE).update(**job_of(store.execution).counts())
+    store.row.filter(state=Execution.State.DONE).update(**workload_of(store.execution).counts())
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The two jobs that an execution can do: which items each still has to answer, and where their results go."""
+"""The two purposes of an execution: which items each still has to answer, and where their results go."""
 
 from collections.abc import Iterator
 
@@ -102,5 +102,5 @@ class Judging(Predicting):
             )
 
 
-def job_of(execution: Execution) -> Predicting:
-    return Judging(execution) if execution.job == Execution.Job.JUDGE else Predicting(execution)
+def workload_of(execution: Execution) -> Predicting:
+    return Judging(execution) if execution.purpose == Execution.Purpose.JUDGE else Predicting(execution)

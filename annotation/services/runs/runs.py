@@ -11,7 +11,7 @@ from annolect.errors import UserError
 from annotation.models import Prediction, Review, Run, Study
 from annotation.models.runs import Execution
 from annotation.services.runs.executions import execution_draft, execution_estimate, execution_run, execution_start
-from annotation.services.runs.purposes import job_of
+from annotation.services.runs.purposes import workload_of
 from annotation.services.runs.records import run_forget_record, run_loaded_record
 from annotation.services.typology.knowledge import kb_named, kb_names
 from inference.calls import Estimate, make_call
@@ -32,10 +32,10 @@ def run_named(study: Study, name: str) -> Run:
         raise UserError(f"{study.name} has no run named {name!r}. Its runs: {known}.") from None
 
 
-def run_execution(run: Run, job: str = Execution.Job.PREDICT) -> Execution:
-    if execution := run.executions.filter(job=job).first():
+def run_execution(run: Run, purpose: str = Execution.Purpose.PREDICT) -> Execution:
+    if execution := run.executions.filter(purpose=purpose).first():
         return execution
-    raise UserError(f"{run.name} {'has no judge' if job == Execution.Job.JUDGE else 'was loaded from a file'}.")
+    raise UserError(f"{run.name} {'has no judge' if purpose == Execution.Purpose.JUDGE else 'was loaded from a file'}.")
 
 
 def run_variants(name: str, settings: Settings, *, ablation: bool) -> dict[str, Settings]:
@@ -59,13 +59,13 @@ def runs_draft(
     drafts = []
     for each, its_settings in run_variants(name, settings, ablation=ablation).items():
         run = study.runs.filter(name=each).first() or Run(study=study, name=each)
-        if run.pk and not (resume and run.executions.filter(job=Execution.Job.PREDICT).exists()):
+        if run.pk and not (resume and run.executions.filter(purpose=Execution.Purpose.PREDICT).exists()):
             how = " It was loaded from a file, so it cannot be resumed." if resume else ""
             raise UserError(f"There is already a run named {each!r}.{how} Choose another name.")
         run.backend, run.model, run.configuration = settings.backend, settings.model, its_settings.configuration
-        drafts.append(execution_draft(run, Execution.Job.PREDICT, its_settings, limits))
-    job = job_of(drafts[0])
-    if not job.in_study(job.scope).exists():
+        drafts.append(execution_draft(run, Execution.Purpose.PREDICT, its_settings, limits))
+    workload = workload_of(drafts[0])
+    if not workload.in_study(workload.scope).exists():
         raise UserError(f"{study.name} has no items to answer. Load a batch first.")
     if settings.is_imputer:
         _require_cells(study, settings)
@@ -127,9 +127,9 @@ class Preview:
 def runs_preview(drafts: list[Execution], position: int = 0) -> Preview:
     """The estimate for all the drafts, and the last one's prompt for the item at that position."""
     estimates = [execution_estimate(draft) for draft in drafts]
-    job = job_of(drafts[-1])
-    items = job.in_study(job.scope).order_by("key")
-    rows = list(job.rows(items[position : position + 1])) or list(job.rows(items[:1]))
+    workload = workload_of(drafts[-1])
+    items = workload.in_study(workload.scope).order_by("key")
+    rows = list(workload.rows(items[position : position + 1])) or list(workload.rows(items[:1]))
     prompt = "".join(make_call(*row, Settings(**drafts[-1].settings)).prompt for row in rows)
     return Preview(sum(estimates[1:], estimates[0]), prompt)
 
@@ -145,10 +145,10 @@ def judge_prepare(run: Run, settings: Settings, limits: Limits, *, replace_judge
         raise UserError("The judge is an LLM with a fixed question: it takes no baseline and no template.")
     with transaction.atomic():
         if replace_judge:
-            _refuse_open_batches(judges := run.executions.filter(job=Execution.Job.JUDGE))
+            _refuse_open_batches(judges := run.executions.filter(purpose=Execution.Purpose.JUDGE))
             judges.delete()
             run.predictions.exclude(judge="").update(judge="", judge_contradicts=None, judge_reply=None)
-        execution = execution_draft(run, Execution.Job.JUDGE, settings, limits)
+        execution = execution_draft(run, Execution.Purpose.JUDGE, settings, limits)
         _require_rationales(execution)
         runs_save([execution])
     return execution
@@ -161,14 +161,14 @@ def judge_start(run: Run, settings: Settings, limits: Limits) -> None:
 
 def judge_preview(run: Run, settings: Settings, limits: Limits) -> Preview:
     """What a new judge of all the run's rationales would take, and be asked."""
-    draft = Execution(run=run, job=Execution.Job.JUDGE, settings=asdict(settings), limits=asdict(limits))
+    draft = Execution(run=run, purpose=Execution.Purpose.JUDGE, settings=asdict(settings), limits=asdict(limits))
     _require_rationales(draft)
     return runs_preview([draft])
 
 
 def _require_rationales(judge: Execution) -> None:
-    job = job_of(judge)
-    if not job.in_study(job.scope).exists():
+    workload = workload_of(judge)
+    if not workload.in_study(workload.scope).exists():
         raise UserError(f"{judge.run.name} has no rationales to judge, on items whose text is in the study.")
 
 
@@ -201,11 +201,15 @@ def run_statuses(run: Run) -> dict[str, int]:
     return dict(rows)
 
 
-def run_failures(run: Run, job: str = Execution.Job.PREDICT, limit: int | None = None) -> list[dict[str, str]]:
+def run_failures(run: Run, purpose: str = Execution.Purpose.PREDICT, limit: int | None = None) -> list[dict[str, str]]:
     """Each failed item's id, with the kind of failure, its cause and the raw reply."""
-    failures = job_of(Execution(run=run, job=job, settings={"backend": run.backend})).failures().order_by("item_id")
+    failures = (
+        workload_of(Execution(run=run, purpose=purpose, settings={"backend": run.backend}))
+        .failures()
+        .order_by("item_id")
+    )
     rows = failures.values("item__key", "status", "error", "raw", "judge_reply")[:limit]
-    said = ((row["item__key"], (job == Execution.Job.JUDGE and row["judge_reply"]) or row) for row in rows)
+    said = ((row["item__key"], (purpose == Execution.Purpose.JUDGE and row["judge_reply"]) or row) for row in rows)
     return [{"item": key, **{name: reply[name] for name in ("status", "error", "raw")}} for key, reply in said]
 
 
@@ -214,7 +218,7 @@ def run_record(run: Run) -> dict[str, Any]:
     record = {name: getattr(run, name) for name in ("name", "backend", "model", "configuration", "for_review")}
     shown = ("status", "message", "total", "done", "failed", "input_tokens", "output_tokens", "settings", "limits")
     for execution in run.executions.all():
-        record[execution.job] = {**{name: getattr(execution, name) for name in shown}, **execution.provenance}
+        record[execution.purpose] = {**{name: getattr(execution, name) for name in shown}, **execution.provenance}
     if "predict" not in record and (loaded := run_loaded_record(run)):
         record["loaded"] = loaded
     return {**record, "statuses": run_statuses(run)}

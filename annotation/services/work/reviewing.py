@@ -55,7 +55,7 @@ def rationale_shown(review: Review) -> str:
 def prompt_sent(prediction: Prediction) -> str:
     """The prompt as the prediction's run worded it; the default one where the run was loaded from a file."""
     run, item = prediction.run, prediction.item
-    settings = run.executions.filter(job=Execution.Job.PREDICT).values_list("settings", flat=True).first() or {}
+    settings = run.executions.filter(purpose=Execution.Purpose.PREDICT).values_list("settings", flat=True).first() or {}
     wording = {name: settings[name] for name in ("template", "answer_only", "shuffle_seed") if name in settings}
     # The id only seeds the order of the options.
     return prompt_text(facts_of(item).as_line() | {"id": item.key}, configuration=run.configuration, **wording)

@@ -17,7 +17,7 @@ class Row(NamedTuple):
     language: Neighbour
 
 
-class Facts:
+class EvidenceLookup:
     def __init__(self, evidence: Evidence, options: Sequence[str]) -> None:
         self.evidence = evidence
         self.options = list(options)
