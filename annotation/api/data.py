@@ -55,7 +55,7 @@ def _batch(call: Call, id: int) -> Batch:
 
 
 def _upload(call: Call, id: int) -> Upload:
-    return get_object_or_404(call.study.uploads.exclude(sample=""), pk=id)
+    return get_object_or_404(uploads.uploads_of(call.study), pk=id)
 
 
 def _choices(given: dict[str, Any]) -> dict[str, Any]:
@@ -111,6 +111,9 @@ def upload_file(call: Call) -> dict[str, Any]:
     `columns` has a few values of each column.
     """
     upload = uploads.upload_store(call.study, **call.given)
+    if (sample := uploads.upload_sample(upload)).error and not sample.rows:
+        uploads.upload_delete(upload)
+        raise sample.error
     return {"upload": upload, "columns": preview.upload_columns(upload)}
 
 

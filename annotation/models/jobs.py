@@ -48,6 +48,9 @@ class Upload(models.Model):
     name = models.CharField(max_length=255)
     size = models.BigIntegerField()
     sheet = models.CharField(max_length=255, blank=True)
+    ready = models.BooleanField(default=False)  # all its parts are stored, and it is not being deleted
+    choices = models.JSONField(default=dict, blank=True)  # what its preview's form last held
+    sampled_as = models.JSONField(null=True, blank=True)  # the choices with which `sample` was read
     sample = models.TextField(blank=True)  # its first rows as JSON, for the preview; text keeps the columns' order
     created = models.DateTimeField(auto_now_add=True)
 

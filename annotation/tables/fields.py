@@ -189,7 +189,10 @@ def spans(value: Any) -> list[list[int]]:
     result = structure(value)
     if not isinstance(result, list) or not all(isinstance(span, list) and len(span) == 2 for span in result):
         raise ValueError("must be a JSON list of [start, end] pairs.")
-    return [[count(start), count(end)] for start, end in result]
+    pairs = [[count(start), count(end)] for start, end in result]
+    if empty := [pair for pair in pairs if pair[0] >= pair[1]]:
+        raise ValueError(f"the span {empty[0]} must start before it ends.")
+    return pairs
 
 
 def claims(value: Any) -> list[dict[str, Any]]:

@@ -214,7 +214,7 @@ class Layout:
                     raise TableError(_explain(error, name), column=column) from None
                 if value in self.missing and name in ("label", "gold", "value"):
                     continue
-                if value not in ("", [], {}) or (value == [] and name == "claims"):
+                if value not in ("", [], {}) or (value == [] and name in ("claims", "kinds", "spans")):
                     result[name] = value
         return result
 

@@ -19,6 +19,9 @@ from annotation.tables.rows import Progress, Row, TableError, check_value
 
 COLUMN = re.compile(rb' r="([A-Z]+)[0-9]')
 ROW = re.compile(rb'<(?:\w+:)?row r="([0-9]{1,12})"[^<>/]*>')
+SHARED = re.compile(r"sharedStrings\.xml$", re.IGNORECASE)
+SHARED_ENTRY = re.compile(rb"<(?:\w+:)?si[\s/>]")
+SHARED_CELL = re.compile(rb"""t=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>\s*([0-9]{1,12})""")
 DAMAGED = "The file is not an xlsx workbook that can be read. Open it in Excel and save it again, as .xlsx or CSV."
 
 
@@ -42,10 +45,27 @@ def _check_size(file: BinaryIO) -> None:
             raise TableError(f"The workbook unpacks to more than the limit of {size:,} MB. Save it as CSV.")
         if "xl/workbook.xml" not in archive.namelist():
             raise TableError(DAMAGED)
+        lengths = [n for name in archive.namelist() if SHARED.search(name) for n in _text_lengths(archive.read(name))]
         for name in archive.namelist():
             if "worksheets/" in name and name.endswith(".xml"):
                 with archive.open(name) as part:
                     _check_rectangle(part)
+                with archive.open(name) as part:
+                    _check_shared_text(part, lengths)
+
+
+def _text_lengths(shared_strings: bytes) -> list[int]:
+    return [len(entry) for entry in SHARED_ENTRY.split(shared_strings)[1:]]
+
+
+def _check_shared_text(part: IO[bytes], lengths: list[int]) -> None:
+    """A workbook stores a repeated text once, and the reader makes a copy for each cell."""
+    total = 0
+    while max(lengths, default=0) * limits.XLSX_CELLS > limits.XLSX_UNPACKED_BYTES and (chunk := part.read(2**20)):
+        total += sum(lengths[index] for index in map(int, SHARED_CELL.findall(chunk)) if index < len(lengths))
+        if total > limits.XLSX_UNPACKED_BYTES:
+            size = limits.XLSX_UNPACKED_BYTES // 2**20
+            raise TableError(f"A sheet's cells hold more text than the limit of {size:,} MB. Save it as CSV.")
 
 
 def _check_rectangle(part: IO[bytes]) -> None:

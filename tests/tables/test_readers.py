@@ -3,6 +3,7 @@ import zipfile
 
 import openpyxl
 import pytest
+import xlsxwriter
 
 from annotation.tables import TableError, documents, limits, read_rows
 
@@ -156,3 +157,10 @@ def test_another_kind_of_archive_is_no_workbook(tmp_path):
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(tmp_path):
     (tmp_path / "f.csv").write_text("Title\n\n" + CSV, encoding="utf-8")
     assert [row.number for row in read_rows(tmp_path / "f.csv")] == [4, 5]
+
+
+def test_a_long_text_shared_by_many_cells_is_refused_before_it_is_copied(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "f.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["prompt", *["long " * 6500] * 34_000])
+    with pytest.raises(TableError, match="more text than the limit of 1,024 MB"):
+        next(read_rows(tmp_path / "f.xlsx"))

@@ -7,12 +7,11 @@ from annolect.errors import UserError
 from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.models import Batch
 from annotation.services.data.batches import (
-    batch_brought,
     batch_holdings,
     batch_named,
     batch_pause,
     batch_remove,
-    batches_of,
+    batches_with_contents,
 )
 from annotation.services.studies.lookup import study_named
 
@@ -27,7 +26,9 @@ class Command(AnnolectCommand):
     def handle(self, *, study: str, action: str, batch: str | None, yes: bool, **given: Any) -> None:
         found = study_named(study)
         if action == "list":
-            lines = [f"{b.pk:>4}  {b.state:<7} {b.kind:<9} {b.name}: {batch_brought(b)}" for b in batches_of(found)]
+            lines = [
+                f"{b.pk:>4}  {b.state:<7} {b.kind:<9} {b.name}: {held}" for b, held in batches_with_contents(found)
+            ]
             self.stdout.write("\n".join(lines) or f"{study} has no batches.")
         elif not batch:
             raise UserError(f"Name the batch to {action}. `annolect batch {study}` lists them.")

@@ -7,12 +7,13 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import Now
 
 from annolect.errors import UserError
 from annolect.text import listed, plural, quoted
 from annotation.models import Batch, Item, Label, Prediction, Review, State, Study
+from annotation.models.items import hidden_batches
 from annotation.models.jobs import Job
 from annotation.services.ops.jobs import job, job_start
 from annotation.services.work.capacity import places_recount, queues_reset
@@ -62,9 +63,22 @@ def batch_named(study: Study, name: str) -> Batch:
     return found[0]
 
 
-def batch_brought(batch: Batch) -> str:
-    brought = batch.source.get("brought", {"items": batch.size})
-    return ", ".join(plural(count, table[:-1]) for table, count in brought.items() if count)
+def batches_with_contents(study: Study) -> list[tuple[Batch, str]]:
+    """Each batch, and what it still holds. Its answers go when their items' batch or their run is removed."""
+    batches = list(batches_of(study))
+    counts = {"item": {batch.pk: batch.size for batch in batches}}
+    for noun, rows in (
+        ("label", Label.objects.visible()),
+        ("prediction", Prediction.objects.visible()),
+        ("review", Review.objects.visible().exclude(prediction__batch_id__in=hidden_batches())),
+    ):
+        counts[noun] = dict(rows.filter(batch__in=batches).values_list("batch").annotate(Count("pk")))
+
+    def contents(batch: Batch) -> str:
+        held = [plural(count, noun) for noun, by_batch in counts.items() if (count := by_batch.get(batch.pk))]
+        return ", ".join(held) or "nothing any more"
+
+    return [(batch, contents(batch)) for batch in batches]
 
 
 def batch_pause(batch: Batch, paused: bool = True) -> None:

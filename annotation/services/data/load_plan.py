@@ -26,8 +26,9 @@ ITEM_COLUMNS |= {"item_kind": "kind", "adjudicated": "adjudication__value"}
 # Part -> the fields that are compared -> their columns.
 COMPARED = {
     "label": {"label": "value", "confidence": "confidence"},
-    "prediction": {"value": "value", "status": "status", "model_confidence": "confidence", "rationale": "rationale"},
-    "review": {"contradicts": "contradicts"},
+    "prediction": {"value": "value", "status": "status", "model_confidence": "confidence", "rationale": "rationale"}
+    | {"probability": "probability"},
+    "review": {"contradicts": "contradicts", "kinds": "kinds", "spans": "spans"},
 }
 Stored = dict[tuple[Any, ...], dict[str, Any]]
 
@@ -198,7 +199,12 @@ class Plan:
         if not review["run"] and len(self._all_runs) == 1:
             (review["run"],) = self._all_runs
         run = review["run"]
-        if (run,) in bundle.answers.get("prediction", ()) or ("prediction", item_id, run) in stored:
+        in_file = bundle.answers.get("prediction", {}).get((run,), {}).get("prediction")
+        if prediction := stored.get(("prediction", item_id, run)) or in_file:
+            length = len(review.get("planted") or prediction.get("rationale", ""))
+            if beyond := [span for span in review.get("spans", ()) if span[1] > length]:
+                cause = f"the span {beyond[0]} ends beyond the rationale, which has {length:,} characters."
+                self.contents.fault(record, "spans", cause)
             return True
         cause = f"the run {quoted(run)} has no prediction on {quoted(bundle.key)} to review. Load it first."
         self.contents.fault(record, "run", cause if run else "a review needs its run. Name it with --run NAME.")
@@ -247,6 +253,8 @@ def _chunked(bundles: Iterable[Bundle]) -> Iterator[list[Bundle]]:
 def _differs(name: str, new: Any, old: Any) -> bool:
     if new != old and name in ("meta", "extra"):  # as text, since CSV has no numbers
         return any(text(value) != text(old.get(key)) for key, value in new.items())
+    if name in ("kinds", "spans"):
+        return sorted(new) != sorted(old)
     return new != old and (not isinstance(old, str) or new != text(old))
 
 

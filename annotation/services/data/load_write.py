@@ -81,7 +81,7 @@ class Writer:
             self._open(("", ""), main_size, {"items": main_size} | answers, names)
 
     def _open(self, key: tuple[str, str], size: int, brought: dict[str, int], names: Mapping[str, Any] = {}) -> None:
-        source = {**self.source, **names, "brought": brought, "rows": sum(brought.values())}
+        source = {**self.source, **names, "rows": sum(brought.values())}
         self.batches[key] = self.study.batches.create(
             name=key[0] or self.name, kind=key[1] or self.kind, size=size, source=source, heartbeat=Now()
         )
@@ -247,4 +247,11 @@ def _replace_prediction(pk: int, values: dict[str, Any]) -> None:
         raise UserError("Nothing was loaded: someone has just begun to review a prediction that was to be replaced.")
     copied = COPIED["prediction"] | COPIED_AS_JSON["prediction"]
     changes = {column: values.get(name, blank) for name, (column, blank) in copied.items()}
-    Prediction.objects.filter(pk=pk).update(judge_reply=None, **changes)
+    prediction = Prediction.objects.filter(pk=pk)
+    if prediction.filter(
+        **{name: values[name] for name in ("status", "value", "rationale") if name in values}
+    ).exists():
+        # It is still the same reply, so what the file does not mention stays.
+        prediction.update(**{column: values[name] for name, (column, _) in copied.items() if name in values})
+    else:
+        prediction.update(judge_reply=None, **changes)

@@ -79,7 +79,8 @@ def items_load(
                 _span(progress, 0, 60)(number, total)
             yield Row(number, dict(item))
 
-    return _load(study, [(name, rows())], reading or Reading(), name, kind, source or {}, conflicts, False, progress)
+    choices: dict[str, Any] = {"name": name, "kind": kind, "conflicts": conflicts, "progress": progress}
+    return sources_load(study, [(name, rows())], reading or Reading(), source=source or {}, **choices)
 
 
 def files_load(
@@ -87,35 +88,36 @@ def files_load(
     files: Sequence[tuple[str, Path]],
     reading: Reading | None = None,
     *,
+    progress: Progress | None = None,
+    **choices: Any,
+) -> Loaded:
+    """Load (name, path) pairs together, in any order. `choices` are those of `sources_load`."""
+    reading, share = reading or Reading(), 60 / max(len(files), 1)
+    sources = [
+        (
+            printable(name),
+            read_rows(path, sheet=reading.sheet, progress=_span(progress, place * share, (place + 1) * share)),
+        )
+        for place, (name, path) in enumerate(files)
+    ]
+    return sources_load(study, sources, reading, progress=progress, **choices)
+
+
+def sources_load(
+    study: Study,
+    sources: Sequence[Source],
+    reading: Reading,
+    *,
     name: str = "",
     kind: str = Kind.REGULAR,
     conflicts: str = "stop",
     dry_run: bool = False,
+    source: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
 ) -> Loaded:
-    """Load (name, path) pairs together, in any order. An unsaved study is made only if the load is sound."""
-    files = [(printable(name), path) for name, path in files]
-    reading, names, share = reading or Reading(), [name for name, _ in files], 60 / max(len(files), 1)
-    sources = [
-        (name, read_rows(path, sheet=reading.sheet, progress=_span(progress, place * share, (place + 1) * share)))
-        for place, (name, path) in enumerate(files)
-    ]
-    return _load(
-        study, sources, reading, name or ", ".join(names), kind, {"files": names}, conflicts, dry_run, progress
-    )
-
-
-def _load(
-    study: Study,
-    sources: Iterable[Source],
-    reading: Reading,
-    name: str,
-    kind: str,
-    source: Mapping[str, Any],
-    conflicts: str,
-    dry_run: bool,
-    progress: Progress | None,
-) -> Loaded:
+    """An unsaved study is made only if the load is sound. `source` says how the rows were made, if not from files."""
+    files = [file for file, _ in sources]
+    name, source = name or ", ".join(files), {"files": files} if source is None else source
     if kind not in Kind.values or conflicts not in CONFLICTS:
         raise UserError(f"The kind is one of {listed(Kind.values)}, and conflicts is one of {listed(CONFLICTS)}.")
     with closing(Contents(sources, reading)) as contents:

@@ -1,12 +1,13 @@
 """What a load would make of an upload, shown before anything is written."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from annolect.errors import UserError
 from annotation.models.jobs import Upload
-from annotation.services.data.loading import Loaded, files_load
-from annotation.services.data.uploads import upload_copy, upload_sample
+from annotation.services.data.loading import Loaded, sources_load
+from annotation.services.data.uploads import upload_sample
 from annotation.tables import Row, label_studio
 from annotation.tables.cells import text
 from annotation.tables.layout import Reading
@@ -14,7 +15,6 @@ from annotation.tables.records import Record, Recorder
 from annotation.tables.rows import TableErrors
 
 MOST_COLUMNS, MOST_RECORDS = 200, 6
-CHECKED_BYTES = 2 * 2**20  # up to here, the whole file is checked against the study at once
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Preview:
 def upload_columns(upload: Upload) -> dict[str, list[str]]:
     """Column -> a few of its values."""
     examples: dict[str, dict[str, None]] = {}
-    for row in upload_sample(upload):
+    for row in upload_sample(upload).rows[:200]:
         for column, value in _columns_of(row).items():
             seen = examples.setdefault(column, {})
             if len(seen) < 3 and (example := text(value)[:80]):
@@ -38,23 +38,20 @@ def upload_columns(upload: Upload) -> dict[str, list[str]]:
 
 def upload_preview(upload: Upload, *, kind: str, conflicts: str, name: str = "", **choices: Any) -> Preview:
     """Takes the same choices as `upload_load`."""
-    reading = Reading(sheet=upload.sheet, **choices)
-    recorder, records = Recorder(reading), list[Record]()
+    reading, sample = Reading(sheet=upload.sheet, **choices), upload_sample(upload)
+    recorder, records, outcome = Recorder(reading), list[Record](), None
     try:
-        records.extend(recorder.records(upload.name, upload_sample(upload)))
+        records.extend(recorder.records(upload.name, islice(sample.replay(), 200)))
         recorder.faults.check()
-        outcome = _dry_run(upload, reading, kind, conflicts) if upload.size <= CHECKED_BYTES else None
+        if sample.is_whole:
+            sources = [(upload.name, sample.replay())]
+            outcome = sources_load(upload.study, sources, reading, kind=kind, conflicts=conflicts, dry_run=True)
     except TableErrors as error:
         return Preview(_fields(recorder), records[:MOST_RECORDS], [str(fault) for fault in error.faults])
     except UserError as error:
         problem = str(error).removeprefix("Nothing was loaded: ")
         return Preview(_fields(recorder), records[:MOST_RECORDS], (problem[0].upper() + problem[1:]).splitlines())
     return Preview(_fields(recorder), records[:MOST_RECORDS], outcome=outcome)
-
-
-def _dry_run(upload: Upload, reading: Reading, kind: str, conflicts: str) -> Loaded:
-    with upload_copy(upload) as path:
-        return files_load(upload.study, [(upload.name, path)], reading, kind=kind, conflicts=conflicts, dry_run=True)
 
 
 def _columns_of(row: Row) -> dict[str, Any]:

@@ -1,52 +1,70 @@
 """Uploaded files: kept in the database, compressed, between the preview and the load."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
-from itertools import islice
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import orjson
 import zstandard
 from django.core.files import File
+from django.db.models import QuerySet
 
 from annolect.errors import UserError
 from annotation.models import Study
 from annotation.models.jobs import Job, Upload, UploadPart
 from annotation.services.data.batches import in_short_transactions
-from annotation.services.data.loading import files_load
+from annotation.services.data.loading import files_load, sources_load
 from annotation.services.ops.jobs import job, job_start
-from annotation.tables import Row, TableError, read_rows
 from annotation.tables.layout import Reading
 from annotation.tables.readers import check_file_size
 from annotation.tables.rows import Progress, printable
+from annotation.tables.samples import Sample, sample_json
 
 PART_BYTES = 2 * 2**20
-SAMPLE_ROWS, SAMPLE_BYTES = 200, 2**20
-QUICK_BYTES = 200_000  # up to here, a load is done before a worker would have picked it up
+CHECKED_BYTES = 2 * 2**20  # up to this size, the preview checks the whole file against the study
+SAMPLE_BYTES, CHECKED_SAMPLE_BYTES = 2**20, 12 * 2**20  # of rows as JSON, where each row repeats the columns' names
+QUICK_BYTES = 200_000  # up to this size, a load is done before a worker would have picked it up
 
 
 def upload_store(study: Study, file: "File[Any]", sheet: str = "") -> Upload:
-    """Refuses a file whose first rows cannot be read."""
-    name = printable(Path(file.name or "").name)[-255:] or "upload"
+    """Stores the bytes without reading them."""
     check_file_size(file.size)
-    with _copy(name, file.chunks(PART_BYTES)) as path:
-        upload = study.uploads.create(name=name, size=file.size, sheet=sheet, sample=_sample(path, sheet))
-        with path.open("rb") as copy:
-            parts = (zstandard.compress(part, level=1) for part in iter(lambda: copy.read(PART_BYTES), b""))
-            in_short_transactions(UploadPart.objects.create(upload=upload, content=content) for content in parts)
+    upload = study.uploads.create(
+        name=printable(Path(file.name or "").name)[-255:] or "upload", size=file.size, sheet=sheet
+    )
+    parts = (zstandard.compress(part, level=1) for part in iter(lambda: file.read(PART_BYTES), b""))
+    in_short_transactions(UploadPart.objects.create(upload=upload, content=content) for content in parts)
+    upload.ready = True
+    upload.save(update_fields=["ready"])
     return upload
 
 
-def upload_sample(upload: Upload) -> list[Row]:
-    return [Row(*row) for row in orjson.loads(upload.sample)]
+def uploads_of(study: Study) -> QuerySet[Upload]:
+    return study.uploads.filter(ready=True)
+
+
+def upload_sample(upload: Upload) -> Sample:
+    """The file's first rows, or all of a small file. They are read in another process, once."""
+    choices = {"sheet": upload.sheet}
+    if upload.sampled_as != choices:
+        with upload_copy(upload) as path:
+            most_bytes = CHECKED_SAMPLE_BYTES if upload.size <= CHECKED_BYTES else SAMPLE_BYTES
+            upload.sample, upload.sampled_as = sample_json(path, upload.sheet, most_bytes), choices
+        Upload.objects.filter(pk=upload.pk).update(sample=upload.sample, sampled_as=choices)
+    return Sample.from_json(upload.sample)
 
 
 def upload_load(upload: Upload, **choices: Any) -> Job:
     """Start the load. `choices` are name, kind, conflicts and the fields of a `Reading`."""
-    quick = upload.size <= QUICK_BYTES and not upload.study.jobs.filter(state__in=Job.UNFINISHED).exists()
-    return job_start(upload.study, f"Load {upload.name}", load_upload, now=quick, upload=upload.pk, **choices)
+    quick = (
+        upload.size <= QUICK_BYTES
+        and not upload.study.jobs.filter(state__in=Job.UNFINISHED).exists()
+        and upload_sample(upload).is_whole
+        and len(upload.sample) <= SAMPLE_BYTES
+    )
+    title = f"Load {upload.name}"
+    return job_start(upload.study, title, load_upload, now=quick, upload=upload.pk, from_sample=quick, **choices)
 
 
 @job("load-upload")
@@ -55,28 +73,39 @@ def load_upload(
     progress: Progress,
     *,
     upload: int,
+    from_sample: bool = False,
     name: str = "",
     kind: str = "regular",
     conflicts: str = "stop",
     **reading: Any,
 ) -> dict[str, Any]:
     """The file is kept if the load fails, so that other choices can be tried."""
-    if not (stored := study.uploads.filter(pk=upload).first()):
+    if not (stored := uploads_of(study).defer("sample").filter(pk=upload).first()):
         raise UserError("The file has been loaded already, or was cleared away after a day. Upload it again.")
-    with upload_copy(stored) as path:
-        files, how = [(stored.name, path)], Reading(sheet=stored.sheet, **reading)
-        loaded = files_load(study, files, how, name=name, kind=kind, conflicts=conflicts, progress=progress)
+    how = Reading(sheet=stored.sheet, **reading)
+    choices: dict[str, Any] = {"name": name, "kind": kind, "conflicts": conflicts, "progress": progress}
+    if from_sample:
+        loaded = sources_load(study, [(stored.name, upload_sample(stored).replay())], how, **choices)
+    else:
+        with upload_copy(stored) as path:
+            loaded = files_load(study, [(stored.name, path)], how, **choices)
     upload_delete(stored)
     return loaded.as_result()
 
 
-def upload_copy(upload: Upload) -> AbstractContextManager[Path]:
+@contextmanager
+def upload_copy(upload: Upload) -> Iterator[Path]:
     """The upload as a temporary file."""
-    return _copy(upload.name, _contents(upload))
+    suffix = Path(upload.name).suffix
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"upload{suffix}" if suffix[1:].isalnum() and len(suffix) < 10 else "upload")
+        with path.open("wb") as file:
+            file.writelines(_contents(upload))
+        yield path
 
 
 def upload_delete(upload: Upload) -> None:
-    Upload.objects.filter(pk=upload.pk).update(sample="")
+    Upload.objects.filter(pk=upload.pk).update(ready=False)
     parts = list(upload.parts.values_list("pk", flat=True))
     in_short_transactions(UploadPart.objects.filter(pk=pk).delete() for pk in parts)
     Upload.objects.filter(pk=upload.pk).delete()
@@ -90,25 +119,3 @@ def _contents(upload: Upload) -> Iterator[bytes]:
             yield content
     if size != upload.size:
         raise UserError("The file has been loaded already, or only part of it arrived. Upload it again.")
-
-
-@contextmanager
-def _copy(name: str, chunks: Iterable[bytes]) -> Iterator[Path]:
-    suffix = Path(name).suffix
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "upload" + suffix * (suffix[1:].isalnum() and len(suffix) < 10))
-        with path.open("wb") as file:
-            file.writelines(chunks)
-        yield path
-
-
-def _sample(path: Path, sheet: str) -> str:
-    rows: list[bytes] = []
-    with closing(read_rows(path, sheet=sheet)) as all_rows:
-        for row in islice(all_rows, SAMPLE_ROWS):
-            rows.append(orjson.dumps(list(row)))
-            if sum(map(len, rows)) > SAMPLE_BYTES:
-                break
-    if not rows:
-        raise TableError("The file has no rows below its header.")
-    return f"[{b','.join(rows).decode()}]"

@@ -15,7 +15,7 @@ from annotation.models import Member, Role
 from annotation.models.jobs import Job
 from annotation.services.data import batches as service
 from annotation.services.data.preview import upload_columns, upload_preview
-from annotation.services.data.uploads import upload_delete, upload_load, upload_store
+from annotation.services.data.uploads import upload_delete, upload_load, upload_store, uploads_of
 from annotation.services.ops.jobs import job_await
 
 get_or_post = require_http_methods(["GET", "POST"])
@@ -34,7 +34,7 @@ def batches(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "member": member,
         "form": form,
-        "batches": [(batch, service.batch_brought(batch)) for batch in service.batches_of(study)],
+        "batches": service.batches_with_contents(study),
         "jobs": study.jobs.defer("arguments", "result").select_related("study").order_by("-pk")[:5],
     }
     return render(request, "data/batches.html", context)
@@ -43,7 +43,7 @@ def batches(request: HttpRequest, member: Member) -> HttpResponse:
 @study_view(Role.ADMIN, reveals=True)
 @get_or_post
 def upload(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    stored = get_object_or_404(member.study.uploads.exclude(sample=""), pk=pk)
+    stored = get_object_or_404(uploads_of(member.study), pk=pk)
     if "discard" in request.POST:
         upload_delete(stored)
         return redirect("batches", member.study.name)

@@ -77,3 +77,10 @@ def test_the_command_lists_pauses_and_removes_only_when_told(loaded):
         batch("remove", str(loaded[0].pk))
     batch("remove", str(loaded[0].pk), "--yes")
     assert not Item.objects.exists()
+
+
+@pytest.mark.parametrize("remove", [batches.batch_hide, batches.batch_remove])
+def test_the_list_counts_no_answer_that_went_with_another_batch(study, loaded, admin, remove):
+    assert "2 labels, 2 predictions, 1 review" in client_for(admin.user).get("/s/pilot/batches/").text
+    remove(loaded[0])
+    assert batches.batches_with_contents(study) == [(loaded[1], "nothing any more")]

@@ -271,3 +271,42 @@ def test_a_file_whose_name_is_not_utf8_loads(study, tmp_path):
     (path := tmp_path / "f").write_text("item,prediction\na,yes\nb,no")
     files_load(study, [("caf\udce9.csv", path)])
     assert (study.batches.get().name, study.runs.get().name) == ("caf.csv", "caf")
+
+
+PREDICTION = "item,run,value,probability,rationale\na,m,yes,0.9,Is so.\n"
+REVIEW = {"item": "a", "run": "m", "rater": "ana", "contradicts": True, "kinds": ["x", "y"], "spans": [[0, 2], [3, 6]]}
+
+
+def test_a_changed_probability_is_a_conflict_and_replacing_it_keeps_the_rationale(study):
+    load(study, ITEMS, PREDICTION)
+    changed = "item,run,value,probability\na,m,yes,0.6\n"
+    with pytest.raises(UserError, match=r'"probability": the file has "0.6" for item "a", and the study has "0.9"'):
+        load(study, changed)
+    assert load(study, changed, conflicts="replace").counts["predictions"]["replaced"] == 1
+    assert Prediction.objects.values_list("probability", "rationale").get() == (0.6, "Is so.")
+
+
+@pytest.mark.parametrize("change", [{"kinds": ["x"]}, {"kinds": []}, {"spans": [[0, 1]]}, {"spans": []}])
+def test_changed_kinds_or_spans_are_a_conflict(study, change):
+    load(study, ITEMS, PREDICTION, [REVIEW])
+    assert load(study, [REVIEW | change], conflicts="keep").counts["reviews"]["conflicting"] == 1
+    with pytest.raises(UserError, match="never replaced"):
+        load(study, [REVIEW | change], conflicts="replace")
+
+
+def test_the_order_of_kinds_and_spans_is_no_change(study):
+    load(study, ITEMS, PREDICTION, [REVIEW])
+    reordered = REVIEW | {"kinds": ["y", "x"], "spans": [[3, 6], [0, 2]]}
+    assert load(study, [reordered]).counts["reviews"]["unchanged"] == 1
+
+
+@pytest.mark.parametrize("stored", [False, True])
+@pytest.mark.parametrize(
+    ("span", "message"),
+    [([500, 3], "must start before"), ([2, 2], "must start before"), ([0, 7], "which has 6 characters")],
+)
+def test_a_span_lies_within_its_rationale(study, stored, span, message):
+    if stored:
+        load(study, ITEMS, PREDICTION)
+    with pytest.raises(UserError, match=message):
+        load(study, ITEMS, PREDICTION, [REVIEW | {"spans": [span]}])

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.models import Item, Label
 from annotation.models.jobs import Job, UploadPart
-from annotation.services.data import preview, uploads
+from annotation.services.data import uploads
 from annotation.services.ops.jobs import job_run
 from annotation.tables import encode_rows
 from tests.app.data.loads import ITEMS
@@ -89,15 +89,32 @@ def test_the_preview_advises_in_the_pages_own_terms(client, content):
     assert " disabled>Load<" in outcome
 
 
-def test_an_unreadable_file_is_refused_at_once(client, study):
-    assert "Save it as UTF-8" in upload(client, "id,prompt\na,é".encode("cp1252")).text
-    assert not study.uploads.exists()
+def test_an_unreadable_file_is_named_in_the_preview(client):
+    assert "This is a PDF" in client.get(upload(client, b"%PDF-1.7").url).text
+
+
+def test_the_web_process_reads_no_file(client, monkeypatch):
+    monkeypatch.setattr("annotation.tables.readers._read", None)
+    url = upload(client, FILES["xlsx"], "items.xlsx").url
+    assert "Items: 2 new" in client.get(url).text
+    assert "Done." in client.post(url, follow=True).text
+
+
+def test_a_reader_that_dies_or_hangs_is_a_problem_of_the_file(client, monkeypatch):
+    monkeypatch.setattr("annotation.tables.samples.SECONDS", 0.001)
+    assert "needs too much memory or time" in client.get(upload(client, ITEMS).url).text
+
+
+def test_a_small_file_that_unpacks_to_much_goes_to_the_worker(client):
+    rows = [(f"i{n}", "long " * 6000, str(n % 2)) for n in range(500)]
+    url = upload(client, b"".join(encode_rows(COLUMNS, rows, "parquet")), "items.parquet").url
+    assert "The first rows are sound" in client.get(url).text
+    assert "Waiting for a worker" in client.post(url, follow=True).text
 
 
 def test_a_big_file_goes_in_parts_to_a_worker_and_is_kept_if_it_fails(client, monkeypatch):
     monkeypatch.setattr(uploads, "PART_BYTES", 16)
     monkeypatch.setattr(uploads, "QUICK_BYTES", 0)
-    monkeypatch.setattr(preview, "CHECKED_BYTES", 0)
     url = upload(client, "id,prompt\na,A\nb,B\nc,C").url
     assert UploadPart.objects.count() == 2
     for choices, outcome in (({}, "Back to the preview"), ({"options": "x, y"}, "Items: 3 new")):
