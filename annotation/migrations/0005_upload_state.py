@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def mark_ready(apps, schema_editor):
+def mark_ready(apps: Any, schema_editor: Any) -> None:
     """An upload used to be ready once it had a sample."""
     apps.get_model("annotation", "Upload").objects.exclude(sample="").update(ready=True)
 
