@@ -10,9 +10,9 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
-from annotation.models import Member, Role, Study
+from annotation.models import Member, Study
 from annotation.prepared import Param, Prepared
-from annotation.services.people.members import member_add
+from annotation.services.people.members import NO_ROLE, member_add
 from annotation.views.ops.errors import problem
 
 View = Callable[..., HttpResponseBase]
@@ -35,7 +35,7 @@ def member_for(user: User, study_name: str, role: str, *, reveals: bool = False)
     if member is None:
         if not user.is_superuser:
             raise Http404
-        member = member_add(get_object_or_404(Study, name=study_name), user=user, role=Role.ADMIN)
+        member = member_add(get_object_or_404(Study, name=study_name), user=user, role=NO_ROLE)
     if not member.may(role):
         raise PermissionDenied(f"This is for the study's {role}s.")
     if reveals and member.blind:

@@ -10,6 +10,7 @@ from annotation.prepared import Param, Prepared
 
 _SESSION = Prepared(Session.objects.filter(session_key=Param("key")))
 _USER = Prepared(User.objects.filter(pk=Param("pk"), is_active=True))
+EARLIER_KEYS = "earlier_keys"
 
 
 class SessionStore(db.SessionStore):
@@ -20,6 +21,21 @@ class SessionStore(db.SessionStore):
             return session
         self._session_key = None
         return None
+
+    def cycle_key(self) -> None:
+        """Go on under a new key. The old one keeps what it held, and gains nothing, until the person signs out.
+
+        Another tab may have sent it already, and the response that brings the new key may never arrive.
+        """
+        data, old = dict(self.items()), self.session_key
+        self.create()
+        self.update(data)
+        if old:
+            self[EARLIER_KEYS] = [*data.get(EARLIER_KEYS, []), old]
+
+    def flush(self) -> None:
+        Session.objects.filter(session_key__in=self.get(EARLIER_KEYS, [])).delete()
+        super().flush()
 
 
 class AccountBackend(ModelBackend):

@@ -39,6 +39,20 @@ class Invite(models.Model):
         return "full" if self.limit is not None and self.uses >= self.limit else "open"
 
 
+class Submission(models.Model):
+    """A form that has been acted on, remembered so that sending it again repeats nothing."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    member = models.ForeignKey(Member, models.CASCADE, null=True, blank=True, related_name="+")  # whom it made
+
+
+class FormerRole(models.Model):
+    """The role that a server admin returns to when they stop being one. Empty if the study never let them in."""
+
+    member = models.OneToOneField(Member, models.CASCADE, related_name="+")
+    role = models.CharField(max_length=16, choices=Role, blank=True)
+
+
 class ConsentText(models.Model):
     """A version of a study's consent text, kept so that the record shows what people agreed to."""
 
@@ -78,9 +92,15 @@ class AidSheet(models.Model):
     name = models.CharField(max_length=200)
     size = models.PositiveIntegerField()
     content = models.BinaryField()
+    version = models.PositiveIntegerField(default=1)  # counts the files that have had this name
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="aid_sheet_once")]
+
+    @property
+    def url(self) -> str:
+        """It changes with the content, because a page that stays open never asks for the same image twice."""
+        return f"{self.study.url}guidelines/{self.pk}/?version={self.version}"
 
     @property
     def media_type(self) -> str:
@@ -95,3 +115,7 @@ class Adjudication(models.Model):
     comment = models.TextField(blank=True)
     member = models.ForeignKey(Member, models.SET_NULL, null=True, blank=True, related_name="adjudications")
     saved = models.DateTimeField(auto_now=True)
+
+    @property
+    def version(self) -> str:
+        return self.saved.isoformat()

@@ -8,6 +8,7 @@ urlpatterns = [
     path("sign-out/", accounts.sign_out, name="sign-out"),
     path("account/", accounts.account, name="account"),
     path("account/link/", accounts.own_link, name="own-link"),
+    path("account/studies/", accounts.add_study, name="add-study"),
     path("accounts/", accounts.server_accounts, name="accounts"),
     path("s/<slug:study>/consent/", consent.consent, name="consent"),
     path("s/<slug:study>/guidelines/", consent.guidelines, name="guidelines"),

@@ -4,7 +4,6 @@ from annotation.views.studies import browsing, dashboard, home, protocol
 
 urlpatterns = [
     path("", home.home, name="home"),
-    path("switch/", home.switch, name="switch"),
     path("s/<slug:study>/", home.study_home, name="study"),
     path("s/<slug:study>/dashboard/", dashboard.dashboard, name="dashboard"),
     path("s/<slug:study>/settings/", protocol.settings, name="settings"),

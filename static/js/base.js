@@ -14,9 +14,22 @@ document.addEventListener("htmx:afterRequest", ({ detail: { xhr, successful, elt
   showProblem(plain ? xhr.responseText : "The server did not answer. Check your connection and try again.");
 });
 
-// A double click would send a form twice, and so join a study as two people or use up a one-time link.
-document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("form[method=post]:not([hx-post]) button")) event.preventDefault();
+// A second press would abandon the first request's reply. It is let through only once that has had time to arrive.
+const PATIENCE_MS = 15000;
+const doneSending = (form) => form.removeAttribute("aria-busy");
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (event.defaultPrevented || form.getAttribute("method") !== "post") return;
+  if (form.hasAttribute("aria-busy")) return event.preventDefault();
+  form.setAttribute("aria-busy", "true");
+  setTimeout(doneSending, PATIENCE_MS, form);
+});
+
+// The Back button may bring a page back as it was left. A form that acts only once must then be fetched anew.
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted) return;
+  document.querySelectorAll("form[aria-busy]").forEach(doneSending);
+  if (document.querySelector("form[data-once]")) location.replace(location.pathname + location.search);
 });
 
 document.addEventListener("click", ({ target }) => {

@@ -21,9 +21,9 @@ from tests.cast import client_for
 # The least that each route needs, written down apart from the views. S stands for s/<study>, A for
 # api/studies/<study>, and * for a part that varies. METHOD:route sets one method apart from the route's others.
 RULES = {
-    "public": "health/ sign-in/ join/*/ api/ api/schema/",
+    "public": "health/ sign-in/ sign-out/ join/*/ api/ api/schema/",
     "signed in": """
-        / switch/ sign-out/ account/ account/link/ account/tokens/ account/tokens/*/revoke/
+        / account/ account/studies/ account/link/ account/tokens/ account/tokens/*/revoke/
         api/studies/ api/me/ api/me/tokens/*/
     """,
     "annotator": """

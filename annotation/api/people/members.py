@@ -81,7 +81,7 @@ def make_shared_link(call: Call) -> dict[str, list[str]]:
 def revoke_invite(call: Call, id: int) -> None:
     """Revoke a link
 
-    A personal link's sessions and tokens end too. People who joined by a shared link stay.
+    Whoever came in by a personal link loses their access to the study. People who joined by a shared link stay.
     """
     invites.invite_revoke(call.study, get_object_or_404(call.study.invites, pk=id).pk)
 
@@ -139,7 +139,7 @@ def include_person(call: Call, id: int) -> Member:
 def give_access(call: Call, id: int) -> dict[str, list[str]]:
     """Make a link that resumes as this person
 
-    It replaces their earlier links, and restores access that was revoked.
+    Their earlier links, sessions and tokens end. It restores access that was revoked.
     """
     return _links(call, invites.member_link(_person(call, id), issuer=call.member, **call.given))
 

@@ -4,9 +4,10 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth import authenticate
+from django.contrib.auth.models import User
 from django.http import HttpRequest, QueryDict
 
-from annotation.browsers import user_of
+from annotation.models import Member
 from annotation.services.people.accounts import is_guest
 
 
@@ -21,12 +22,20 @@ class PasswordForm(forms.Form):
     password = _password("new-password", label="New password", help_text="At least 10 characters.")
     again = _password("new-password", label="New password again")
 
-    def __init__(self, request: HttpRequest) -> None:
-        self.request, self.user = request, user_of(request)
+    def __init__(self, request: HttpRequest, user: User, guest_places: list[Member]) -> None:
+        """A guest's first password makes an account, which takes in the browser's other `guest_places` too."""
+        self.request, self.user = request, user
+        self.other_places = [place for place in guest_places if place.user != user] if is_guest(user) else []
         initial = {"username": "" if is_guest(self.user) else self.user.username}
         super().__init__(request.POST if request.method == "POST" else None, initial=initial)
         if not self.user.has_usable_password() or request.session.get("may_reset"):
             del self.fields["current"]
+        for place in self.other_places:
+            label = f"Leave {place.study} out of this account: {place} there is someone else"
+            self.fields[f"leave_out_{place.pk}"] = forms.BooleanField(label=label, required=False)
+
+    def places_to_add(self) -> list[Member]:
+        return [place for place in self.other_places if not self.cleaned_data[f"leave_out_{place.pk}"]]
 
     def clean_current(self) -> str:
         # Through the backends, so that wrong guesses count towards the lockout. Its record of one includes the body.

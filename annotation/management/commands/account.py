@@ -12,6 +12,7 @@ from annotation.management.base import AnnolectCommand
 from annotation.services.people import accounts
 from annotation.services.people.address import address
 from annotation.services.people.invites import sign_in_link
+from annotation.services.people.server_admins import server_admin_set, standing_in_words
 
 
 def _new_password() -> str:
@@ -45,7 +46,7 @@ class Command(AnnolectCommand):
             accounts.password_set(user, _new_password())
             self.stdout.write(f"The password of {name} is set.")
         elif options["server_admin"] is not None:
-            accounts.server_admin_set(user, options["server_admin"])
-            self.stdout.write(f"{name} is {'now' if user.is_superuser else 'not'} a server admin.")
+            server_admin_set(user, options["server_admin"])
+            self.stdout.write(standing_in_words(user))
         else:
             self.stdout.write(address() + sign_in_link(user))

@@ -82,23 +82,6 @@ def server_admin_create(username: str) -> User:
 
 
 @transaction.atomic
-def server_admin_set(user: User, admin: bool) -> None:
-    admins = list(User.objects.select_for_update().filter(is_superuser=True).order_by("pk"))
-    if is_guest(user):
-        raise UserError("Only someone with an account can be a server admin.")
-    if not admin and not any(other != user and other.has_usable_password() for other in admins):
-        raise UserError("The server needs an admin with a password. Make someone else one first.")
-    if not admin and not user.has_usable_password():
-        raise UserError(f"{user.username} must set a password first, or they would have no way in.")
-    if user.is_superuser and not admin:
-        Invite.objects.filter(kind=Invite.Kind.SIGN_IN).delete()  # any of them may be one that they made
-    user.is_superuser = admin
-    user.save(update_fields=["is_superuser"])
-    if admin:
-        user.members.update(role=Role.ADMIN)
-
-
-@transaction.atomic
 def password_set(user: User, password: str, *, username: str | None = None) -> None:
     """Give the user a password. That ends their sessions, and their links no longer sign them in."""
     if not may_have_password(user):

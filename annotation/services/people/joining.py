@@ -3,19 +3,23 @@
 import re
 import secrets
 from collections.abc import Mapping
+from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
 from annolect.errors import UserError
 from annotation.models import Member, Role, Study
-from annotation.models.people import Invite
+from annotation.models.people import Invite, Submission
 from annotation.services.people.accounts import guest_create, is_guest, server_admin_create, server_has_admin
 from annotation.services.people.invites import token_digest
-from annotation.services.people.members import member_add
+from annotation.services.people.members import member_add, member_move_to_account
+from annotation.services.people.once import Once
 
 PROLIFIC_IDS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
+RETRY_WITHIN = timedelta(hours=1)
 CLOSED = {
     "revoked": "This link was revoked. Ask whoever sent it for a new one.",
     "expired": "This link has expired. Ask whoever sent it for a new one.",
@@ -53,38 +57,61 @@ def participant(study: Study, external: dict[str, str]) -> Member | None:
     return study.members.filter(external__PROLIFIC_PID=external["PROLIFIC_PID"]).first() if external else None
 
 
+def _start_digest(invite: Invite, browser: str, external: dict[str, str]) -> str:
+    return Once(f"{invite.digest}:{browser}:{external.get('PROLIFIC_PID', '')}").digest
+
+
+def unused_place(invite: Invite, browser: str, external: dict[str, str]) -> Member | None:
+    """The place that this browser has just made by this shared link and never used, as the reply did not reach it."""
+    made = Submission.objects.filter(digest=_start_digest(invite, browser, external)).values("member")
+    recent = Member.objects.filter(pk__in=made, created__gt=timezone.now() - RETRY_WITHIN)
+    member = recent.filter(position=0, consents=None, role=Role.ANNOTATOR, invites=None, user__is_active=True).first()
+    return member if member and member.user and is_guest(member.user) else None
+
+
 @transaction.atomic
-def invite_redeem(invite: Invite, *, account: User | None = None, external: dict[str, str] | None = None) -> User:
-    """The user whom the link signs in, made if new. A newcomer who is signed in to an `account` joins with it."""
+def invite_redeem(
+    invite: Invite, *, account: User | None = None, external: dict[str, str] | None = None, browser: str = ""
+) -> User:
+    """The user whom the link signs in, made if new. With an `account`, the link's place joins that account.
+
+    `browser` is a secret of the visitor's browser, by which Start pressed twice takes one place.
+    """
+    external = external or {}
     if invite.study:
         # People who join together take turns, so that a limit holds and a Prolific id joins once.
         Study.objects.select_for_update(no_key=True).get(pk=invite.study.pk)
     locked = Invite.objects.select_for_update().filter(pk=invite.pk).first()
     if locked is None:
         raise LinkError("This link has been used or replaced.")
-    known = participant(locked.study, external or {}) if locked.study and locked.kind == Invite.Kind.SHARED else None
-    invite_check(locked, returning=known is not None)
+    known = participant(locked.study, external) if locked.study and locked.kind == Invite.Kind.SHARED else None
+    unused = unused_place(locked, browser, external)
+    invite_check(locked, returning=bool(known or unused))
     if locked.study is None:
         locked.delete()
         return locked.user or _first_admin()
-    if known:
-        return _returning(known, external or {})
-    if locked.member and locked.member.user:
-        return locked.member.user
-    return _newcomer(locked, locked.study, account, external or {})
+    if known and known != unused:
+        return _returning(known, external)
+    member = locked.member or unused or _newcomer(locked, locked.study, external)
+    if browser and locked.kind == Invite.Kind.SHARED:
+        Submission.objects.update_or_create(
+            digest=_start_digest(locked, browser, external), defaults={"member": member}
+        )
+    if account and not is_guest(account):
+        member_move_to_account(member, account)
+    assert member.user
+    return member.user
 
 
-def _newcomer(invite: Invite, study: Study, account: User | None, external: dict[str, str]) -> User:
-    if account is None or is_guest(account) or study.members.filter(user=account).exists():
-        account = guest_create()
-    member = member_add(study, user=account, role=Role.ADMIN if account.is_superuser else invite.role)
+def _newcomer(invite: Invite, study: Study, external: dict[str, str]) -> Member:
+    member = member_add(study, user=guest_create(), role=invite.role)
     member.external = external
     if invite.kind == Invite.Kind.PERSONAL:
         invite.member, member.name = member, invite.name
     member.save(update_fields=["external", "name"])
     invite.uses += 1
     invite.save(update_fields=["member", "uses"])
-    return account
+    return member
 
 
 def _returning(member: Member, external: dict[str, str]) -> User:

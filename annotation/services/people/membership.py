@@ -23,6 +23,10 @@ def _step_down(member: Member) -> None:
     admins = set(member.study.members.filter(role=Role.ADMIN, user__is_active=True))
     if admins == {member}:
         raise UserError(f"{member} is the study's last admin. Make someone else an admin first.")
+    _stop_staff_links(member)
+
+
+def _stop_staff_links(member: Member) -> None:
     for_staff = ~Q(role=Role.ANNOTATOR) | Q(member__role__in=(Role.RESEARCHER, Role.ADMIN))
     member.issued.filter(for_staff).exclude(member=member).update(revoked=True)
 
@@ -52,13 +56,29 @@ def member_revoke(member: Member) -> None:
     """End a person's sessions and links in this study. Their answers stay, and a new link lets them back in."""
     _check_managed_here(member)
     _step_down(member)
-    # The place passes to a guest that nobody can sign in as. An account stays only for its other studies,
-    # as nothing would lead to it if the person were erased later.
-    before, member.user = member.user, guest_create(active=False)
+    user = member.user
+    _shut_out(member)
+    # An account stays only for its other studies, as nothing would lead to it if the person were erased later.
+    if user:
+        user_drop_if_unused(user)
+
+
+def _shut_out(member: Member) -> None:
+    """Pass the place to a guest that nobody can sign in as."""
+    member.user = guest_create(active=False)
     member.save(update_fields=["user"])
     member.invites.update(revoked=True)
-    if before:
-        user_drop_if_unused(before)
+
+
+def member_return_to_role(member: Member, role: str) -> None:
+    """Give a former server admin the role that the study gave them. If it gave them none, their access ends."""
+    _stop_staff_links(member)
+    if role:
+        member.role = role
+    else:
+        member.name = member.name or (member.user.username if member.user else "")
+        _shut_out(member)
+    member.save(update_fields=["role", "name"])
 
 
 def member_exclude(member: Member, reason: str) -> None:

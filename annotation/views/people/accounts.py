@@ -3,9 +3,10 @@
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth import logout, update_session_auth_hash
 from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -18,8 +19,10 @@ from annotation.access import public, signed_in
 from annotation.forms.people.accounts import PasswordForm
 from annotation.models import Member
 from annotation.services.people import accounts, invites
+from annotation.services.people.members import member_move_to_account
+from annotation.services.people.server_admins import server_admin_set, standing_in_words
 from annotation.views.ops.errors import problem
-from annotation.views.people.links import show_links
+from annotation.views.people.links import new_member_link, show_links, submission
 
 
 @public
@@ -37,42 +40,65 @@ def locked_out(request: HttpRequest, *details: Any) -> HttpResponse:
     return problem(request, 429, "Too many tries", "There were too many wrong passwords. Try again in ten minutes.")
 
 
-@signed_in
+@public
 @require_POST
 def sign_out(request: HttpRequest) -> HttpResponse:
-    logout(request)
+    browsers.sign_out(request)
     return redirect("sign-in")
 
 
 @signed_in
 def account(request: HttpRequest) -> HttpResponse:
-    user, form = browsers.user_of(request), PasswordForm(request)
-    if form.is_valid():
+    """The browser's account if it has one, and each study that it is in as a guest."""
+    places = browsers.guest_places(request)
+    user = next(filter(accounts.may_have_password, browsers.held_users(request)), None)
+    form = user and PasswordForm(request, user, places)
+    if form and form.is_valid():
         try:
-            accounts.password_set(user, form.cleaned_data["password"], username=form.cleaned_data["username"])
+            return _set_password(request, form)
         except UserError as error:
             form.add_error(None, str(error))
-        else:
-            update_session_auth_hash(request, user)
-            request.session.pop("may_reset", None)
-            messages.success(request, f"Your password is set. Sign in as {user.username} from now on.")
-            return redirect("home")
-    context = {
-        "form": form if accounts.may_have_password(user) else None,
-        "seat": user.members.first() if accounts.is_guest(user) else None,
-    }
+    context = {"form": form, "places": places, "account": browsers.held_account(request)}
     return render(request, "people/account.html", context)
+
+
+def _set_password(request: HttpRequest, form: PasswordForm) -> HttpResponse:
+    user, given = form.user, form.cleaned_data
+    with transaction.atomic():
+        accounts.password_set(user, given["password"], username=given["username"])
+        for place in form.places_to_add():
+            member_move_to_account(place, user)
+    browsers.stay_signed_in(request, user)
+    browsers.sign_in(request, user)
+    messages.success(request, f"Your password is set. Sign in as {user.username} from now on.")
+    return redirect("home")
+
+
+@signed_in
+@require_POST
+def add_study(request: HttpRequest) -> HttpResponse:
+    """Move a place that the browser holds as a guest into its account."""
+    user, study = browsers.held_account(request), request.GET.get("study")
+    place = next((place for place in browsers.held_places(request) if place.study.name == study), None)
+    if user is None or place is None:
+        raise UserError("To add a study to an account, sign in with its password and open your link to the study.")
+    member_move_to_account(place, user)
+    messages.success(request, f"{place.study} is in your account. Sign in as {user.username} to reach it.")
+    return redirect("account")
 
 
 @signed_in
 @require_POST
 def own_link(request: HttpRequest) -> HttpResponse:
-    user = browsers.user_of(request)
+    user, once = browsers.user_of(request), submission(request)
     if not accounts.is_guest(user):
         raise UserError("You have an account, so sign in with its password on other devices.")
-    path = invites.member_link(get_object_or_404(Member, user=user))
+    place = get_object_or_404(Member, user=user)
+    if request.GET.get("study", place.study.name) != place.study.name:
+        raise UserError("This browser is no longer signed in to that study.")
+    named = [(str(place.study), new_member_link(request, place, once))]
     note = f"Open it on any device to go on where you left off. It lasts {invites.DAYS} days. Share it with nobody."
-    return show_links(request, "Your personal link", note, [("", path)], back="/account/")
+    return show_links(request, "Your personal link", note, named, once=once, back="/account/")
 
 
 @signed_in
@@ -83,9 +109,14 @@ def server_accounts(request: HttpRequest) -> HttpResponse:
         return render(request, "people/accounts.html", {"accounts": accounts.accounts()})
     user = get_object_or_404(accounts.accounts(), username=request.POST.get("username", "").replace("\0", ""))
     if request.POST.get("do") == "link":
-        note = f"It works once, within {invites.SIGN_IN_DAYS} days, and lets them set a new password."
-        return show_links(
-            request, "Sign-in link", note, [(user.username, invites.sign_in_link(user))], back=request.path
-        )
-    accounts.server_admin_set(user, request.POST.get("do") == "promote")
+        return _show_sign_in_link(request, user)
+    server_admin_set(user, request.POST.get("do") == "promote")
+    messages.success(request, standing_in_words(user))
     return redirect("home" if user == request.user else "accounts")
+
+
+def _show_sign_in_link(request: HttpRequest, user: User) -> HttpResponse:
+    once = submission(request)
+    named = [(user.username, invites.sign_in_link(user, once=once))]
+    note = f"It works once, within {invites.SIGN_IN_DAYS} days, and lets them set a new password."
+    return show_links(request, "Sign-in link", note, named, once=once, back=request.path)

@@ -4,11 +4,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
+from annotation import browsers
 from annotation.access import public
-from annotation.browsers import other_seats, sign_in
-from annotation.models import Member, Study
+from annotation.models import Member
 from annotation.models.people import Invite
-from annotation.services.people.accounts import is_guest
 from annotation.services.people.joining import (
     LinkError,
     invite_check,
@@ -16,6 +15,7 @@ from annotation.services.people.joining import (
     invite_redeem,
     participant,
     prolific_ids,
+    unused_place,
 )
 from annotation.throttle import Throttle, too_many
 
@@ -42,36 +42,43 @@ def _respond(request: HttpRequest, token: str) -> HttpResponse:
         GUESSES.count(request)
         return render(request, "people/closed.html", {"reason": UNKNOWN}, status=404)
     external = prolific_ids(request.GET)
-    if invite.study and _already_in(request, invite, invite.study, external):
-        return redirect(invite.study.url + ("work/" if invite.kind == Invite.Kind.SHARED else ""))
+    places = [place for place in browsers.held_places(request) if place.study == invite.study]
+    own = _place_meant(invite, places, external)
+    if own and own.user and not _may_add_to_account(request, invite, places):
+        if own != places[0]:
+            browsers.sign_in(request, own.user)
+        return redirect(own.study.url + ("work/" if invite.kind == Invite.Kind.SHARED else ""))
     try:
-        return _enter(request, invite, external) if request.method == "POST" else _offer(request, invite, external)
+        if request.method == "POST":
+            return _enter(request, invite, external)
+        return _offer(request, invite, places, external)
     except LinkError as error:
         return render(request, "people/closed.html", {"reason": str(error)}, status=410)
 
 
-def _already_in(request: HttpRequest, invite: Invite, study: Study, external: dict[str, str]) -> bool:
-    """Whether this browser holds the place that the link stands for. If so, it is now signed in to that place."""
-    if not request.user.is_authenticated:
-        return False
-
-    def meant(seat: Member) -> bool:
-        if invite.kind == Invite.Kind.PERSONAL:
-            return seat == invite.member
-        return seat.study == study and (not external or seat == participant(study, external))
-
-    seat = next(filter(meant, [*request.user.members.filter(study=study), *other_seats(request)]), None)
-    if seat and seat.user and seat.user != request.user:
-        sign_in(request, seat.user)
-    return seat is not None
+def _place_meant(invite: Invite, places: list[Member], external: dict[str, str]) -> Member | None:
+    """Which of the browser's places in the link's study the link stands for."""
+    if invite.kind == Invite.Kind.PERSONAL:
+        return next((place for place in places if place == invite.member), None)
+    return next((place for place in places if not external or place == participant(place.study, external)), None)
 
 
-def _offer(request: HttpRequest, invite: Invite, external: dict[str, str]) -> HttpResponse:
-    invite_check(invite, returning=bool(invite.study and participant(invite.study, external)))
-    context: dict[str, object] = {"invite": invite, "study": invite.study, "account": None, "current": None}
-    if request.user.is_authenticated and invite.study:
-        context["current"] = request.user.members.filter(study=invite.study).first()
-        context["account"] = None if is_guest(request.user) else request.user
+def _may_add_to_account(request: HttpRequest, invite: Invite, places: list[Member]) -> bool:
+    """Whether the browser holds a personal link's place as a guest, beside an account that could take it over."""
+    account = browsers.held_account(request)
+    in_account = any(place.user == account for place in places)
+    return bool(account and not in_account and invite.member and invite.status == "open")
+
+
+def _offer(request: HttpRequest, invite: Invite, places: list[Member], external: dict[str, str]) -> HttpResponse:
+    known = invite.study and participant(invite.study, external)
+    invite_check(invite, returning=bool(known or unused_place(invite, browsers.browser_key(request), external)))
+    context = {
+        "invite": invite,
+        "study": invite.study,
+        "account": browsers.held_account(request),
+        "current": places[0] if places else None,
+    }
     return render(request, "people/join.html", context)
 
 
@@ -79,8 +86,9 @@ def _enter(request: HttpRequest, invite: Invite, external: dict[str, str]) -> Ht
     if JOINS.reached(request):
         return too_many(request)
     JOINS.count(request)
-    account = request.user if request.user.is_authenticated and request.POST.get("as") == "account" else None
-    sign_in(request, invite_redeem(invite, account=account, external=external))
+    account = browsers.held_account(request) if request.POST.get("as") == "account" else None
+    user = invite_redeem(invite, account=account, external=external, browser=browsers.browser_key(request))
+    browsers.sign_in(request, user)
     if invite.study:
         return redirect(invite.study.url)
     request.session["may_reset"] = True

@@ -1,11 +1,15 @@
-"""Giving new links their address, and showing them."""
+"""Making new links once, giving them their address, and showing them."""
 
 from django.conf import settings
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from annotation.browsers import stay_signed_in
 from annotation.models import Member
 from annotation.services.people.address import address
+from annotation.services.people.invites import link_statuses, member_link
+from annotation.services.people.once import Once
 
 
 def own_origin(request: HttpRequest) -> str:
@@ -23,17 +27,41 @@ def _is_local(origin: str) -> bool:
     return origin.partition("//")[2].startswith(("127.", "localhost", "[::1]"))
 
 
+def submission(request: HttpRequest) -> Once:
+    """The form that was sent. Django masks the CSRF token afresh for each page, so only a repeat has the same one."""
+    if "csrfmiddlewaretoken" not in request.POST:
+        return Once()
+    return Once(f"{request.user.pk}:{request.get_full_path()}:{request.POST.urlencode()}")
+
+
+@transaction.atomic
+def new_member_link(request: HttpRequest, person: Member, once: Once, issuer: Member | None = None) -> str:
+    """A new link signs its owner out everywhere, except in the browser where they ask for it themselves."""
+    path = member_link(person, issuer=issuer, once=once)
+    if person.user and person.user == request.user:
+        stay_signed_in(request, person.user)
+    return path
+
+
 def show_links(
     request: HttpRequest,
     title: str,
     note: str,
     named: list[tuple[str, str]],
     *,
+    once: Once,
     back: str,
     member: Member | None = None,
 ) -> HttpResponse:
     """New links, in the answer to the POST that made them: they are stored nowhere, so no redirect could show them."""
-    origin = link_origin(request)
-    links = [(name, origin + path) for name, path in named]
-    context = {"member": member, "title": title, "note": note, "links": links, "back": back, "local": _is_local(origin)}
+    origin, statuses = link_origin(request), link_statuses([path for _, path in named])
+    context = {
+        "member": member,
+        "title": title,
+        "note": note,
+        "links": [(name, origin + path, status) for (name, path), status in zip(named, statuses, strict=True)],
+        "repeated": once.repeated,
+        "back": back,
+        "local": _is_local(origin),
+    }
     return render(request, "people/links.html", context)

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
@@ -15,7 +15,7 @@ from annotation.forms.people.links import PersonalLinksForm, SharedLinkForm
 from annotation.models import Member, Role, State
 from annotation.services.people import invites, membership
 from annotation.services.people.accounts import is_guest
-from annotation.views.people.links import show_links
+from annotation.views.people.links import new_member_link, show_links, submission
 
 PAGE = 100
 
@@ -48,25 +48,32 @@ def people_page(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 def _personal(request: HttpRequest, member: Member, form: PersonalLinksForm) -> HttpResponse:
-    paths = invites.personal_links(member.study, issuer=member, **form.cleaned_data)
+    once = submission(request)
+    paths = invites.personal_links(member.study, issuer=member, once=once, **form.cleaned_data)
     named = list(zip_longest(form.cleaned_data["names"], paths, fillvalue=""))
     note = f"Send each {form.cleaned_data['role']} their own. It signs them in, on any device."
-    return show_links(request, "Personal links", note, named, back=request.path, member=member)
+    return show_links(request, "Personal links", note, named, once=once, back=request.path, member=member)
 
 
 def _shared(request: HttpRequest, member: Member, form: SharedLinkForm) -> HttpResponse:
-    prolific = form.cleaned_data["prolific"]
-    path = invites.shared_link(member.study, issuer=member, **form.cleaned_data)
+    prolific, once = form.cleaned_data["prolific"], submission(request)
+    path = invites.shared_link(member.study, issuer=member, once=once, **form.cleaned_data)
     note = "Paste it into Prolific as your study's URL." if prolific else "Everyone who opens it becomes an annotator."
     named = [(form.cleaned_data["name"], path)]
-    return show_links(request, "Shared link", note, named, back=request.path, member=member)
+    return show_links(request, "Shared link", note, named, once=once, back=request.path, member=member)
 
 
 @study_view(Role.ADMIN)
 @require_POST
 def revoke_link(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    invites.invite_revoke(member.study, get_object_or_404(member.study.invites, pk=pk).pk)
-    messages.success(request, f"Link {pk} is revoked.")
+    try:
+        owner = invites.invite_revoke(member.study, get_object_or_404(member.study.invites, pk=pk).pk).member
+    except UserError as error:
+        messages.error(request, f"Link {pk} was not revoked. {error}")
+    else:
+        messages.success(request, f"Link {pk} is revoked" + (f", and {owner} has no more access." if owner else "."))
+        if owner == member:
+            return redirect("home")
     return redirect("people", member.study.name)
 
 
@@ -75,6 +82,7 @@ def person_page(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     person = get_object_or_404(member.study.members.select_related("user"), pk=pk)
     if request.method == "POST":
         try:
+            _check_unchanged(request.POST, person)
             return _act(request, member, person)
         except UserError as error:
             messages.error(request, str(error))
@@ -91,13 +99,29 @@ def person_page(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     return render(request, "people/person.html", context)
 
 
+def _check_unchanged(given: QueryDict, person: Member) -> None:
+    """Refuse a form from an old page that would undo, unseen, what another admin has done since."""
+    reason = given.get("reason", "").strip()
+    match given.get("do"):
+        case "role" if person.role not in (given.get("shown_role", person.role), given.get("role")):
+            change = f"the role of {person} became {person.role}"
+        case "link" if "had_access" in given and person.user and not person.user.is_active:
+            change = f"the access of {person} was revoked"
+        case "exclude" if person.excluded and reason != person.exclusion_reason:
+            change = f"{person} was excluded for the reason below. Yours was “{reason[:500]}”"
+        case _:
+            return
+    raise UserError(f"Nothing was changed. Since you opened this page, {change}.")
+
+
 def _act(request: HttpRequest, member: Member, person: Member) -> HttpResponse:
     given, onward = request.POST, request.path
     match given.get("do"):
         case "link":
-            named = [(person.name or person.pseudonym, invites.member_link(person, issuer=member))]
-            note = "It resumes as this person, and replaces their earlier links."
-            return show_links(request, "Personal link", note, named, back=request.path, member=member)
+            once = submission(request)
+            named = [(person.name or person.pseudonym, new_member_link(request, person, once, issuer=member))]
+            note = "It resumes as this person. Their earlier links no longer work, and whoever used them is signed out."
+            return show_links(request, "Personal link", note, named, once=once, back=request.path, member=member)
         case "role":
             membership.member_set_role(person, given.get("role", ""))
             messages.success(request, f"The role of {person} is {person.role}.")

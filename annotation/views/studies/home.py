@@ -3,11 +3,10 @@
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
 from annolect.errors import UserError
 from annotation.access import signed_in, study_view
-from annotation.browsers import other_seats, sign_in, user_of
+from annotation.browsers import guest_places, held_account, user_of
 from annotation.forms.studies.protocol import NewStudyForm
 from annotation.models import Member, Role
 from annotation.services.studies.lookup import studies_of
@@ -25,19 +24,16 @@ def home(request: HttpRequest) -> HttpResponse:
             return redirect(study_create(**form.cleaned_data).url)
         except UserError as error:
             form.add_error("name", str(error))
-    context = {"studies": studies_of(user).order_by("-pk"), "seats": other_seats(request), "form": form}
+    account = held_account(request)
+    studies, places = list(studies_of(account).order_by("-pk")) if account else [], guest_places(request)
+    as_guest = {place.study for place in places}
+    context = {
+        "studies": [study for study in studies if study not in as_guest],
+        "places": places,
+        "account": account,
+        "form": form,
+    }
     return render(request, "studies/home.html", context)
-
-
-@signed_in
-@require_POST
-def switch(request: HttpRequest) -> HttpResponse:
-    """Go on in another study that this browser joined."""
-    for seat in other_seats(request):
-        if seat.user and seat.study.name == request.POST.get("study"):
-            sign_in(request, seat.user)
-            return redirect(seat.study.url)
-    return redirect("home")
 
 
 @study_view(Role.ANNOTATOR)

@@ -2,14 +2,17 @@ from io import StringIO
 
 import pytest
 from axes.models import AccessAttempt
+from django.apps import apps
 from django.contrib.auth import get_user
 from django.contrib.auth.models import User
+from django.db.migrations.loader import MigrationLoader
 from django.test import Client
 
 from annolect.errors import UserError
-from annotation.models import Study
+from annotation.models import Role, Study
+from annotation.services.people.accounts import password_set
 from annotation.services.people.invites import first_admin_link, personal_links
-from tests.app.people.joining import PASSWORD, joined, links_in, path_of, run
+from tests.app.people.joining import PASSWORD, joined, links_in, path_of, run, seat
 from tests.cast import client_for
 
 NEW = {"username": "root", "password": "quiet-maple-harbour", "again": "quiet-maple-harbour"}
@@ -126,3 +129,34 @@ def test_a_server_admin_who_steps_down_keeps_no_sign_in_link(root):
     (link,) = links_in(client_for(leaver).post("/accounts/", {"username": "root", "do": "link"}))
     run("account", "leaver", "--no-server-admin")
     assert Client().post(link).status_code == 404
+
+
+def test_a_former_server_admin_has_only_the_roles_that_studies_gave(root, study, researcher, outsider):
+    password_set(researcher.user, PASSWORD)
+    client, invited = client_for(researcher.user), Study.objects.create(name="invited")
+    for _ in range(2):
+        run("account", "res", "--server-admin")
+    client.post(personal_links(invited)[0], {"as": "account"})
+    pages = [one.url + "settings/" for one in (study, invited, outsider.study)]
+    assert [client.get(page).status_code for page in pages] == [200] * 3
+    (for_an_ally,) = personal_links(study, role=Role.ADMIN, issuer=researcher)
+    said = client_for(root).post("/accounts/", {"username": "res", "do": "demote"}, follow=True).text
+    assert "They remain annotator in invited, researcher in pilot." in said
+    assert [client.get(page).status_code for page in pages] == [403, 403, 404]
+    assert Client().get(for_an_ally).status_code == 410
+
+
+def test_a_studys_own_admin_stays_one_after_being_a_server_admin(root, admin):
+    password_set(admin.user, PASSWORD)
+    run("account", "adm", "--server-admin")
+    assert "They remain admin in pilot." in run("account", "adm", "--no-server-admin")
+
+
+def test_the_upgrade_finds_a_server_admins_former_role_in_their_link(root, study):
+    member = seat(joined(personal_links(study, role=Role.RESEARCHER)[0]))
+    password_set(member.user, PASSWORD, username="ana")
+    User.objects.update(is_superuser=True)
+    study.members.update(role=Role.ADMIN)
+    (migration,) = (one for key, one in MigrationLoader(None).disk_migrations.items() if "former_roles" in key[1])
+    migration.operations[-1].code(apps, None)
+    assert "They remain researcher in pilot." in run("account", "ana", "--no-server-admin")

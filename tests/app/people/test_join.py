@@ -1,4 +1,5 @@
 import logging.config
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -129,25 +130,20 @@ def test_the_next_participant_at_a_computer_is_someone_new_who_cannot_reach_the_
     browser = joined(link + PROLIFIC)
     first = seat(browser)
     browser.post(link + "?PROLIFIC_PID=77aa")
-    browser.post("/switch/", {"study": study.name})
     assert seat(browser) != first
+    assert re.findall(r"You are <b>(.*?)</b>", browser.get("/account/").text) == [str(seat(browser))]
 
 
 def test_a_link_opens_its_own_study_only(study):
     other = Study.objects.create(name="other")
     (link,), shared = invites.personal_links(study), invites.shared_link(other)
     browser = joined(link)
-    me = seat(browser)
     browser.post(shared, {"as": "account"})
     assert seat(browser).study == other
     assert joined(link).get(other.url).status_code == 404
-    assert joined(invites.member_link(seat(browser))).get(study.url).status_code == 404
-
-    assert "Continue as" in browser.get("/").text
-    browser.post("/switch/", {"study": study.name})
-    assert seat(browser) == me
     assert browser.get(shared).url == other.url + "work/"
     assert other.members.count() == 1
+    assert joined(invites.member_link(seat(browser))).get(study.url).status_code == 404
 
 
 def test_a_link_never_signs_in_an_account(study, outsider):

@@ -6,12 +6,14 @@ from django.test import Client
 from annolect.errors import UserError
 from annotation.models import Label, Review, Revision, Role
 from annotation.models.people import Consent
+from annotation.models.tokens import Token
 from annotation.services.people import invites, membership
 from annotation.services.people.accounts import password_set
 from annotation.services.people.consent import consent_record
 from annotation.services.people.members import member_add
+from annotation.services.people.tokens import token_create
 from annotation.services.studies.protocol import study_update
-from tests.app.people.joining import PASSWORD, joined, links_in, path_of, run, seat
+from tests.app.people.joining import PASSWORD, browser_of, joined, links_in, path_of, run, seat
 from tests.app.work.annotating import Annotator
 from tests.cast import add_items, add_member, add_run, client_for
 
@@ -136,3 +138,49 @@ def test_people_are_found_by_prolific_id(study, admin):
     person = seat(joined(invites.shared_link(study) + "?PROLIFIC_PID=5f0a"))
     page = client_for(admin.user).get(study.url + "people/?find=5f0a").text
     assert (f"people/{person.pk}/" in page, f"people/{admin.pk}/" in page) == (True, False)
+
+
+@pytest.mark.parametrize("has_password", [False, True])
+def test_revoking_a_personal_link_ends_the_access_that_it_gave(study, admin, has_password):
+    browser = joined(invites.personal_links(study, role=Role.RESEARCHER)[0])
+    if has_password:
+        browser.post("/account/", {"username": "ana", "password": PASSWORD, "again": PASSWORD})
+    export = study.url + "export/download/?table=labels"
+    assert browser.get(export).status_code == 200
+    page = client_for(admin.user).post(f"{study.url}people/links/{study.invites.get().pk}/revoke/", follow=True).text
+    assert ("has no more access" in page, "access revoked" in page) == (True, True)
+    assert browser.get(export).url.startswith("/sign-in/")
+
+
+def test_a_link_whose_owner_must_stay_is_not_said_to_be_revoked(study):
+    browser = joined(invites.personal_links(study, role=Role.ADMIN)[0])
+    page = browser.post(f"{study.url}people/links/{study.invites.get().pk}/revoke/", follow=True).text
+    assert ("was not revoked" in page, "last admin" in page, study.invites.get().status) == (True, True, "open")
+
+
+def test_a_new_link_signs_out_whoever_held_the_old_one(study, admin):
+    holder = joined(invites.personal_links(study)[0])
+    person = seat(holder)
+    token_create(person.user)
+    (link,) = links_in(act(admin, person, "link"))
+    assert (get_user(holder).is_authenticated, Token.objects.get().status) == (False, "ended")
+    assert seat(joined(link)) == person
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "fields"),
+    [
+        (["--role", "admin"], {"do": "role", "role": "annotator"}),
+        (["--revoke"], {"do": "link"}),
+        (["--exclude", "Failed the checks"], {"do": "exclude", "reason": "Too fast"}),
+    ],
+)
+def test_an_old_page_about_a_person_undoes_nothing_unseen(study, admin, meanwhile, fields):
+    person, browser = seat(joined(invites.shared_link(study))), browser_of(admin.user)
+    page = f"{study.url}people/{person.pk}/"
+    form = browser.form(page)
+    listed = run("people", "pilot", person, *meanwhile)
+    assert "Since you opened this page" in browser.post(page, form | fields, follow=True).text
+    assert run("people", "pilot", person) == listed
+    browser.send(page, **fields)
+    assert (run("people", "pilot", person) == listed) == (fields["do"] == "exclude")
