@@ -1,4 +1,3 @@
-import os
 import sqlite3
 import threading
 from contextlib import closing
@@ -82,19 +81,13 @@ def test_background_work_gets_its_turn_though_the_line_is_never_empty(path, monk
     assert ours.execute("SELECT count(*) FROM turns WHERE who = 'worker'").fetchone() == (1,)
 
 
-def test_a_commit_is_flushed_before_it_returns_but_after_the_lock_is_free(path, monkeypatch, django_db_blocker):
-    def flush(handle):
-        with closing(connect(path)) as other:
-            other.execute("BEGIN IMMEDIATE")
-            seen.append((os.fstat(handle).st_ino, other.execute("SELECT who FROM turns").fetchall()))
+def test_sqlite_itself_flushes_every_commit_to_the_drive(path, django_db_blocker):
+    def pragmas():
+        return [cursor.execute(f"PRAGMA {name}").fetchone()[0] for name in ("journal_mode", "synchronous", "fullfsync")]
 
-    monkeypatch.setattr("annolect.sqlite.base.flush", flush)
-    seen, settings = [], {**connections["default"].settings_dict, "NAME": path, "OPTIONS": {}}
+    settings = {**connections["default"].settings_dict, "NAME": path, "OPTIONS": {}}
     with django_db_blocker.unblock(), closing(DatabaseWrapper(settings)) as database, database.cursor() as cursor:
-        for who, end in (("kept", database.commit), ("undone", database.rollback)):
-            database.set_autocommit(False, force_begin_transaction_with_broken_autocommit=True)
-            cursor.execute("INSERT INTO turns VALUES (%s)", [who])
-            end()
-            database.set_autocommit(True)
-            assert cursor.execute("PRAGMA synchronous").fetchone() == (2,), "SQLite itself flushes all other writes"
-        assert seen == [(path.with_name("db-wal").stat().st_ino, [("kept",)])]
+        outside = pragmas()
+        database.set_autocommit(False, force_begin_transaction_with_broken_autocommit=True)
+        assert database.connection.in_transaction
+        assert pragmas() == outside == ["wal", 2, 1]
