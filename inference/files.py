@@ -3,7 +3,6 @@
 Predictions are appended as JSON lines. The run's record (settings, versions, shard) lies beside X.jsonl in X.run.json.
 """
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
@@ -14,6 +13,7 @@ from typing import Any
 import orjson
 
 from annolect.errors import UserError
+from annolect.files import whole_file
 from inference.calls import OK, SAMPLE_SIZE, Estimate, Result, estimate
 from inference.prompts import Item
 from inference.settings import CAPS, Limits, Settings, provenance
@@ -110,18 +110,15 @@ class FileStore:
     def open(self) -> None:
         """Get ready to append. Nothing is written before this, so a dry run or a faulty batch leaves no trace."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        tidied, retried = self.path.with_name(f"{self.path.name}.tmp"), self._record["retried_tokens"]
-        with tidied.open("wb") as file:
+        retried = self._record["retried_tokens"]
+        with whole_file(self.path) as file:
             for line, row in self._lines():
                 if self._kept(row):
                     file.write(line)
                 else:
                     retried[:] = retried[0] + row["input_tokens"], retried[1] + row["output_tokens"]
-            file.flush()
-            os.fsync(file.fileno())
-        self._record = {**provenance(self.settings), **self._record, "settings": asdict(self.settings)}
-        self.save_ledger()
-        tidied.replace(self.path)
+            self._record = {**provenance(self.settings), **self._record, "settings": asdict(self.settings)}
+            self.save_ledger()
 
     def _spend(self, row: dict[str, Any]) -> None:
         self.input_tokens += row["input_tokens"]
@@ -186,6 +183,5 @@ class FileStore:
         return limits
 
     def save_ledger(self) -> None:
-        written = self._record_path.with_suffix(".tmp")
-        written.write_bytes(orjson.dumps({**self._record, "ledger": self.ledger}, option=orjson.OPT_INDENT_2))
-        written.replace(self._record_path)
+        with whole_file(self._record_path) as file:
+            file.write(orjson.dumps({**self._record, "ledger": self.ledger}, option=orjson.OPT_INDENT_2))

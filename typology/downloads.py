@@ -1,14 +1,13 @@
 """Fetches the released WALS benchmark once, pinned by commit and checksum."""
 
 import hashlib
-import os
-import tempfile
 import urllib.request
 from collections.abc import Callable, Mapping
 from http.client import HTTPException
 from pathlib import Path
 
 from annolect.errors import UserError
+from annolect.files import whole_file
 
 MAX_BYTES = 20 * 2**20
 TIMEOUT_SECONDS = 30
@@ -33,7 +32,8 @@ def download(folder: Path, pinned: Mapping[str, str], progress: Callable[[int, i
     for done, (url, checksum) in enumerate(pinned.items(), 1):
         file = folder / url.rpartition("/")[2]
         if not file.is_file() or hashlib.sha256(file.read_bytes()).hexdigest() != checksum:
-            _save(file, _fetch(url, checksum, folder))
+            with whole_file(file) as stream:
+                stream.write(_fetch(url, checksum, folder))
         if progress:
             progress(done, len(pinned))
     return folder
@@ -48,11 +48,3 @@ def _fetch(url: str, checksum: str, folder: Path) -> bytes:
     if hashlib.sha256(content).hexdigest() != checksum:
         raise UserError(f"{url} does not have the pinned checksum, so it was not kept.")
     return content
-
-
-def _save(file: Path, content: bytes) -> None:
-    """Whole or not at all, as two workers may share the folder."""
-    handle, scratch = tempfile.mkstemp(dir=file.parent)
-    with os.fdopen(handle, "wb") as stream:
-        stream.write(content)
-    Path(scratch).replace(file)

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 import orjson
 
+from annolect.files import whole_file
 from annotation.tables.cells import RISKY_STARTS, guard, text
 from annotation.tables.rows import TableError
 
@@ -46,19 +47,11 @@ def write_rows(out: str | Path | BinaryIO, columns: Columns, rows: Rows, format:
         out.writelines(encode_rows(columns, rows, format or "csv"))
         return
     path = Path(out)
-    is_device = path.exists() and not path.is_file()  # such as /dev/stdout, which must not be replaced
-    target = path.resolve()  # nor must a symbolic link
-    draft = path if is_device else target.with_name(f".{target.name}.part")
     try:
-        with draft.open("wb") as file:
+        with whole_file(path) as file:
             file.writelines(encode_rows(columns, rows, format or format_of(path)))
-        if not is_device:
-            draft.replace(target)
     except OSError as error:
         raise TableError(f"Cannot write {path}: {error.strerror or error}.") from None
-    finally:
-        if not is_device and draft.exists():
-            draft.unlink()
 
 
 def format_of(path: str | Path) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
+from annolect.files import whole_file
 from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.management.commands.impute import add_imputer_arguments, kb_from
 from annotation.services.ops.database import database_prepare
@@ -44,7 +45,8 @@ class Command(AnnolectCommand):
         report = _report(options)
         self.stdout.write(render_text(report), ending="")
         if out:
-            out.write_bytes(BY_SUFFIX[out.suffix.lower()].render(report))
+            with whole_file(out) as file:
+                file.write(BY_SUFFIX[out.suffix.lower()].render(report))
 
 
 def _report(options: dict[str, Any]) -> Report:

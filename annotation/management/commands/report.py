@@ -7,6 +7,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
+from annolect.files import whole_file
 from annotation.management.base import AnnolectCommand
 from annotation.services.reports.report import study_report
 from annotation.services.studies.lookup import study_named
@@ -44,7 +45,8 @@ class Command(AnnolectCommand):
         report = study_report(study_named(study), _options(given))
         content = render_text(report, folded=details).encode() if format == "text" else FORMATS[format].render(report)
         if out:
-            out.write_bytes(content)
+            with whole_file(out) as file:
+                file.write(content)
         else:
             sys.stdout.buffer.write(content)
 

@@ -5,7 +5,6 @@ The manifest lists the migrations that the tables had.
 """
 
 import os
-import tempfile
 import zlib
 from base64 import b64encode
 from collections.abc import Callable, Iterator
@@ -22,6 +21,7 @@ from django.db import connection
 
 from annolect import __version__
 from annolect.errors import UserError
+from annolect.files import whole_file
 from annolect.text import plural
 from annotation.services.ops import schema
 from annotation.tables.rows import Progress
@@ -68,7 +68,7 @@ def backup_write(path: Path, *, replace: bool = False, progress: Progress | None
         advice = "Add --replace to overwrite it." if _is_backup(path) else "It is not a backup, so choose another name."
         raise UserError(f"{path} exists. {advice}")
     with (
-        _whole_or_absent(path.resolve()) as file,
+        whole_file(path, private=True) as file,
         ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
         schema.snapshot(),
     ):
@@ -99,19 +99,6 @@ def _manifest_now() -> Manifest:
         rows={table: schema.row_count(table) for table in schema.our_tables() if not table.startswith(SKIPPED)},
         secret_key=None if os.environ.get("ANNOLECT_SECRET_KEY") else settings.SECRET_KEY,
     )
-
-
-@contextmanager
-def _whole_or_absent(path: Path) -> Iterator[IO[bytes]]:
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.", suffix=".partial")  # owner only
-    try:
-        with os.fdopen(handle, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(handle)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
 
 
 def _dump(table: str, member: IO[bytes], advance: Callable[[int], None]) -> None:
