@@ -11,6 +11,7 @@ import annotation
 from annolect import __version__
 from annolect.errors import UserError
 from annolect.startup import start_django
+from annolect.terminal import harmless
 
 COMMANDS = Path(annotation.__file__).parent / "management" / "commands"
 
@@ -59,7 +60,7 @@ def main() -> None:
         else:
             run(argv)
     except UserError as error:
-        sys.exit(f"annolect: {error}")
+        sys.exit(harmless(f"annolect: {error}"))
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Point stdout elsewhere so that the final flush stays quiet.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -68,5 +69,5 @@ def main() -> None:
         sys.exit(130)
     except Exception as error:
         if line := plain_line(error):
-            sys.exit(f"annolect: {line}")
+            sys.exit(harmless(f"annolect: {line}"))
         raise

@@ -2,16 +2,21 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
+from annolect.terminal import HarmlessOutput
+from annolect.text import one_line
 from annotation.services.ops.database import database_prepare
 
 
 class AnnolectCommand(BaseCommand):
-    """The module's docstring is the help. A `UserError` ends the command with one plain message."""
+    """The module's docstring is the help. A `UserError` ends the command with one plain message.
+
+    Nothing that it prints can steer the terminal. Line breaks are kept, so listings use `annolect.terminal.row`.
+    """
 
     needs_database = True
     requires_system_checks: list[str] = []
@@ -30,9 +35,12 @@ class AnnolectCommand(BaseCommand):
         return super().create_parser(prog_name, subcommand, **kwargs)
 
     def execute(self, *args: Any, **options: Any) -> str | None:
-        if self.needs_database:
-            database_prepare()
-        return super().execute(*args, **options)
+        out: Any = HarmlessOutput(options.get("stdout") or sys.stdout)
+        err: Any = HarmlessOutput(options.get("stderr") or sys.stderr)
+        with redirect_stdout(out), redirect_stderr(err):
+            if self.needs_database:
+                database_prepare()
+            return super().execute(*args, **options | {"stdout": out, "stderr": err, "no_color": True})
 
 
 @contextmanager
@@ -40,8 +48,11 @@ def progress_bar(description: str, unit: str = "items") -> Iterator[Callable[[in
     """A `progress(done, total)` callback that draws on stderr, once the work has taken a second."""
     from tqdm import tqdm
 
-    interval = 0.1 if sys.stderr.isatty() else 10
-    with tqdm(desc=description, unit=f" {unit}", delay=1, mininterval=interval, leave=False) as bar:
+    screen = getattr(sys.stderr, "stream", sys.stderr)  # a bar has to move the cursor
+    interval = 0.1 if screen.isatty() else 10
+    with tqdm(
+        desc=one_line(description), unit=f" {unit}", file=screen, delay=1, mininterval=interval, leave=False
+    ) as bar:
 
         def progress(done: int, total: int) -> None:
             bar.total = total or None

@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annolect.errors import UserError
+from annolect.text import one_line
 from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.models import Batch
 from annotation.services.data.batches import (
@@ -29,7 +30,7 @@ class Command(AnnolectCommand):
             lines = [
                 f"{b.pk:>4}  {b.state:<7} {b.kind:<9} {b.name}: {held}" for b, held in batches_with_contents(found)
             ]
-            self.stdout.write("\n".join(lines) or f"{study} has no batches.")
+            self.stdout.write("\n".join(map(one_line, lines)) or f"{study} has no batches.")
         elif not batch:
             raise UserError(f"Name the batch to {action}. `annolect batch {study}` lists them.")
         elif action == "remove":

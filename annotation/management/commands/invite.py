@@ -8,6 +8,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
+from annolect.terminal import row
 from annotation.management.base import AnnolectCommand
 from annotation.models import Role, Study
 from annotation.services.people import invites
@@ -54,4 +55,4 @@ class Command(AnnolectCommand):
         self.stdout.write("number\tkind\trole\tstatus\texpires\tused by\tname")
         for link in invites.invites_of(study):
             cells = [link.pk, link.kind, link.role, link.status, link.expires.date(), link.member or link.uses]
-            self.stdout.write("\t".join(map(str, [*cells, link.name])))
+            self.stdout.write(row(*cells, link.name))

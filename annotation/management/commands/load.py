@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from annolect.errors import UserError
+from annolect.text import one_line
 from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.models import Kind
 from annotation.services.data.loading import CONFLICTS, files_load, study_for_load
@@ -57,6 +58,6 @@ class Command(AnnolectCommand):
             loaded = files_load(target, named, reading, progress=progress, **choices)
         if records and loaded.batches:
             records_keep(loaded.batches[0], records)
-        self.stdout.write("\n".join(loaded.lines + loaded.notices))
+        self.stdout.write("\n".join(map(one_line, loaded.lines + loaded.notices)))
         if given["dry_run"]:
             self.stdout.write("This was a dry run: nothing was loaded.")

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
+from annolect.terminal import row
 from annotation.management.base import AnnolectCommand
 from annotation.models import Member, Role
 from annotation.services.people import membership
@@ -65,4 +66,4 @@ class Command(AnnolectCommand):
             access = "from a file" if one.user is None else "open" if one.user.is_active else "revoked"
             prolific = one.external.get("PROLIFIC_PID", "")
             cells = [one, one.role, access, one.consent_version or "", one.name, prolific, one.exclusion_reason]
-            self.stdout.write("\t".join(map(str, cells)))
+            self.stdout.write(row(*cells))

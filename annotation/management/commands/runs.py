@@ -7,6 +7,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
+from annolect.terminal import row
 from annotation.management.base import AnnolectCommand
 from annotation.management.run_options import add_limit_arguments
 from annotation.management.run_output import run_in_foreground
@@ -59,7 +60,7 @@ def _listing(study: Study) -> str:
             state = f"{execution.status}, {execution.done:,} of {execution.total:,}, {execution.failed:,} failed"
         else:
             state = f"loaded, {run.predictions.count():,}"
-        lines.append("\t".join([run.name, run.label, run.configuration, state, "for review" * run.for_review]).strip())
+        lines.append(row(run.name, run.label, run.configuration, state, "for review" if run.for_review else "").strip())
     return "\n".join(lines) or f"{study.name} has no runs."
 
 

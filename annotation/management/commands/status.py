@@ -5,6 +5,7 @@ from typing import Any
 import orjson
 from django.core.management.base import CommandParser
 
+from annolect.text import one_line
 from annotation.management.base import AnnolectCommand
 from annotation.services.studies.lookup import study_named
 from annotation.services.studies.progress import Progress, duration, progress_of
@@ -43,4 +44,4 @@ class Command(AnnolectCommand):
             seconds = "" if one.seconds is None else f"{one.seconds:.1f}"
             counts = f"{one.labels:>11,}{one.reviews:>11,}{seconds:>11}"
             lines.append(f"{one.rater:<14}{one.stage:<16}{counts}  {', '.join(one.flags)}")
-        self.stdout.write("\n".join(line.rstrip() for line in lines))
+        self.stdout.write("\n".join(one_line(line).rstrip() for line in lines))

@@ -12,6 +12,7 @@ from django import forms
 from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
+from annolect.terminal import row
 from annotation.forms.studies.protocol import GROUPS, SETTING_FIELDS
 from annotation.management.base import AnnolectCommand
 from annotation.models import Study
@@ -59,7 +60,7 @@ class Command(AnnolectCommand):
             if settings or any(options[name] for name in ("create", "attach", "detach", "delete")):
                 raise UserError("Name the study: annolect study STUDY ...")
             for study in Study.objects.order_by("name"):
-                self.stdout.write(f"{study.name}\t{study.title}")
+                self.stdout.write(row(study.name, study.title))
         elif options["delete"]:
             self.delete(study_named(options["study"]), options["yes"])
         else:

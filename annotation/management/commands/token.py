@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
+from annolect.terminal import row
 from annotation.management.base import AnnolectCommand
 from annotation.models.tokens import Token
 from annotation.services.people.accounts import account_named, is_guest
@@ -29,7 +30,7 @@ def _line(token: Token) -> str:
     seat = token.user.members.first() if is_guest(token.user) else None
     owner = f"{seat} in {seat.study.name}" if seat else token.user.username
     used = f"used {token.used:%Y-%m-%d}" if token.used else "never used"
-    return f"{token.pk}\t{owner}\t{token.name}\t{token.status}\tuntil {token.expires:%Y-%m-%d}\t{used}"
+    return row(token.pk, owner, token.name, token.status, f"until {token.expires:%Y-%m-%d}", used)
 
 
 class Command(AnnolectCommand):
