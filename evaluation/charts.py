@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
+from math import ceil
 from typing import TYPE_CHECKING
 
 from annolect.text import shorten
@@ -19,6 +23,43 @@ MUTED = "#8791a0"
 COLOURS = ("#2589cf", "#d55e00", "#009e73", "#cc79a7", "#d89400", "#56b4e9", "#9a78e0", MUTED)
 MARKERS = "osD^vPX*"
 WIDTH = 6.4
+LINE = 34  # characters in a line of a label
+LINE_HEIGHT = 0.16
+LONGEST_LABEL = 110
+
+
+def labels(names: Sequence[str]) -> list[str]:
+    """Names in full, over several lines if need be: any part of a model's name may be what tells it from another.
+
+    Only what is longer than a run's name can be is cut, and numbered if it then reads like another.
+    """
+    short = [shorten(name, LONGEST_LABEL) for name in names]
+    alike = {text for text, count in Counter(dict(zip(names, short, strict=True)).values()).items() if count > 1}
+    return [_wrapped(f"{text} ({at})" if text in alike else text) for at, text in enumerate(short, 1)]
+
+
+def _wrapped(text: str) -> str:
+    lines = [""]
+    for word in re.findall(rf"[^-/_: ]{{1,{LINE - 1}}}[-/_: ]?|.", text):
+        if len(lines[-1]) + len(word) > LINE:
+            lines.append("")
+        lines[-1] += word
+    return "\n".join(line.strip() for line in lines)
+
+
+def _lines(texts: Sequence[str]) -> int:
+    return max((text.count("\n") + 1 for text in texts), default=1)
+
+
+def _legend_columns(texts: Sequence[str]) -> int:
+    widest = max(len(line) for text in texts for line in text.split("\n"))
+    return 4 if widest < 16 else 3 if widest < 23 else 2
+
+
+def legend_height(names: Sequence[str]) -> float:
+    """The inches that `legend` takes."""
+    texts = labels(names)
+    return 0.15 + ceil(len(texts) / _legend_columns(texts)) * (0.05 + LINE_HEIGHT * _lines(texts))
 
 
 def series_style(index: int) -> dict:
@@ -38,9 +79,8 @@ def error_bars(estimates: Sequence[Estimate]) -> tuple[list[float], list[list[fl
 
 
 def legend(axes: Axes, handles: Sequence, names: Sequence[str]) -> None:
-    labels = [shorten(name) for name in names]
-    columns = 4 if max(map(len, labels)) < 16 else 3 if max(map(len, labels)) < 23 else 2
-    axes.figure.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)
+    texts = labels(names)
+    axes.figure.legend(handles, texts, loc="outside upper center", ncols=_legend_columns(texts), frameon=False)
 
 
 @dataclass(frozen=True)
@@ -53,21 +93,28 @@ class Dots:
     reference: float | None = None
 
     @property
+    def _dots_height(self) -> float:
+        return 0.16 + 0.1 * len(self.series)
+
+    def _row_heights(self) -> list[float]:
+        return [max(self._dots_height, 0.1 + LINE_HEIGHT * _lines([text])) for text in labels(self.rows)]
+
+    @property
     def size(self) -> tuple[float, float]:
-        extra = len(self.series) - 1
-        return WIDTH, 0.8 + len(self.rows) * (0.26 + 0.1 * extra) + (0.35 if extra else 0)
+        return WIDTH, 0.8 + sum(self._row_heights()) + (legend_height(list(self.series)) if len(self.series) > 1 else 0)
 
     def draw(self, axes: Axes) -> None:
-        handles = []
+        handles, heights = [], self._row_heights()
+        middles = [end - height / 2 for end, height in zip(accumulate(heights), heights, strict=True)]
         for index, estimates in enumerate(self.series.values()):
-            shift = (index - (len(self.series) - 1) / 2) * 0.7 / len(self.series)
+            shift = (index - (len(self.series) - 1) / 2) * 0.7 * self._dots_height / len(self.series)
             values, errors = error_bars(estimates)
-            at = [row + shift for row in range(len(self.rows))]
+            at = [middle + shift for middle in middles]
             handles.append(axes.errorbar(values, at, xerr=errors, linestyle="none", **series_style(index)))
         if self.reference is not None:
             axes.axvline(self.reference, color=MUTED, linestyle="--", linewidth=1)
-        axes.set_yticks(range(len(self.rows)), [shorten(name) for name in self.rows])
-        axes.set(ylim=(len(self.rows) - 0.4, -0.6), xlabel=self.axis)
+        axes.set_yticks(middles, labels(self.rows))
+        axes.set(ylim=(sum(heights) + 0.03, -0.03), xlabel=self.axis)
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x")
         if len(self.series) > 1:
@@ -82,7 +129,10 @@ class Curves:
     x: str
     y: str
     diagonal: bool = False
-    size: tuple[float, float] = (WIDTH, 3.9)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return WIDTH, 3.5 + legend_height(list(self.series))
 
     def draw(self, axes: Axes) -> None:
         handles = []

@@ -20,6 +20,7 @@ METRICS = {
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced accuracy",
     "mcc": "MCC",
+    "spearman": "Spearman's rho, for a scale",
 }
 CONFIDENCE_MAP = (0.33, 0.66, 0.9)  # as in the ICL paper's code
 BAD_MAP = "The confidence map needs three probabilities, for low, medium and high, such as 0.33,0.66,0.9."
@@ -29,7 +30,7 @@ BAD_MAP = "The confidence map needs three probabilities, for low, medium and hig
 class Options:
     by: tuple[str, ...] | None = None  # meta fields to break scores down by; None picks the paper's where present
     where: Mapping[str, str] = field(default_factory=dict)  # meta field -> value: report on these items only
-    metric: str | None = None  # for breakdowns and comparisons; None is F1 for yes/no tasks, else accuracy
+    metric: str | None = None  # for ranking; None is F1 for yes/no, Spearman's rho on a scale, else accuracy
     consensus: str = "majority"  # the people's answer that runs are scored against
     level: Level = "nominal"  # of the labels; the scale follows the order of the options
     epsilon: float = 0.15  # the alt-test's allowance: 0.2 for experts, 0.15 for trained people, 0.1 for crowds

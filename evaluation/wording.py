@@ -55,6 +55,11 @@ def best_of(ranked: Sequence[float | None]) -> str:
     return f"{'tied for the best' if tied else 'the best'} of {len(ranked)}"
 
 
+def busiest_note(shown: int, people: int) -> str:
+    """The note under a table that has no room for everyone."""
+    return f"The {shown:,} of {people:,} people with most answers." if people > shown else ""
+
+
 def footnote(table: Table) -> str:
     """The table's note, and why any of its cells are undefined."""
     cells = (cell for row in table.rows for cell in row if isinstance(cell, Estimate))

@@ -49,6 +49,8 @@ def build_report(frames: Frames, options: Options | None = None) -> Report:
     scoring, reviews = Scoring(study, options, typology.VOTE_NAMES), Reviews(study)
     sections = _sections(scoring, reviews) if study.n_items else []
     counts = _counts(scoring, reviews)
+    chosen = joined([f"{name} = {value}" for name, value in options.where.items()])
+    overview = _overview(counts, chosen, len(frames.items))
     cautions = [
         *frames.cautions,
         *people.blindness_cautions(study),
@@ -57,9 +59,9 @@ def build_report(frames: Frames, options: Options | None = None) -> Report:
         *machines.cautions(reviews),
     ]
     if options.where:
-        cautions.insert(0, f"Only items with {joined([f'{k} = {v}' for k, v in options.where.items()])} are included.")
-    summary = [_overview(counts), *(line for section in sections for line in section.findings), *_gaps(scoring)]
-    methods = [_overview(counts), *frames.methods, *(line for section in sections for line in section.methods)]
+        cautions.insert(0, f"Only items with {chosen} are included.")
+    summary = [overview, *(line for section in sections for line in section.findings), *_gaps(scoring)]
+    methods = [overview, *frames.methods, *(line for section in sections for line in section.methods)]
     return Report(
         frames.title, summary, cautions, sections, methods_paragraph([*methods, *cautions]), counts, frames.slices()
     )
@@ -96,14 +98,15 @@ def _counts(scoring: Scoring, reviews: Reviews) -> dict[str, int]:
         "items_with_gold": int(np.count_nonzero(study.gold >= 0)),
         "labelled_items": int(scoring.labelled.sum()),
         "labels": len(study.labels),
-        "raters": int(np.count_nonzero(np.bincount(study.labels.rater))),
+        "raters": study.labels.n_raters,
         "runs": len(study.runs),
         "predictions": sum(int(np.count_nonzero(run.answer != NONE)) for run in study.runs),
         "reviews": int(np.count_nonzero(~reviews.catch)),
     }
 
 
-def _overview(counts: dict[str, int]) -> str:
+def _overview(counts: dict[str, int], chosen: str, all_items: int) -> str:
+    """`chosen` names the slice that `counts` are of, if any."""
     if not counts["items"]:
         return "The study has no items yet."
     parts = []
@@ -114,20 +117,23 @@ def _overview(counts: dict[str, int]) -> str:
         parts.append(f"{plural(counts['predictions'], 'prediction')} from {plural(counts['runs'], 'run')}")
     if counts["reviews"]:
         parts.append(plural(counts["reviews"], "review"))
-    return f"The study has {plural(counts['items'], 'item')}" + (f", with {joined(parts)}." if parts else ".")
+    opening = f"The study has {plural(counts['items'], 'item')}"
+    if chosen:
+        opening = f"The slice {chosen} has {counts['items']:,} of the study's {plural(all_items, 'item')}"
+    return f"{opening}, with {joined(parts)}." if parts else f"{opening}."
 
 
 def _gaps(scoring: Scoring) -> list[str]:
     """What an unfinished study still needs."""
     if not scoring.study.n_items:
         return ["Load a batch to begin."]
-    gaps = []
+    gaps, item = [], "item of this slice" if scoring.options.where else "item"
     if not len(scoring.study.labels):
-        gaps.append("Nobody has labelled an item yet; agreement appears once two people have labelled the same one.")
+        gaps.append(f"Nobody has labelled an {item} yet; agreement appears once two people have labelled the same one.")
     if not scoring.has_gold:
         gaps.append(
-            f"No item has gold, so runs are scored against {scoring.consensus_name}."
+            f"No {item} has gold, so runs are scored against {scoring.reference(scoring.metric)}."
             if scoring.runs and scoring.labelled.any()
-            else "No item has gold, so there are no scores."
+            else f"No {item} has gold, so there are no scores."
         )
     return gaps

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from evaluation.options import CONSENSUS
 
 MEAN_PERSON = "Mean person"
+MEAN_RATING = "the people's mean rating"
 ALL_LABELS = "People (all labels)"
 RESERVED = {MEAN_PERSON, ALL_LABELS, *CONSENSUS.values()}
 

@@ -9,15 +9,22 @@ import numpy as np
 
 from annolect.errors import UserError
 from evaluation.options import CONSENSUS, Options
-from evaluation.report.names import MEAN_PERSON
+from evaluation.report.names import MEAN_PERSON, MEAN_RATING
 from evaluation.report.study import Study
 from evaluation.statistics.consensus import dawid_skene, majority
 from evaluation.statistics.intervals import Bools, Floats, Ints
 from evaluation.statistics.ratings import NONE, Choices
+from evaluation.statistics.scale_scores import ScaleScored
 from evaluation.statistics.scores import ACCURACY, Metric, Scored, metrics_for
 
 # A run's score is set against others' only once it has reached this share of the items.
 NEARLY_ALL = 0.95
+MOST_PEOPLE = 200
+MOST_PEOPLE_THOROUGH = 2000
+NEEDS = {
+    "f1": "F1 of one class needs a yes/no task. Choose another metric, such as macro_f1.",
+    "spearman": "Spearman's rho needs labels on a scale of three points or more. Set their level to ordinal or above.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +53,17 @@ class Scoring:
         self.study, self.options = study, options
         self.has_gold = bool((study.gold >= 0).any())
         self.labelled: Bools = study.labels.tally.per_item > 0
-        self.runs = [Answerer(run.name, "run", run.answer) for run in study.runs]
+        # A run without one usable answer did not fit the task or could not be reached, which says nothing of its skill.
+        self.answering = [run for run in study.runs if (run.answer >= 0).any()]
+        self.runs = [Answerer(run.name, "run", run.answer) for run in self.answering]
         titles = vote_names or {}
         self.votes = [
             Answerer(name, "vote", study.votes[block]) for block, name in titles.items() if block in study.votes
         ]
-        self.metrics = metrics_for(study.choices)
+        self.on_scale = options.level != "nominal" and bool(study.choices.sizes.max(initial=0) > 2)
+        self.metrics = metrics_for(study.choices, scale=self.on_scale)
         if options.metric and options.metric not in self.metrics:
-            raise UserError("F1 of one class needs a yes/no task. Choose another metric, such as macro_f1.")
+            raise UserError(NEEDS[options.metric])
         self.metric: Metric = self.metrics[options.metric or next(iter(self.metrics))]
         self._scored: dict[tuple[Answerer, bytes], Scored] = {}
 
@@ -89,6 +99,34 @@ class Scoring:
     def truth(self) -> Ints:
         return self.study.gold if self.has_gold else self.consensus
 
+    @cached_property
+    def known(self) -> Bools:
+        """The items on which an answer can be scored. On a scale, people's mean rating needs no majority."""
+        if self.on_scale:
+            return ~np.isnan(self._true_points(self.truth, np.arange(self.study.n_items)))
+        return self.truth >= 0
+
+    @cached_property
+    def _mean_rating(self) -> Floats:
+        assert self.points is not None
+        labels = self.study.labels
+        total = np.bincount(labels.item, self.points[labels.value], labels.n_items)
+        # Rounded, so that equal means stay tied in whatever order their ratings were added.
+        return np.round(total / np.where(self.labelled, labels.tally.per_item, np.nan), 12)
+
+    def _as_points(self, answers: Ints) -> Floats:
+        """Answers as numbers, NaN where there is none."""
+        assert self.points is not None
+        return np.where(answers >= 0, self.points[np.maximum(answers, 0)], np.nan)
+
+    def _true_points(self, truth: Ints, item: Ints) -> Floats:
+        """The truth about these items as numbers. On a scale, the people's mean rating replaces their majority."""
+        return self._mean_rating[item] if truth is self.majority else self._as_points(truth[item])
+
+    def reference(self, metric: Metric) -> str:
+        """What that score is measured against."""
+        return MEAN_RATING if self.truth is self.majority and not metric.formula else self.truth_name
+
     @property
     def truth_name(self) -> str:
         return "gold" if self.has_gold else self.consensus_name
@@ -114,7 +152,7 @@ class Scoring:
     @cached_property
     def scopes(self) -> list[Scope]:
         """The items that people labelled; then all items, if machines answered more."""
-        known, machines = self.truth >= 0, self.runs + self.votes
+        known, machines = self.known, self.runs + self.votes
         shared, scopes = known & self.labelled, []
         if shared.any() and (self.people or machines):
             scopes.append(Scope("", "items that people labelled", shared, self.people + machines))
@@ -131,23 +169,45 @@ class Scoring:
 
     def scored_against(self, truth: Ints, answerer: Answerer, items: Bools) -> Scored:
         if answerer.answers is not None:
-            return Scored.of(self.study.choices, truth, answerer.answers, np.flatnonzero(items))
+            item = np.flatnonzero(items)
+            return self.scored_rows(truth, item, answerer.answers[item])
         labels = self.study.labels.take(items[self.study.labels.item])
-        return Scored(self.study.choices, labels.item, truth[labels.item], labels.value, labels.rater)
+        return self.scored_rows(truth, labels.item, labels.value, labels.rater)
+
+    def scored_rows(self, truth: Ints, item: Ints, answer: Ints, group: Ints | None = None) -> Scored:
+        """`truth` has an entry per item of the study, and the other arrays one per answer."""
+        scored = Scored(self.study.choices, item, truth[item], answer, group)
+        if self.on_scale and self.points is not None:
+            true, said = self._true_points(truth, item), self._as_points(answer)
+            scored.scale = ScaleScored(item, true, said, np.ptp(self.points), group)
+        return scored
+
+    def reached(self, run: Answerer, items: Bools) -> int:
+        """How many of these items a run's main score rests on. A failure is a wrong answer, but no point on a scale."""
+        scored = self.scored(run, items)
+        return scored.n if self.metric.formula else scored.items_used(self.metric)
 
     def complete(self, run: Answerer, items: Bools) -> bool:
-        return self.scored(run, items).n >= NEARLY_ALL * int(np.count_nonzero(items))
+        return self.reached(run, items) >= NEARLY_ALL * self.scorable(items)
+
+    def scorable(self, items: Bools) -> int:
+        """How many of these items the main score could rest on."""
+        return int(np.count_nonzero(items & (self.truth >= 0 if self.metric.formula else self.known)))
 
     def ranked(self, items: Bools, metric: Metric) -> list[Answerer]:
         """The complete runs, best first and undefined last; then the others, furthest first."""
 
         def rank(run: Answerer) -> tuple[bool, float]:
-            scored = self.scored(run, items)
             if not self.complete(run, items):
-                return True, -scored.n
-            return False, np.inf if (value := scored.score(metric).value) is None else -value
+                return True, -self.reached(run, items)
+            return False, np.inf if (value := self.scored(run, items).score(metric).value) is None else -value
 
         return sorted(self.runs, key=rank)
+
+    @property
+    def most_people(self) -> int:
+        """How many people, those with most answers, get rows in a table of detail."""
+        return MOST_PEOPLE_THOROUGH if self.options.thorough else MOST_PEOPLE
 
     @property
     def main_metrics(self) -> list[Metric]:

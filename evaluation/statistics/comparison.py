@@ -9,7 +9,7 @@ from evaluation.statistics.scores import Metric, Scored
 
 def difference(first: Scored, second: Scored, metric: Metric) -> Estimate:
     """The first's score less the second's, by paired bootstrap. Both must cover the same items."""
-    if not first.n:
+    if not first.n and metric.formula:
         return Estimate.undefined("no item in common")
     draws = first.draws(metric) - second.draws(metric)
     if np.isnan(draws[0]):

@@ -99,11 +99,17 @@ class Ratings:
         agreeing = np.bincount(tally.item, tally.count * (tally.count - 1), self.n_items)
         return agreeing / np.where(tally.per_item > 1, tally.per_item * (tally.per_item - 1), np.nan)
 
-    def by_rater(self) -> Iterator[tuple[str, Ints]]:
-        """Each rater who rated anything, with their rows in item order."""
+    @cached_property
+    def n_raters(self) -> int:
+        """Those who rated anything."""
+        return int(np.count_nonzero(np.bincount(self.rater)))
+
+    def by_rater(self, most: int | None = None) -> Iterator[tuple[str, Ints]]:
+        """Each rater who rated anything, or the `most` with most ratings, with their rows in item order."""
         order = np.argsort(self.rater * self.n_items + self.item)
-        parts = np.split(order, np.cumsum(np.bincount(self.rater, minlength=len(self.raters)))[:-1])
-        return ((name, rows) for name, rows in zip(self.raters, parts, strict=False) if len(rows))
+        raters, starts, sizes = np.unique(self.rater[order], return_index=True, return_counts=True)
+        for at in np.sort(np.argsort(-sizes, kind="stable")[:most]).tolist():
+            yield self.raters[raters[at]], order[starts[at] : starts[at] + sizes[at]]
 
     def answers(self, rows: Bools | Ints) -> Ints:
         """One rater's rows as an answer per item."""

@@ -23,9 +23,11 @@ from evaluation.statistics.intervals import (
     share,
 )
 from evaluation.statistics.ratings import FAILED, NONE, Choices
+from evaluation.statistics.scale_scores import ScaleScored
 
 # Class-wise statistics of an option set with fewer items than this would be noise.
 SMALL_SET = 10
+BLOCK = 1_000_000  # counts of a class in a cell that are held at once
 YES_NO = ({"0", "1"}, {"no", "yes"}, {"false", "true"})
 
 Number = TypeVar("Number", float, Floats)
@@ -68,7 +70,7 @@ def mcc(hits: Floats, true: Floats, said: Floats) -> Floats:
 class Metric:
     key: str
     title: str
-    formula: Formula
+    formula: Formula | None  # None for the scores of a scale, which are not functions of counts
     undefined: str
     floor: float = 0
     # For a score of one class: its (hits, trials) from that class's counts and n, which gives a Wilson interval.
@@ -79,13 +81,15 @@ class Metric:
     @property
     def in_words(self) -> str:
         """The title as it reads inside a sentence."""
-        return self.title if self.title[:2].isupper() else self.title[0].lower() + self.title[1:]
+        return self.title if self.title[:2].isupper() or self is SPEARMAN else self.title[0].lower() + self.title[1:]
 
 
 ACCURACY = Metric("accuracy", "Accuracy", accuracy, "no items")
 MACRO_F1 = Metric("macro_f1", "Macro-F1", macro_f1, "only one class occurs")
 BALANCED = Metric("balanced_accuracy", "Balanced accuracy", balanced_accuracy, "the truth has only one class")
 MCC = Metric("mcc", "MCC", mcc, "the truth or the answers have only one class", floor=-1)
+SPEARMAN = Metric("spearman", "Spearman's rho", None, "one side is constant", floor=-1, own_n=True)
+RMSE = Metric("rmse", "RMSE", None, "no items", own_n=True)
 
 
 def class_metrics(options: tuple[str, ...], k: int) -> dict[str, Metric]:
@@ -119,8 +123,10 @@ def positive_class(choices: Choices) -> int | None:
     return lowered.index(max(lowered))
 
 
-def metrics_for(choices: Choices) -> dict[str, Metric]:
+def metrics_for(choices: Choices, *, scale: bool = False) -> dict[str, Metric]:
     """The scores that suit a task, its headline score first."""
+    if scale:
+        return {metric.key: metric for metric in (SPEARMAN, RMSE, ACCURACY, MACRO_F1, BALANCED, MCC)}
     k = positive_class(choices)
     if k is None:
         by_class = (replace(one, own_n=True) if choices.mixed else one for one in (MACRO_F1, BALANCED, MCC))
@@ -135,8 +141,10 @@ class Scored:
 
     A failed answer is wrong. With `group` (the person, say) a score is the unweighted mean over the groups for which
     it is defined, and an item may occur once in each. Class-wise scores of items with different options are means over
-    the option sets.
+    the option sets. Spearman's rho and RMSE come from `scale`, which has the same answers as numbers.
     """
+
+    scale: ScaleScored | None = None
 
     def __init__(self, choices: Choices, item: Ints, truth: Ints, answer: Ints, group: Ints | None = None) -> None:
         keep = (truth >= 0) & (answer != NONE)
@@ -156,6 +164,8 @@ class Scored:
         return cls(choices, item, truth[item], answer[item])
 
     def score(self, metric: Metric) -> Estimate:
+        if self.scale and not metric.formula:
+            return self.scale.spearman() if metric is SPEARMAN else self.scale.rmse()
         if not self.n:
             return Estimate.undefined("no items")
         if self.group is None and metric is ACCURACY:
@@ -170,10 +180,14 @@ class Scored:
 
     def items_used(self, metric: Metric) -> int:
         """All the items, less those of the option sets or groups that a mean leaves out."""
+        if self.scale and not metric.formula:
+            return self.scale.n
         self.draws(metric)
         return self._used.get(metric.title, self.n)
 
     def why_undefined(self, metric: Metric) -> str:
+        if self.scale and metric is SPEARMAN:
+            return self.scale.why_no_spearman
         if not self.choices.mixed:
             return metric.undefined
         if not self._cells(metric)[0].any():
@@ -182,6 +196,9 @@ class Scored:
 
     def draws(self, metric: Metric) -> Floats:
         """The score and its bootstrap draws, paired with those of any other answers to the same items."""
+        if self.scale and metric is SPEARMAN:
+            return self.scale.spearman_draws
+        assert metric.formula
         if metric.title not in self._draws:
             whole = self.group is None and not self.choices.mixed
             self._draws[metric.title] = metric.formula(*self._count_draws) if whole else self._averaged(metric)
@@ -197,9 +214,10 @@ class Scored:
     def _classes(self) -> int:
         return int(self.choices.sizes.max())
 
-    def _counts(self, group: Ints, groups: int) -> Floats:
-        """Hits, true and said, by class and group."""
-        parts = [(self.truth, self.right), (self.truth, None), (np.maximum(self.answer, 0), self.answer >= 0)]
+    def _counts(self, group: Ints, groups: int, rows: Ints | slice = slice(None)) -> Floats:
+        """Hits, true and said, by class and group. `group` has an entry for each of `rows`."""
+        truth, answer = self.truth[rows], self.answer[rows]
+        parts = [(truth, self.right[rows]), (truth, None), (np.maximum(answer, 0), answer >= 0)]
         counts = [np.bincount(codes * groups + group, weight, self._classes * groups) for codes, weight in parts]
         return np.array(counts, dtype=float).reshape(3, self._classes, groups)
 
@@ -248,20 +266,31 @@ class Scored:
 
     def _averaged(self, metric: Metric) -> Floats:
         cell, owner = self._cells(metric)
-        counts = self._counts(cell, len(owner))
-        values = metric.formula(*counts)
+        values, slope = self._cell_scores(metric, cell, len(owner))
         used = 1 + np.flatnonzero(~np.isnan(values[1:]))
         if not len(used):
             return np.array([np.nan])
         self._used[metric.title] = int(np.count_nonzero(np.bincount(self.unit, np.isin(cell, used))))
-        cells_of_owner = np.bincount(owner[used])
-        weight = 1 / cells_of_owner[owner[used]] / np.count_nonzero(cells_of_owner)
-        slope = np.zeros_like(counts)
-        slope[:, :, used] = _slopes(metric.formula, counts[:, :, used]) * weight
-        influence = slope[0, self.truth, cell] * self.right + slope[1, self.truth, cell]
-        influence += slope[2, np.maximum(self.answer, 0), cell] * (self.answer >= 0)
-        value, basis = float(values[used] @ weight), self._basis(metric)
-        return Bootstrap(self.n).linear(value, influence, item=self.unit, floor=metric.floor, basis=basis)
+        cells_of_owner, weight = np.bincount(owner[used]), np.zeros(len(owner))
+        weight[used] = 1 / cells_of_owner[owner[used]] / np.count_nonzero(cells_of_owner)
+        value, basis = float(values[used] @ weight[used]), self._basis(metric)
+        return Bootstrap(self.n).linear(value, slope * weight[cell], item=self.unit, floor=metric.floor, basis=basis)
+
+    def _cell_scores(self, metric: Metric, cell: Ints, cells: int) -> tuple[Floats, Floats]:
+        """Each cell's score, and how much each answer's weight moves that of its cell.
+
+        Cells are taken a block at a time, as counts for every class in every cell would not fit a study of many people.
+        """
+        assert metric.formula
+        values, slope, size = np.empty(cells), np.empty(len(cell)), max(BLOCK // self._classes, 1)
+        for start in range(0, cells, size):
+            rows = np.flatnonzero((cell >= start) & (cell < start + size))
+            at, truth, answer = cell[rows] - start, self.truth[rows], self.answer[rows]
+            counts = self._counts(at, min(size, cells - start), rows)
+            values[start : start + size], moves = metric.formula(*counts), _slopes(metric.formula, counts)
+            slope[rows] = moves[0, truth, at] * self.right[rows] + moves[1, truth, at]
+            slope[rows] += moves[2, np.maximum(answer, 0), at] * (answer >= 0)
+        return values, slope
 
     def _basis(self, metric: Metric) -> float:
         """How many items a score rests on: those of its class, or for a mean over classes, mostly the rarest's."""

@@ -25,6 +25,13 @@ def t_below(t: ArrayLike, df: ArrayLike) -> Floats:
     return stdtr(df, t)
 
 
+def t_critical(df: float) -> float:
+    """How many standard errors a 95% interval reaches to each side."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(df, 0.975))
+
+
 def holm(p: Floats) -> Floats:
     """Holm's (1979) correction, for the chance of any false finding."""
     order = np.argsort(p)

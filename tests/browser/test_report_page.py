@@ -22,7 +22,7 @@ def test_a_researcher_reads_slices_and_downloads_the_report(server, new_page, tm
     page.get_by_text("Slice and options").click()
     page.get_by_label("Only items with").select_option("resource_group=low")
     page.get_by_role("button", name="Update").click()
-    assert "The study has 12 items" in page.locator("#summary").inner_text()
+    assert "has 12 of the study" in page.locator("#summary").inner_text()
     with page.expect_download() as download:
         page.get_by_role("link", name="JSON").click()
     assert json.loads(download.value.path().read_bytes())["counts"]["items"] == 12

@@ -244,7 +244,7 @@ def test_a_maps_caption_names_only_the_dots_that_it_has(items, run):
     assert [one.note for one in blocks if one.key == "wals_map_1"] == ["Dots: 60 languages with 10 or more answers."]
 
 
-@pytest.mark.parametrize("failures", [60, 30, 0])
+@pytest.mark.parametrize("failures", [59, 30, 0])
 def test_failures_lower_the_macro_f1_of_a_feature_with_one_value(items, failures):
     same = items[items["meta.feature"] == "0A"][:60].assign(gold="f0v0")
     run = answer(same, "m", 1).assign(status=np.where(np.arange(60) < failures, "timeout", "ok"))

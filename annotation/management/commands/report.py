@@ -29,7 +29,11 @@ class Command(AnnolectCommand):
         add("--out", type=Path, metavar="PATH", help="default: standard output")
         add("--where", action="append", default=[], metavar="FIELD=VALUE", help="only items with this meta value")
         add("--by", action="append", metavar="FIELD", help="break scores down by a meta field; once or twice")
-        add("--metric", choices=METRICS, help="the main score; default: f1 for yes/no tasks, else accuracy")
+        add(
+            "--metric",
+            choices=METRICS,
+            help="the main score; default: f1 for yes/no, spearman on a scale, else accuracy",
+        )
         add("--consensus", choices=CONSENSUS, default=Options.consensus, help="the people's answer to an item")
         add("--level", choices=LEVELS, default=Options.level, help="of the labels, in the order of the options")
         add("--epsilon", type=float, default=Options.epsilon, help="the alt-test's allowance (default: %(default)s)")

@@ -14,7 +14,7 @@ from evaluation.statistics.estimate import Estimate
 from evaluation.statistics.intervals import Floats, clustered_share
 from evaluation.statistics.ratings import Ratings
 from evaluation.statistics.scores import SMALL_SET
-from evaluation.wording import number, phrase
+from evaluation.wording import busiest_note, number, phrase
 
 MOST_CATEGORIES = 50
 SKEWED = 0.85
@@ -52,7 +52,7 @@ def coefficients(ratings: Ratings, level: Level = "nominal", points: Floats | No
     if level != "nominal":
         found["fleiss_kappa_quadratic"] = stats.fleiss_kappa(ratings, weights="quadratic", points=points)
         found["gwet_ac2"] = stats.gwet_ac(ratings, weights="quadratic", points=points)
-    if np.count_nonzero(np.bincount(ratings.rater)) == 2:
+    if ratings.n_raters == 2:
         a, b = (ratings.answers(rows) for _, rows in ratings.by_rater())
         found["cohen_kappa"] = stats.cohen_kappa(ratings.choices, a, b)
         for weights in stats.WEIGHTS if level != "nominal" else ():
@@ -95,16 +95,15 @@ def pairwise_table(
     key: str, what: str, ratings: Ratings, most: int, weights: stats.Weights | None = None, points: Floats | None = None
 ) -> list[Table]:
     """Cohen's kappa for each pair among the `most` people with most ratings; none for fewer than three people."""
-    everyone = list(ratings.by_rater())
-    if len(everyone) < 3:
+    if ratings.n_raters < 3:
         return []
-    busiest = sorted(sorted(range(len(everyone)), key=lambda index: -len(everyone[index][1]))[:most])
-    names, answers = [everyone[i][0] for i in busiest], [ratings.answers(everyone[i][1]) for i in busiest]
+    busiest = dict(ratings.by_rater(most))
+    names, answers = list(busiest), [ratings.answers(rows) for rows in busiest.values()]
     cells: list[list[Cell]] = [[None] * (len(names) - 1) for _ in names]
     for a, b in combinations(range(len(names)), 2):
         cells[b][a] = stats.cohen_kappa(ratings.choices, answers[a], answers[b], weights=weights, points=points)
     columns = [Column("rater", "Rater", "text"), *(Column(f"with:{name}", name, own_n=True) for name in names[:-1])]
-    note = f"The {most} of {len(everyone):,} people with most ratings." if len(everyone) > most else ""
+    note = busiest_note(most, ratings.n_raters)
     title = f"Cohen's kappa on {what} for each pair" + (f", {weights} weights" if weights else "")
     rows = [[name, *row] for name, row in zip(names, cells, strict=True)]
     return [Table(key, title, columns, rows[1:], note, folded=True)]

@@ -1,7 +1,8 @@
 """Scores and agreement by meta field."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -11,13 +12,16 @@ from evaluation.charts import Dots
 from evaluation.model import Cell, Column, Figure, Section, Table
 from evaluation.report.columns import FLEISS, GWET, ITEMS, RAW_AGREEMENT, WHO
 from evaluation.report.scoring import Answerer, Scope, Scoring
-from evaluation.statistics.agreement import fleiss_kappa, gwet_ac, raw_agreement
+from evaluation.report.sections.agreement import TITLES
+from evaluation.statistics.agreement import fleiss_kappa, gwet_ac, krippendorff_alpha, raw_agreement
 from evaluation.statistics.estimate import Estimate
 from evaluation.statistics.intervals import Bools, Ints
+from evaluation.statistics.ratings import Ratings
 
 MOST_ACROSS = 8
 MOST_DOWN = 20
 ALL = "All"
+ORDERED = ("krippendorff_alpha", "fleiss_kappa_quadratic")
 
 
 @dataclass(frozen=True)
@@ -62,9 +66,8 @@ def _score_table(scoring: Scoring, scope: Scope, fields: list[_Field], most: int
             rows += [[one.name, *(value for value, _ in parts), *cells]] if cells[-1].n else []
     columns = [WHO, *(Column(f"by:{field.name}", field.name, "text") for field in down)]
     columns += [Column(f"in:{value}", value, own_n=True) for value, _ in across] + [Column("all", ALL, own_n=True)]
-    title = (
-        f"{scoring.metric.title} against {scoring.truth_name} by {joined([f.name for f in fields])}, on {scope.title}"
-    )
+    by = joined([field.name for field in fields])
+    title = f"{scoring.metric.title} against {scoring.reference(scoring.metric)} by {by}, on {scope.title}"
     return Table(f"breakdown{scope.suffix}", title, columns, rows, note, folded=scope is not scoring.scopes[-1])
 
 
@@ -80,14 +83,20 @@ def _figure(scoring: Scoring, scope: Scope, field: _Field, index: int) -> Figure
 
 
 def _agreement_table(scoring: Scoring, fields: list[_Field], most: int, note: str) -> list[Table]:
-    labels = scoring.study.labels
+    labels, level, points = scoring.study.labels, scoring.options.level, scoring.points
+    statistics: dict[Column, Callable[[Ratings], Estimate]] = {RAW_AGREEMENT: raw_agreement}
+    if level != "nominal":
+        alpha, weighted = (Column(key, TITLES[key].format(level=level)) for key in ORDERED)
+        statistics[alpha] = partial(krippendorff_alpha, level=level, points=points)
+        statistics[weighted] = partial(fleiss_kappa, weights="quadratic", points=points)
+    statistics |= {FLEISS: fleiss_kappa, GWET: gwet_ac}
     rows: list[list[Cell]] = []
     for field in fields:
         for value, mask in field.slices(most):
             part = labels.take(mask[labels.item])
-            if (raw := raw_agreement(part)).n:
-                rows.append([field.name, value, raw.n, raw, fleiss_kappa(part), gwet_ac(part)])
-    columns = [Column("field", "Field", "text"), Column("value", "Value", "text"), ITEMS, RAW_AGREEMENT, FLEISS, GWET]
+            if paired := int(np.count_nonzero(part.tally.per_item > 1)):
+                rows.append([field.name, value, paired, *(statistic(part) for statistic in statistics.values())])
+    columns = [Column("field", "Field", "text"), Column("value", "Value", "text"), ITEMS, *statistics]
     return [Table("breakdown_agreement", "Agreement on labels, by slice", columns, rows, note)] if rows else []
 
 

@@ -15,6 +15,7 @@ from evaluation.statistics.calibration import BINS, Forecasts
 from evaluation.statistics.estimate import Estimate
 from evaluation.statistics.intervals import Bools, Floats, Ints, clustered_share
 from evaluation.statistics.ratings import FAILED, NONE
+from evaluation.wording import busiest_note
 
 MOST_PEOPLE = 30
 ANSWERS = Column("n", "Answers", "count")
@@ -82,10 +83,9 @@ def _level_table(key: str, title: str, groups: list[_Answers], note: str = "", *
 
 
 def _person_table(scoring: Scoring) -> list[Table]:
-    everyone = list(scoring.study.labels.by_rater())
-    shown = everyone if scoring.options.thorough else everyone[:MOST_PEOPLE]
-    note = f"The first {len(shown)} people; a thorough report has them all." if len(shown) < len(everyone) else ""
-    groups = [_of_people(scoring, name, rows) for name, rows in shown]
+    labels, most = scoring.study.labels, scoring.most_people if scoring.options.thorough else MOST_PEOPLE
+    note = busiest_note(most, labels.n_raters)
+    groups = [_of_people(scoring, name, rows) for name, rows in labels.by_rater(most)]
     return _level_table("confidence_people", "Accuracy by confidence, for each person", groups, note, folded=True)
 
 

@@ -23,6 +23,7 @@ COMBINED = (
     "The combined contradiction rate is prediction-powered: people's rate within each of the machine's verdicts, on "
     "the rationales that they reviewed at random, weighted by how often the machine gave that verdict in the run."
 )
+NARROWER = 0.95  # a machine is credited once the combined interval is at most this much of the people's own
 Judged = tuple[Reviewed, str, Ints]
 
 
@@ -30,7 +31,7 @@ def _combined(one: Reviewed, answers: Ints) -> Estimate:
     return stratified_rate(one.flagged_share(one.random)[one.written], np.maximum(answers[one.written], NONE) - NONE)
 
 
-def _rate_table(judged: list[Judged]) -> Table:
+def _rate_table(judged: list[Judged], sliced: bool) -> Table:
     reviewed = any(len(one.ratings) for one, *_ in judged)
     rows: list[list[Cell]] = []
     for one, name, answers in judged:
@@ -54,7 +55,8 @@ def _rate_table(judged: list[Judged]) -> Table:
     note = "The machine's own rate is of the rationales that it decided, and carries its errors."
     if reviewed:
         columns, note = columns + both, f"{note} {COMBINED}"
-    return Table("machine_rates", "Contradiction rate of the whole run", columns, rows, note)
+    title = f"Contradiction rate of the whole {'slice' if sliced else 'run'}"
+    return Table("machine_rates", title, columns, rows, note)
 
 
 def _score_table(judged: list[Judged]) -> Table:
@@ -95,34 +97,50 @@ def _alt_table(judged: list[Judged], epsilon: float) -> Table:
     )
 
 
-def _findings(judged: list[Judged]) -> list[str]:
-    """Only where the machine adds something: it saw rationales that people did not."""
-    for one, name, answers in judged:
-        written, found = int(one.written.sum()), _combined(one, answers)
-        if found.value is not None and FEWEST_FOR_A_FINDING <= found.n < written:
-            machine = name.lower() if name == CHECKER else name
-            return [
-                f"For all {written:,} rationales of {one.run.name}, reviewers and the {machine} "
-                f"together put the rate at {phrase(found, 'percent')}."
-            ]
+def _width(found: Estimate) -> float:
+    return (found.high or 0) - (found.low or 0)
+
+
+def _findings(judged: list[Judged], sliced: bool) -> list[str]:
+    """For the first run of which people reviewed only a sample: whether its best machine rater added to theirs."""
+    for one in {id(one): one for one, *_ in judged}.values():
+        written, alone = int(one.written.sum()), rate(one, one.random)
+        combined = {name: _combined(one, answers) for reviewed, name, answers in judged if reviewed is one}
+        name, found = min(combined.items(), key=lambda pair: _width(pair[1]))
+        if found.value is None or not FEWEST_FOR_A_FINDING <= found.n < written:
+            continue
+        machines = {name: f"the {name.lower() if name == CHECKER else name}" for name in combined}
+        if _width(found) > NARROWER * _width(alone):
+            return [f"The reviewers' rate for {one.run.name} is no surer with {joined([*machines.values()])}."]
+        scope = f"all {written:,} rationales of {one.run.name}{' in this slice' if sliced else ''}"
+        return [f"For {scope}, reviewers and {machines[name]} together put the rate at {phrase(found, 'percent')}."]
     return []
 
 
+def _only_failed(answers: Ints) -> bool:
+    return bool((answers == FAILED).any() and not (answers >= 0).any())
+
+
 def cautions(reviews: Reviews) -> list[str]:
-    failed = [
-        f"{bad:,} of {np.count_nonzero(answers != NONE):,} by the {name} on {one.run.name}"
-        for one in reviews.runs
-        for name, answers in one.machines.items()
-        if (bad := np.count_nonzero(answers == FAILED))
-    ]
-    return [f"Failed calls gave no judgement, and are scored as wrong: {joined(failed)}."] if failed else []
+    silent, failed = list[str](), list[str]()
+    for one in reviews.runs:
+        for name, answers in one.machines.items():
+            if bad := np.count_nonzero(answers == FAILED):
+                text = f"{bad:,} of {np.count_nonzero(answers != NONE):,} by the {name} on {one.run.name}"
+                (silent if _only_failed(answers) else failed).append(text)
+    found = [f"Not scored, as every call failed: {joined(silent)}."] if silent else []
+    if failed:
+        found.append(f"Failed calls gave no judgement, and are scored as wrong: {joined(failed)}.")
+    return found
 
 
 def section(scoring: Scoring, reviews: Reviews) -> Section | None:
     judged = [(one, name, answers) for one in reviews.runs for name, answers in one.machines.items()]
     if not judged:
         return None
-    tables = [_rate_table(judged)]
-    if both := [entry for entry in judged if len(entry[0].ratings)]:
+    sliced = bool(scoring.options.where)
+    tables = [_rate_table(judged, sliced)]
+    if both := [entry for entry in judged if len(entry[0].ratings) and not _only_failed(entry[2])]:
         tables += [_score_table(both), _alt_table(both, scoring.options.epsilon)]
-    return Section("machines", "Machine raters", tables, (), _findings(both), [COMBINED] if both else [])
+    findings = _findings(both, sliced)
+    return Section("machines", "Machine raters", tables, (), findings, [COMBINED] if both else [])

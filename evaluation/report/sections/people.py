@@ -9,12 +9,13 @@ from evaluation.report.study import Study
 from evaluation.statistics.agreement import agreement_with_rest
 from evaluation.statistics.consensus import most_disputed
 from evaluation.statistics.intervals import clustered_share, median, share
+from evaluation.wording import busiest_note
 
 MOST_SHARES = 6
 MOST_DISPUTED = 15
 
 
-def _rater_table(study: Study) -> Table:
+def _rater_table(study: Study, most: int | None) -> Table:
     ratings, seconds, blind = study.labels, study.label_seconds, study.label_blind
     with_rest = agreement_with_rest(ratings)
     commonest = np.argsort(-np.bincount(ratings.value), kind="stable")[:MOST_SHARES]
@@ -28,7 +29,7 @@ def _rater_table(study: Study) -> Table:
     if unblinded:
         columns.append(Column("not_blind", "Not blind", "count"))
     rows = []
-    for rater, own in ratings.by_rater():
+    for rater, own in ratings.by_rater(most):
         shared = own[~np.isnan(with_rest[own])]
         agreement = clustered_share(with_rest[shared], ratings.item[shared], empty="no item in common")
         row: list[Cell] = [rater, len(own), agreement, *(share(ratings.value[own] == k) for k in options)]
@@ -40,6 +41,8 @@ def _rater_table(study: Study) -> Table:
     note = (
         "Agreement with the rest is the share of an item's other raters who gave the same label, averaged over items."
     )
+    if most and ratings.n_raters > most:
+        note += f" {busiest_note(most, ratings.n_raters)} A thorough report has them all."
     return Table("raters", "Each annotator", columns, rows, note, folded=len(rows) > 15)
 
 
@@ -81,5 +84,5 @@ def section(scoring: Scoring) -> Section | None:
     study = scoring.study
     if not len(study.labels):
         return None
-    tables = [_rater_table(study), *_disputed_table(study)]
+    tables = [_rater_table(study, None if scoring.options.thorough else scoring.most_people), *_disputed_table(study)]
     return Section("people", "Annotators", tables)

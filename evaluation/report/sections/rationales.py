@@ -13,7 +13,7 @@ from evaluation.statistics.agreement import fleiss_kappa, gwet_ac, krippendorff_
 from evaluation.statistics.estimate import Estimate
 from evaluation.statistics.intervals import Bools, clustered_share, share
 from evaluation.statistics.scores import Scored
-from evaluation.wording import FEWEST_FOR_A_FINDING, phrase
+from evaluation.wording import FEWEST_FOR_A_FINDING, busiest_note, phrase
 
 METHODS = "A contradiction rate is the share of reviewers who flagged a rationale, averaged over those reviewed."
 
@@ -73,7 +73,7 @@ def _class_counts(scoring: Scoring, scored: Scored) -> str:
 def _subset_table(scoring: Scoring, runs: list[Reviewed]) -> list[Table]:
     metrics = [metric for key, metric in scoring.metrics.items() if key != "mcc"]
     rows: list[list[Cell]] = []
-    for one in runs:
+    for one in (one for one in runs if (one.run.answer >= 0).any()):
         flagged, own = one.flagged_share(), Answerer(one.run.name, "run", one.run.answer)
         for subset, items in (("flagged by a majority", flagged > 0.5), ("flagged by nobody", flagged == 0)):
             for answerer in (own, *scoring.people[:2]):
@@ -124,12 +124,12 @@ def _kind_blocks(scoring: Scoring, runs: list[Reviewed]) -> list[Table | Figure]
     return [Table("fault_kinds", "Kinds of fault", columns, rows, note), figure] if rows else []
 
 
-def _catch_table(reviews: Reviews) -> list[Table]:
+def _catch_table(reviews: Reviews, most: int | None) -> list[Table]:
     if not reviews.catch.any():
         return []
     flagged, item = reviews.all.value == 1, reviews.all.item
     rows: list[list[Cell]] = []
-    for rater, own in reviews.all.by_rater():
+    for rater, own in reviews.all.by_rater(most):
         trials, ordinary = own[reviews.catch[own]], own[~reviews.catch[own]]
         others = clustered_share(flagged[ordinary], item[ordinary], empty="no ordinary reviews")
         rows.append([rater, len(trials), share(flagged[trials], empty="no catch trials"), others])
@@ -142,6 +142,8 @@ def _catch_table(reviews: Reviews) -> list[Table]:
     note = (
         "A catch trial has one planted false statement. Someone who flags everything catches all, so read both columns."
     )
+    if most and reviews.all.n_raters > most:
+        note += f" {busiest_note(most, reviews.all.n_raters)} A thorough report has them all."
     return [Table("catch_trials", "Catch trials", columns, rows, note, folded=len(rows) > 15)]
 
 
@@ -175,7 +177,8 @@ def section(scoring: Scoring, reviews: Reviews) -> Section | None:
     for index, one in enumerate(runs, 1):
         what = f"contradictions in {one.run.name}"
         blocks += pairwise_table(f"pairs_contradictions_{index}", what, one.ratings, scoring.options.pairs)
-    blocks += [*_subset_table(scoring, runs), *_kind_blocks(scoring, runs), *_catch_table(reviews)]
+    blocks += [*_subset_table(scoring, runs), *_kind_blocks(scoring, runs)]
+    blocks += _catch_table(reviews, None if scoring.options.thorough else scoring.most_people)
     methods = [METHODS]
     if reviews.catch.any():
         methods.append(f"Catch trials ({int(reviews.catch.sum()):,}) are left out of every figure about a model.")

@@ -59,7 +59,7 @@ def _following_table(scoring: Scoring, conflicts: Bools) -> list[Table]:
     labels = scoring.study.labels
     given = [(ALL_LABELS, labels.item, labels.value)] if len(labels) else []
     given += [
-        (run.name, np.flatnonzero(run.answer != NONE), run.answer[run.answer != NONE]) for run in scoring.study.runs
+        (run.name, np.flatnonzero(run.answer != NONE), run.answer[run.answer != NONE]) for run in scoring.answering
     ]
     parts = [("all", np.ones_like(conflicts))]
     if conflicts.any():

@@ -32,7 +32,7 @@ def test_a_loaded_study_gives_the_report_of_its_frames(loaded, capsysbinary):
 def test_text_is_the_default_and_takes_options(loaded, capsysbinary):
     call_command("report", "sim", "--where", "resource_group=low", "--by", "feature_type", "--metric", "mcc")
     text = capsysbinary.readouterr().out.decode()
-    assert "The study has 12 items" in text and "MCC against gold by feature_type" in text
+    assert "has 12 of the study's 36 items" in text and "MCC against gold by feature_type" in text
 
 
 def test_the_format_follows_the_files_ending(loaded, tmp_path):

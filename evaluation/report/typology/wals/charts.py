@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annolect.paths import STATIC
-from evaluation.charts import COLOURS, MUTED, WIDTH, error_bars, legend, series_style
+from evaluation.charts import COLOURS, MUTED, WIDTH, error_bars, legend, legend_height, series_style
 from evaluation.statistics.estimate import Estimate
 from evaluation.statistics.intervals import Floats
 
@@ -27,7 +27,10 @@ class Boxes:
     series: Mapping[str, Sequence[Sequence[float]]]
     x: str
     y: str
-    size: tuple[float, float] = (WIDTH, 3.6)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return WIDTH, 3.2 + legend_height(list(self.series))
 
     def draw(self, axes: Axes) -> None:
         width, handles = 0.8 / len(self.series), []
@@ -62,7 +65,7 @@ class Labelled:
 
     @property
     def size(self) -> tuple[float, float]:
-        return WIDTH, 3.7 + 0.08 * len(self.points)
+        return WIDTH, 3.4 + legend_height([name for name, *_ in self.points])
 
     def draw(self, axes: Axes) -> None:
         names, at, estimates = zip(*sorted(self.points, key=lambda point: point[1]), strict=True)
