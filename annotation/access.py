@@ -18,7 +18,7 @@ from annotation.views.ops.errors import problem
 View = Callable[..., HttpResponseBase]
 
 SIGNED_OUT = (
-    "You are signed out, so nothing was saved. Open your link in another tab, then try again here. "
+    "You are signed out, so nothing was saved. Open your link or sign in, in another tab, then try again here. "
     "If the link no longer works, ask the person who invited you."
 )
 _MEMBER = Prepared(
@@ -55,10 +55,14 @@ def signed_in(view: View) -> View:
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         if request.user.is_authenticated:
             response = view(request, **kwargs)
+            if response.status_code == 405 and request.method == "GET":
+                response = problem(request, 405, "Nothing to show", "This address only receives a form.")
+                response["Allow"] = "POST"
             # No copy may stay in a shared computer's cache, or come back stale through the Back button.
             response.headers.setdefault("Cache-Control", "private, no-store")
             return response
-        if request.headers.get("HX-Request"):
+        # A redirect would drop what was sent, and say nothing of it.
+        if request.headers.get("HX-Request") or request.method == "POST":
             return problem(request, 401, "Signed out", SIGNED_OUT)
         return redirect_to_login(request.get_full_path())
 

@@ -26,6 +26,7 @@ UPLOAD_BYTES = {
     "kb-upload": FILE_BYTES,
     "analysis_tables": FILE_BYTES,
     "aid-sheets": 100 * 2**20,
+    "settings": 100 * 2**20,
 }
 RETRY_SECONDS = 5
 logger = logging.getLogger(__name__)

@@ -81,6 +81,13 @@ class Server:
         assert done.returncode == 1 and "Traceback" not in before and len(line.splitlines()) == 1, done.stderr
         return line
 
+    def sign_in(self, page):
+        """Signs a browser's page in as the server's first admin."""
+        page.goto(self.admin_link)
+        page.get_by_role("button", name="Sign in").click()
+        page.wait_for_url(self.url + "/")
+        return page
+
     def python(self, code):
         """Runs code on the server's data, with the models imported, and returns what it printed."""
         return self.run("shell", "--verbosity=0", "--command", code)

@@ -1,4 +1,4 @@
-// What every page shares: showing a failed request, sending a form once, and copy buttons.
+// What every page shares: showing a failed request, sending a form once, copy buttons, and going back.
 "use strict";
 
 function showProblem(text) {
@@ -32,6 +32,14 @@ addEventListener("pageshow", ({ persisted }) => {
   if (document.querySelector("form[data-once]")) location.replace(location.pathname + location.search);
 });
 
+// Going back, a browser puts what was typed into a fresh page. The record of what it was typed over must return too.
+const kept = document.querySelector("[data-kept-in-history]");
+if (kept) {
+  const wentBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  if (wentBack && history.state?.kept) kept.value = history.state.kept;
+  else history.replaceState({ kept: kept.value }, "");
+}
+
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-copy]");
   if (!button) return;
@@ -40,4 +48,11 @@ document.addEventListener("click", ({ target }) => {
   else getSelection().selectAllChildren(source);
   // Not the clipboard API, which is absent over plain HTTP, as on a lab's network.
   button.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
+});
+
+// Through the history where there is one, because the browser then puts back what was typed.
+document.addEventListener("click", (event) => {
+  if (!event.target.closest("[data-back]") || history.length < 2) return;
+  event.preventDefault();
+  history.back();
 });

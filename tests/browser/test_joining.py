@@ -50,10 +50,7 @@ def test_two_studies_in_two_tabs(server, new_page, tmp_path):
 
 def test_a_reload_shows_the_same_link_and_going_back_makes_another(server, new_page):
     server.run("study", "pilot", "--create")
-    page = new_page()
-    page.goto(server.admin_link)
-    page.get_by_role("button", name="Sign in").click()
-    page.wait_for_url(server.url + "/")
+    page = server.sign_in(new_page())
     page.goto(server.url + "/s/pilot/people/")
     page.get_by_role("button", name="Make personal links").click()
     link = page.locator("#link-1").input_value()

@@ -17,7 +17,7 @@ def test_only_the_studys_staff_may_send_much_and_only_where_files_go(admin, anno
     for client in (Client(), client_for(annotator.user), client_for(outsider.user)):
         assert claim(client, "/s/pilot/batches/", FORM_BYTES + 1) == 413
     staff = client_for(admin.user)
-    for path in ("/sign-in/", "/join/x/", "/s/pilot/work/label/1/", "/s/pilot/settings/"):
+    for path in ("/sign-in/", "/join/x/", "/s/pilot/work/label/1/", "/s/pilot/people/"):
         assert claim(staff, path, FORM_BYTES + 1) == 413
     assert claim(staff, "/s/pilot/batches/", 2 * FILE_BYTES) == 413
     assert staff.post("/s/pilot/batches/", {"padding": "x" * 2 * FORM_BYTES}).status_code == 200

@@ -31,7 +31,7 @@ class PasswordForm(forms.Form):
         if not self.user.has_usable_password() or request.session.get("may_reset"):
             del self.fields["current"]
         for place in self.other_places:
-            label = f"Leave {place.study} out of this account: {place} there is someone else"
+            label = f"Leave “{place.study}” out of this account, because someone else joined it here"
             self.fields[f"leave_out_{place.pk}"] = forms.BooleanField(label=label, required=False)
 
     def places_to_add(self) -> list[Member]:

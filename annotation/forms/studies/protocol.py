@@ -1,11 +1,12 @@
 """Forms for a study and its protocol. The `study` command reads its options through them too."""
 
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 from django import forms
 
 from annotation.models import Confidence, Study
-from annotation.services.studies.protocol import SETTINGS
+from annotation.services.studies.protocol import SETTINGS, settings_digests, settings_edited
 
 GROUPS = {
     "Study": ("title",),
@@ -77,10 +78,35 @@ SETTING_FIELDS = forms.fields_for_model(
 
 
 class SettingsForm(forms.Form):
-    def __init__(self, study: Study, data: Any = None) -> None:
-        super().__init__(data, initial={name: getattr(study, name) for name in SETTINGS})
+    """It remembers what it showed, so that an old tab saves only the fields that the person changed in it."""
+
+    shown = forms.CharField(widget=forms.HiddenInput({"data-kept-in-history": True}), required=False)
+
+    def __init__(self, study: Study, data: Any = None, *, unsaved: dict[str, Any] | None = None) -> None:
+        initial = {name: getattr(study, name) for name in SETTINGS} | (unsaved or {})
+        super().__init__(data, initial=initial | {"shown": urlencode(settings_digests(study))})
         self.fields.update(SETTING_FIELDS)
+
+    def clean_shown(self) -> dict[str, str]:
+        return dict(parse_qsl(self.cleaned_data["shown"]))
+
+    def edits(self) -> dict[str, Any]:
+        return settings_edited({name: self.cleaned_data[name] for name in SETTINGS}, self.cleaned_data["shown"])
+
+
+def setting_as_text(study: Study, name: str) -> str:
+    """The stored value, as its field would show it."""
+    value = SETTING_FIELDS[name].prepare_value(getattr(study, name))
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return "" if value is None else str(value)
 
 
 class AidSheetForm(forms.Form):
-    file = forms.FileField(help_text="Up to 20 MB. Images show under the guidelines; other files open in a new tab.")
+    # The field belongs to the page's settings form, so that Save settings attaches a chosen file too.
+    file = forms.FileField(
+        widget=forms.FileInput({"form": "settings"}),
+        help_text="Up to 20 MB. It replaces a sheet of the same name. "
+        "Images show under the guidelines; other files open in a new tab.",
+    )
+    use_required_attribute = False

@@ -2,7 +2,8 @@
 
 from typing import IO
 
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import F, QuerySet
 
 from annolect.errors import UserError
 from annotation.models import Study
@@ -16,6 +17,7 @@ def aid_sheets(study: Study) -> QuerySet[AidSheet]:
     return study.aid_sheets.defer("content").order_by("name")
 
 
+@transaction.atomic
 def aid_sheet_attach(study: Study, name: str, file: IO[bytes]) -> AidSheet:
     """Attach a file, in place of one with the same name."""
     content = file.read(MAX_BYTES + 1)
@@ -25,7 +27,11 @@ def aid_sheet_attach(study: Study, name: str, file: IO[bytes]) -> AidSheet:
         raise UserError("An aid sheet's name has up to 200 printable characters.")
     if study.aid_sheets.exclude(name=name).count() >= MAX_SHEETS:
         raise UserError(f"A study has up to {MAX_SHEETS} aid sheets. Remove one first.")
-    return study.aid_sheets.update_or_create(name=name, defaults={"content": content, "size": len(content)})[0]
+    fields = {"content": content, "size": len(content)}
+    study.aid_sheets.update_or_create(
+        name=name, defaults=fields | {"version": F("version") + 1}, create_defaults=fields
+    )
+    return aid_sheets(study).get(name=name)
 
 
 def aid_sheet_remove(study: Study, name: str) -> None:

@@ -1,6 +1,8 @@
 """Making, changing and deleting a study."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -47,6 +49,29 @@ class SettingError(UserError):
         self.field, self.cause = field, cause
 
 
+class SettingsConflict(UserError):
+    """Someone else has changed these settings since the page that changes them was shown."""
+
+    def __init__(self, fields: list[str]) -> None:
+        super().__init__(f"Someone else has changed these meanwhile: {', '.join(fields)}.")
+        self.fields = fields
+
+
+def settings_digests(study: Study) -> dict[str, str]:
+    """A short stand-in for each setting's value. A page sends them back, to say what it showed."""
+    return {name: _digest(getattr(study, name)) for name in SETTINGS}
+
+
+def _digest(value: Any) -> str:
+    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def settings_edited(settings: Mapping[str, Any], shown: Mapping[str, str]) -> dict[str, Any]:
+    """The settings that a person changed on a page, checked. `shown` is the page's `settings_digests`."""
+    values = {name: _checked(name, value) for name, value in settings.items()}
+    return {name: value for name, value in values.items() if _digest(value) != shown.get(name)}
+
+
 @transaction.atomic
 def study_create(name: str, **settings: Any) -> Study:
     if Study.objects.filter(name=name).exists():
@@ -54,16 +79,22 @@ def study_create(name: str, **settings: Any) -> Study:
     return study_update(study_ensure(name), **settings)
 
 
-def study_update(study: Study, *, background: bool = False, **settings: Any) -> Study:
+def study_update(
+    study: Study, *, background: bool = False, shown: Mapping[str, str] | None = None, **settings: Any
+) -> Study:
     """Change the given settings, all or none. A new consent text gets a new version, which everyone must agree to.
 
     A new seed or number of labels must reach every item. A job does that if this call is cut short, and with
-    `background` it does so anyway for a large study.
+    `background` it does so anyway for a large study. With `shown`, the `settings_digests` of a page, it raises
+    SettingsConflict rather than overwrite a value that the page did not show.
     """
     values = {name: _checked(name, value) for name, value in settings.items()}
     with transaction.atomic():
         current = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
         changes = {name: value for name, value in values.items() if value != getattr(current, name)}
+        stored = settings_digests(current)
+        if unseen := [name for name in changes if shown is not None and shown.get(name) != stored[name]]:
+            raise SettingsConflict(unseen)
         if "seed" in changes and study.members.filter(position__gt=0).exists():
             raise SettingError("seed", "People have started, so their order can no longer change.")
         if values.get("catch_share", current.catch_share) and values.get("show_verdicts", current.show_verdicts):

@@ -3,8 +3,9 @@
 from io import BytesIO
 
 from django.contrib import messages
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotModified
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.cache import get_conditional_response
 
 from annolect.errors import UserError
 from annotation.access import study_view
@@ -41,12 +42,19 @@ def guidelines(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 @study_view(Role.ANNOTATOR)
-def aid_sheet(request: HttpRequest, member: Member, pk: int) -> FileResponse:
-    sheet = get_object_or_404(member.study.aid_sheets, pk=pk)
+def aid_sheet(request: HttpRequest, member: Member, pk: int) -> HttpResponseBase:
+    sheet = get_object_or_404(aid_sheets(member.study), pk=pk)
+    # The browser may keep a copy, but asks each time whether the sheet has been replaced.
+    caching = {"ETag": f'"{sheet.pk}-{sheet.version}"', "Cache-Control": "private, no-cache"}
+    if get_conditional_response(request, etag=caching["ETag"]):
+        return HttpResponseNotModified(headers=caching)
     media_type = sheet.media_type or "application/octet-stream"
     response = FileResponse(
-        BytesIO(sheet.content), as_attachment=not sheet.media_type, filename=sheet.name, content_type=media_type
+        BytesIO(sheet.content),
+        as_attachment=not sheet.media_type,
+        filename=sheet.name,
+        content_type=media_type,
+        headers=caching,
     )
     response["Content-Security-Policy"] = INERT_PDF if media_type == "application/pdf" else INERT
-    response["Cache-Control"] = "private, max-age=300"
     return response

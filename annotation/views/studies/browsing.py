@@ -9,10 +9,10 @@ from django.views.decorators.http import require_POST
 
 from annotation.access import study_view
 from annotation.forms.studies.browsing import FiltersForm
-from annotation.models import Member, Role, State
+from annotation.models import Item, Member, Role, State
 from annotation.models.people import Adjudication
 from annotation.services.studies import browsing
-from annotation.services.studies.adjudication import adjudication_clear, item_adjudicate
+from annotation.services.studies.adjudication import AdjudicationConflict, adjudication_clear, item_adjudicate
 from annotation.services.studies.browsing import Cursor, Filters, Page
 from annotation.services.work.facts import facts_of
 
@@ -53,7 +53,11 @@ def _count(text: str) -> int:
 
 @study_view(Role.RESEARCHER, reveals=True)
 def item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    found = get_object_or_404(member.study.items.visible(), pk=pk)
+    return _item_page(request, member, get_object_or_404(member.study.items.visible(), pk=pk))
+
+
+def _item_page(request: HttpRequest, member: Member, found: Item, conflict: str = "") -> HttpResponse:
+    """With a `conflict`, the form keeps what was sent, beside what is stored."""
     labels = list(browsing.item_labels(found))
     context = {
         "member": member,
@@ -64,22 +68,26 @@ def item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "predictions": browsing.item_predictions(found),
         "adjudication": Adjudication.objects.filter(item=found).first(),
         "cursor": Cursor(found.batch_id, found.pk),
+        "conflict": conflict,
     }
-    return render(request, "studies/item.html", context)
+    return render(request, "studies/item.html", context, status=409 if conflict else 200)
 
 
 @study_view(Role.ADMIN, reveals=True)
 @require_POST
 def adjudicate(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     found, action = get_object_or_404(member.study.items.visible(), pk=pk), request.POST.get("do")
-    if action == "clear":
-        adjudication_clear(found)
-        messages.success(request, f"{found} is no longer adjudicated.")
-    else:
-        # By position: a browser would change the line ends in an option's text.
-        value = {str(n): option for n, option in enumerate(found.options)}.get(request.POST.get("option", ""), "")
-        item_adjudicate(found, value, member=member, comment=request.POST.get("comment", ""))
-        messages.success(request, f"{found} is adjudicated.")
+    shown = request.POST.get("shown", "")
+    try:
+        if action == "clear":
+            adjudication_clear(found, shown=shown)
+        else:
+            # By position: a browser would change the line ends in an option's text.
+            value = {str(n): option for n, option in enumerate(found.options)}.get(request.POST.get("option", ""), "")
+            item_adjudicate(found, value, member=member, comment=request.POST.get("comment", ""), shown=shown)
+    except AdjudicationConflict as conflict:
+        return _item_page(request, member, found, str(conflict))
+    messages.success(request, f"{found} is no longer adjudicated." if action == "clear" else f"{found} is adjudicated.")
     if action == "next":
         return redirect(f"{member.study.url}items/disputed/?after={Cursor(found.batch_id, found.pk)}")
     return redirect("item", member.study.name, found.pk)

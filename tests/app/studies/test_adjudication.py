@@ -1,9 +1,11 @@
+import re
+
 import pytest
 
 from annolect.errors import UserError
 from annotation.models import Kind, Label
 from annotation.models.people import Adjudication
-from tests.app.people.joining import run
+from tests.app.people.joining import browser_of, run
 from tests.app.work.annotating import Annotator
 from tests.cast import add_items, add_member, client_for
 
@@ -52,3 +54,20 @@ def test_the_command_sets_replaces_and_clears(study, items):
             run("adjudicate", "pilot", *args)
     run("adjudicate", "pilot", "i0", "--clear")
     assert settled() == {}
+
+
+@pytest.mark.parametrize("mine", [{"do": "next", "option": 0}, {"do": "clear"}])
+@pytest.mark.parametrize("settled_before", [False, True])
+def test_an_old_page_overwrites_no_adjudication_unseen(study, admin, items, mine, settled_before):
+    page, browser = f"{study.url}items/{items[0].pk}/", browser_of(admin.user)
+    if settled_before:
+        run("adjudicate", "pilot", "i0", "yes")
+    form = browser.form(page) | mine | {"comment": "My reason"}
+    run("adjudicate", "pilot", "i0", "yes", "--comment", "Their reason")
+    reply = browser.post(page + "adjudicate/", form)
+    assert (reply.status_code, settled()) == (409, {"i0": "yes"})
+    assert "Their reason" in reply.text and 'value="My reason"' in reply.text
+    form["shown"] = re.search(r'name="shown" value="(.+?)"', reply.text)[1]
+    for _ in range(2):
+        assert browser.post(page + "adjudicate/", form).status_code == 302
+    assert settled() == ({} if mine["do"] == "clear" else {"i0": "no"})

@@ -18,7 +18,7 @@ def test_members_read_the_guidelines_and_the_latest_sheet(study, admin, annotato
     address, client = f"guidelines/{study.aid_sheets.get().pk}/", client_for(annotator.user)
     fragment = client.get(study.url + "guidelines/", headers={"HX-Request": "true"}).text
     assert "<h1>Read this</h1>" in fragment
-    assert f'<img src="{study.url}{address}"' in fragment
+    assert f'<img src="{study.url}{address}?version=2"' in fragment
     assert not any(text in fragment for text in ("<html", 'href="javascript'))
     assert client.get(study.url + address).getvalue() == b"new"
     for base in (study.url, outsider.study.url):
@@ -50,3 +50,12 @@ def test_a_sheet_past_the_limits_is_refused(study, name, size):
     with pytest.raises(UserError):
         aid_sheet_attach(study, name, BytesIO(bytes(size)))
     assert not study.aid_sheets.exists()
+
+
+def test_a_browsers_copy_serves_until_the_sheet_is_replaced(study, annotator):
+    url, client = aid_sheet_attach(study, "a.txt", BytesIO(b"old")).url, client_for(annotator.user)
+    first = client.get(url)
+    copy = {"If-None-Match": first["ETag"]}
+    assert (first["Cache-Control"], client.get(url, headers=copy).status_code) == ("private, no-cache", 304)
+    aid_sheet_attach(study, "a.txt", BytesIO(b"new"))
+    assert client.get(url, headers=copy).getvalue() == b"new"

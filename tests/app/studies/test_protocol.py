@@ -3,6 +3,7 @@ from unittest.mock import Mock
 
 import pytest
 from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annolect.errors import UserError
 from annotation.forms.studies.protocol import GROUPS, SettingsForm
@@ -19,9 +20,14 @@ from tests.cast import add_items, add_run, client_for
 from tests.inference.support import work_off
 
 
-def save(admin, **changes):
-    shown = {bound.name: bound.value() for bound in SettingsForm(admin.study) if bound.value() is not None}
-    response = client_for(admin.user).post(admin.study.url + "settings/", shown | changes)
+def fields_of(form):
+    return {bound.name: bound.value() for bound in form if bound.value() is not None}
+
+
+def save(admin, tab=None, **changes):
+    """Saves the changes from a `tab` that was opened earlier, or else from a fresh one."""
+    fields = (tab or fields_of(SettingsForm(admin.study))) | changes
+    response = client_for(admin.user).post(admin.study.url + "settings/", fields)
     admin.study.refresh_from_db()
     return response
 
@@ -137,3 +143,38 @@ def test_the_command_makes_changes_and_deletes(db, tmp_path):
     assert run("study") == "new\t\n"
     run("study", "new", "--delete", "--yes")
     assert run("study") == ""
+
+
+def test_an_old_tab_saves_only_what_was_changed_in_it(study, admin):
+    tab = fields_of(SettingsForm(study))
+    newer = {"consent": "May we?", "guidelines": "Newer", "labels_per_item": 3, "show_verdicts": True}
+    study_update(study, **newer, fault_kinds=["Vague"], confidence_map={"low": 0.1, "medium": 0.5, "high": 0.9})
+    before = Study.objects.values().get()
+    for _ in range(2):
+        assert save(admin, tab, title="Mine").status_code == 302
+    assert Study.objects.values().get() == before | {"title": "Mine"}
+
+
+def test_a_field_that_two_people_changed_loses_neither_text(study, admin):
+    tab = fields_of(SettingsForm(study))
+    study_update(study, guidelines="Their words", labels_per_item=3)
+    reply = save(admin, tab, guidelines="My words", title="Mine")
+    assert (reply.status_code, study.guidelines, study.title) == (409, "Their words", "")
+    assert all(text in reply.text for text in ("Their words", "My words", 'value="Mine"', 'value="3"'))
+
+
+def test_a_page_that_does_not_say_what_it_showed_overwrites_nothing(study, admin):
+    tab = fields_of(SettingsForm(study)) | {"shown": ""}
+    study_update(study, consent="May we?")
+    assert (save(admin, tab).status_code, study.consent) == (409, "May we?")
+
+
+@pytest.mark.parametrize(
+    ("content", "labels"), [(bytes(2**21), 3), (b"text", 0), (b"", 3)], ids=["both", "sheet", "settings"]
+)
+def test_saving_settings_attaches_a_chosen_sheet_and_says_what_became_of_each(study, admin, content, labels):
+    fields = fields_of(SettingsForm(study)) | {"labels_per_item": labels, "file": SimpleUploadedFile("a.txt", content)}
+    page = client_for(admin.user).post(study.url + "settings/", fields, follow=True).text
+    assert ("a.txt is attached" in page) == study.aid_sheets.exists() == bool(content)
+    assert ("No aid sheet was attached" in page) == (not content)
+    assert ("settings are saved" in page) == Study.objects.filter(labels_per_item=3).exists() == bool(labels)
