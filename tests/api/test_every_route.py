@@ -55,8 +55,8 @@ RULES = {
 RANKS = list(RULES)
 RULE_OF = {route: rule for rule, routes in RULES.items() for route in routes.split()}
 METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
-PARTS = {"position": 1, "number": 1, "stage": "label", "job": "predict", "format": "json", "version": "v", "key": "k"}
-PARTS |= {"token": "unknown", "kind": "visibility"}
+PARTS = {"position": 1, "number": 1, "stage": "label", "format": "json", "version": "v", "key": "k"}
+PARTS |= {"token": "unknown", "purpose": "predict", "kind": "visibility"}
 # One body for all pages, with enough in it to make each act.
 FORM = {"kind": "visibility", "remove": "aid.txt", "do": "revoke", "action": "cancel", "name": "pilot", "option": 0}
 FORM |= {"value": "yes", "confidence": "high", "contradicts": "no", "source": "baseline:vote", "shown": "all"}
