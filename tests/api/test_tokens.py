@@ -57,7 +57,7 @@ def test_nobody_revokes_or_sees_anothers_token(annotator, admin):
 def test_a_cookie_does_not_open_the_api_nor_a_token_the_pages(admin):
     refused = client_for(admin.user).get("/api/studies/")
     assert (refused.status_code, refused["WWW-Authenticate"]) == (401, "Bearer")
-    assert Api(admin).client.post(PAGE, {"days": 1}).url.startswith("/sign-in/")
+    assert Api(admin).client.post(PAGE, {"days": 1}).status_code == 401
 
 
 ENDINGS = {
