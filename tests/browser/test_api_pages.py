@@ -20,6 +20,6 @@ def test_a_token_made_on_its_page_works_on_the_openapi_page_with_nothing_from_el
     page.click(".modal-ux button.authorize")
     page.click(".btn-done")
     for button in (".opblock-summary-control", ".try-out__btn", "button.execute"):
-        page.click(f"#operations-account-me {button}")
+        page.click(f"#operations-people-me {button}")
     assert '"server_admin": true' in page.inner_text(".live-responses-table .highlight-code")
     assert [url for url in asked if not url.startswith((server.url, "data:"))] == []
