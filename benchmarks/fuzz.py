@@ -22,7 +22,8 @@ from types import SimpleNamespace
 import atheris
 
 with atheris.instrument_imports(include=["inference", "typology", "annotation"]):
-    from annotation.tables import FORMATS, encode_rows, workbook  # noqa: F401 (it would load too late to be guided)
+    from annotation.tables import FORMATS, encode_rows
+    from annotation.tables.files import workbook  # noqa: F401 (it would load too late to be guided)
     from tests.claims import test_fuzz as claim_tests
     from tests.inference import test_parsing as reply_tests
     from tests.tables import test_fuzz as table_tests

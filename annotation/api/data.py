@@ -21,13 +21,22 @@ from annotation.models import Batch, Kind, Role
 from annotation.models.jobs import Job, Upload
 from annotation.services.data import batches, preview, uploads
 from annotation.services.data.loading import items_load
-from annotation.tables import layout
-from annotation.tables.columns import parse_mapping
-from annotation.tables.layout import TABLES
+from annotation.services.data.schemas import study_schema
+from annotation.tables import reading
+from annotation.tables.messages import errors_worded
+from annotation.tables.reading import TABLES
 from annotation.tables.rows import check_value
 from annotation.views.data.exports import export_response
 
 JSON_BYTES = 16 * 2**20  # parsed whole and loaded within the request; a file is streamed, by a worker
+
+# How the API's messages refer to its inputs.
+WORDING = {name: f'with "{name}": "{{}}"' for name in [*ReadingForm.base_fields, "sheet"]}
+WORDING |= {
+    "mapping": 'with "map": ["{}"]',
+    "options": 'with "options"',
+    "invalid_as_failed": 'with "invalid_as_failed"',
+}
 
 Counts = dict[str, dict[str, int]]
 Listed = shape("Batch", id=int, name=str, kind=Kind, state=Batch.State, size=int, source=dict, created=datetime)
@@ -58,10 +67,11 @@ def _upload(call: Call, id: int) -> Upload:
     return get_object_or_404(uploads.uploads_of(call.study), pk=id)
 
 
-def _choices(given: dict[str, Any]) -> dict[str, Any]:
+def _choices(call: Call) -> dict[str, Any]:
     """The page's choices, with the options and the mapping given as lists."""
+    given = call.given
     form = valid(ReadingForm(given | {"options": given.get("options") and to_json(given["options"])}, []))
-    return form.choices | {"mapping": parse_mapping(given.get("map", ()))}
+    return form.choices | {"mapping": study_schema(call.study).parse_mapping(given.get("map", ())), "wording": WORDING}
 
 
 @operation(Role.ADMIN, page_of(Listed), takes=PAGE)
@@ -76,12 +86,13 @@ def load_items(call: Call) -> dict[str, Any]:
 
     Loading is keyed on each item's `id`, so a repeated request changes nothing. For over 16 MB, upload a file.
     """
-    items, choices = call.given.pop("items"), _choices(call.given)
+    items, choices = call.given.pop("items"), _choices(call)
     for number, item in enumerate(items, 1):
         check_value(item, number)
     name, kind, conflicts = choices["name"] or "From the API", choices["kind"], choices["conflicts"]
-    reading = layout.Reading(**{choice: choices[choice] for choice in ("question", "gold_as", "missing")})
-    return items_load(call.study, items, name=name, kind=kind, conflicts=conflicts, reading=reading).as_result()
+    how = reading.Reading(**{choice: choices[choice] for choice in ("question", "gold_as", "missing")})
+    with errors_worded(WORDING):
+        return items_load(call.study, items, name=name, kind=kind, conflicts=conflicts, reading=how).as_result(WORDING)
 
 
 @operation(Role.ADMIN, shape("BatchHoldings", batch=Listed, holdings=shape_of(batches.Holdings)))
@@ -113,7 +124,8 @@ def upload_file(call: Call) -> dict[str, Any]:
     upload = uploads.upload_store(call.study, **call.given)
     if (sample := uploads.upload_sample(upload)).error and not sample.rows:
         uploads.upload_delete(upload)
-        raise sample.error
+        with errors_worded(WORDING):
+            raise sample.error
     return {"upload": upload, "columns": preview.upload_columns(upload)}
 
 
@@ -123,7 +135,7 @@ def preview_upload(call: Call, id: int) -> preview.Preview:
 
     `fields` says what each column is read as. Over 2 MB, only the file's start is checked, and `counts` is null.
     """
-    return preview.upload_preview(_upload(call, id), **_choices(call.given))
+    return preview.upload_preview(_upload(call, id), **_choices(call))
 
 
 @operation(Role.ADMIN, Started, takes=Reading, reveals=True, status=202)
@@ -132,7 +144,7 @@ def load_upload(call: Call, id: int) -> Job:
 
     If the job fails, the upload is kept for a day, so that other choices can be tried.
     """
-    return uploads.upload_load(_upload(call, id), **_choices(call.given))
+    return uploads.upload_load(_upload(call, id), **_choices(call))
 
 
 @operation(Role.ADMIN)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from annolect.errors import UserError
 from annolect.text import quoted
 from annotation.tables import limits
+from annotation.tables.messages import Message, message_of
 
 Progress = Callable[[int, int], None]
 NOT_UTF8 = 'The file is not UTF-8 text. Save it as UTF-8 (in Excel: "CSV UTF-8", or an .xlsx workbook) and try again.'
@@ -23,9 +24,12 @@ class TableError(UserError):
 
     def __init__(self, cause: str, row: int | None = None, column: str | None = None, file: str = "") -> None:
         self.cause, self.row, self.column, self.file = cause, row, column, file
-        place = [f"row {row}"] * (row is not None) + [f"column {quoted(column)}"] * (column is not None)
-        text = ", ".join(place) + ": " + cause if place else cause
-        super().__init__(f"{file}{', ' if place else ': '}{text}" if file else text[0].upper() + text[1:])
+        place = [file] if file else []
+        if row is not None:
+            place.append(f"row {row}" if file else f"Row {row}")
+        if column is not None:
+            place.append(f"column {quoted(column)}" if place else f"Column {quoted(column)}")
+        super().__init__(Message(f"{', '.join(place)}: ", cause) if place else cause)
 
 
 class TableErrors(UserError):
@@ -35,8 +39,8 @@ class TableErrors(UserError):
 
     def __init__(self, faults: list[TableError]) -> None:
         self.faults = faults
-        more = ["There may be more."] * (len(faults) >= self.MOST)
-        super().__init__("\n".join(["Nothing was loaded.", *map(str, faults), *more]))
+        more = ["There may be more."] if len(faults) >= self.MOST else []
+        super().__init__(Message.lines(["Nothing was loaded.", *map(message_of, faults), *more]))
 
 
 class Faults(list[TableError]):

@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 from annolect.errors import UserError
 from annotation.tables import FORMATS, encode_rows, read_rows
 from annotation.tables.cells import guard
-from annotation.tables.columns import NAMES
-from annotation.tables.items import Contents
-from annotation.tables.layout import TABLES, Reading
-from annotation.tables.ratings import NUMBER, read_ratings
-from annotation.tables.workbook import ROW
+from annotation.tables.files.workbook import ROW
+from annotation.tables.layouts.ratings import NUMBER, read_ratings
+from annotation.tables.reading import TABLES, Reading
+from annotation.tables.records.contents import Contents
+from annotation.tables.schema.standard import STANDARD
 
+NAMES = STANDARD.names
 many = settings(max_examples=int(os.environ.get("ANNOLECT_TEST_FUZZ", 100)))
 names = st.sampled_from(
     [*NAMES, "id", "user", "data", "annotations", "labels", "predictions", "result", "role", "content"]

@@ -4,8 +4,8 @@ import pytest
 
 from annolect.errors import UserError
 from annotation.tables import limits
-from annotation.tables.items import read_items
-from annotation.tables.layout import Reading
+from annotation.tables.reading import Reading
+from annotation.tables.records.contents import read_items
 
 ITEM = {"id": "a", "prompt": "Sure?", "options": ["yes", "no"], "gold": "no", "meta": {}}
 
@@ -124,7 +124,10 @@ def with_evidence(evidence):
         ("id,prompt,options\na,A,x", "2 to 30 options, not 1"),
         ("id,prompt,options\na,A,x|x", '"x" is there twice'),
         ("id,prompt,options\na,A,['x' 'y']", "not a JSON list"),
-        ([{"question": "Q?", "choices": ["Paris", "Rome"], "answer": 0}], "--gold-as value, from-0 or from-1"),
+        (
+            [{"question": "Q?", "choices": ["Paris", "Rome"], "answer": 0}],
+            "--gold-as value, --gold-as from-0 or --gold-as from-1",
+        ),
         ("ID;Text;Sentiment\n1;Good;pos\n2;Bad;neg\n3;Fine;pos", 'If "Sentiment" holds the right answers'),
         ("id,prompt\na,A", "--options yes,no"),
         ("id,prompt,gold\na,A,Yes\nb,B,yes\nc,C,no", "differ only in letter case"),

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from annotation.tables import TableError
-from annotation.tables.ratings import SAMPLE, read_ratings
+from annotation.tables.layouts.ratings import SAMPLE, read_ratings
 
 EXPECTED = [("a", "ana", "1"), ("a", "ben", "0"), ("b", "ana", "0"), ("c", "ana", "1"), ("c", "ben", "1")]
 

@@ -5,7 +5,8 @@ import openpyxl
 import pytest
 import xlsxwriter
 
-from annotation.tables import TableError, documents, limits, read_rows
+from annotation.tables import TableError, limits, read_rows
+from annotation.tables.files import documents
 
 ROWS = [{"id": "007", "prompt": "One, two\nthree; é", "gold": "NA"}, {"id": "nan", "prompt": "None", "gold": "1"}]
 CSV = 'id,prompt,gold\n007,"One, two\nthree; é",NA\nnan,None,1\n'

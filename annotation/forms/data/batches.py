@@ -1,61 +1,23 @@
 """Uploading a file, and saying how to read it."""
 
-import re
 from typing import Any
 
 from django import forms
 
 from annolect.text import quoted
 from annotation.models import Kind
-from annotation.tables import fields
-from annotation.tables.columns import recognise
-from annotation.tables.layout import GOLD_AS, JOINABLE, TABLES
-
-FIELDS = {
-    "item": "Item id",
-    "prompt": "Prompt",
-    "system": "System prompt",
-    "messages": "Chat messages",
-    "question": "Question",
-    "evidence": "Evidence",
-    "options": "Options",
-    "gold": "Gold",
-    "meta": "Meta (JSON)",
-    "rater": "Rater",
-    "label": "Label",
-    "confidence": "Confidence",
-    "raters": "One rater's labels",
-    "run": "Run",
-    "value": "Prediction",
-    "model_confidence": "Prediction's confidence",
-    "probability": "Prediction's probability",
-    "rationale": "Rationale",
-    "contradicts": "Review: contradicts",
-    "comment": "Comment",
-    "seconds": "Seconds taken",
-    "other": "Kept, not shown to annotators",
-}
-# The services' messages name the command line's options. The page has a control for each.
-CONTROLS = {
-    r"with --map \w+=COLUMN( or --map \w+=COLUMN)?|with --map rater=.*COLUMN(?=\.)": "under Columns",
-    r"leave it out with --map \w+=": "set it to Kept under Columns.",
-    r"add --map prompt=.*": "say so under Columns; if there is none, set it to Kept.",
-    r"with --map label=NAME": "as the Label under Columns",
-    r"with --as items(.* labels)?": "under What the file holds",
-    r"with --options yes,no": "under Options",
-    r"with --missing \S+": "under Word for no answer.",
-    r"with --gold-as value, from-0 or from-1": "under Gold is",
-    r"with --run NAME": "under Run",
-    r"Load the rest with --conflicts.*": "Choose what to do under If a row differs from the study.",
-    r"--invalid-as-failed records": "The last box under Settings records",
-    r" \(--sheet\)": " under Sheet",
-}
+from annotation.tables.reading import GOLD_AS, TABLES
+from annotation.tables.records.header import JOINABLE
+from annotation.tables.schema import parsers
+from annotation.tables.schema.columns import recognise
+from annotation.tables.schema.fields import Schema
+from annotation.tables.schema.standard import STANDARD
 
 
-def for_page(message: str) -> str:
-    for pattern, words in CONTROLS.items():
-        message = re.sub(pattern, words, message)
-    return message
+def field_titles(schema: Schema) -> dict[str, str]:
+    """What a column can be read as."""
+    titles = {name: field.title for name, field in schema.fields.items() if field.title}
+    return titles | {"raters": "One rater's labels", "other": "Kept, not shown to annotators"}
 
 
 class UploadForm(forms.Form):
@@ -110,18 +72,19 @@ class ReadingForm(forms.Form):
     )
     invalid_as_failed = forms.BooleanField(label="Count predictions outside the options as failed", required=False)
 
-    def __init__(self, data: Any, columns: list[str]) -> None:
+    def __init__(self, data: Any, columns: list[str], schema: Schema = STANDARD) -> None:
         super().__init__(data)
+        self.schema, self.titles = schema, field_titles(schema)
         self.columns = {f"column_{place}": column for place, column in enumerate(columns)}
         for name, column in self.columns.items():
             widget = forms.Select({"aria-label": f"Read {column} as"})
             self.fields[name] = forms.ChoiceField(
-                required=False, choices=[("", "Automatic"), *FIELDS.items()], widget=widget
+                required=False, choices=[("", "Automatic"), *self.titles.items()], widget=widget
             )
 
     def clean_options(self) -> list[str]:
         try:
-            return fields.options(self.cleaned_data["options"])
+            return parsers.options(self.cleaned_data["options"])
         except ValueError as error:
             raise forms.ValidationError(str(error)[0].upper() + str(error)[1:]) from None
 
@@ -135,7 +98,7 @@ class ReadingForm(forms.Form):
         self.choices: dict[str, Any] = given | defaults | {"mapping": self._mapping(chosen)}
 
     def _mapping(self, chosen: dict[str, str]) -> dict[str, str]:
-        usual = recognise(list(self.columns.values()))
+        usual = recognise(list(self.columns.values()), self.schema.names)
         mapping = {field: "" for field, column in usual.items() if chosen.get(column) == "other"}
         if "other" in chosen.values() and "prompt" not in usual:
             mapping["prompt"] = ""
@@ -144,6 +107,13 @@ class ReadingForm(forms.Form):
         for column, field in chosen.items():
             if field not in ("other", "raters"):
                 if mapping.get(field) and field not in JOINABLE:
-                    raise forms.ValidationError(f"{quoted(column)} is a second column for {FIELDS[field]}. Choose one.")
+                    raise forms.ValidationError(
+                        f"{quoted(column)} is a second column for {self.titles[field]}. Choose one."
+                    )
                 mapping[field] = f"{mapping[field]},{column}" if mapping.get(field) else column
         return mapping
+
+
+# How the page's messages refer to its controls.
+WORDING = {name: f"under “{field.label or name.capitalize()}”" for name, field in ReadingForm.base_fields.items()}
+WORDING |= {"mapping": "under “Columns”", "sheet": "under “Sheet”"}

@@ -2,7 +2,7 @@
 
 from django import forms
 
-from annotation.tables.layout import TABLES
+from annotation.tables.reading import TABLES
 
 
 class ExportForm(forms.Form):

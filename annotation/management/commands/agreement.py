@@ -10,8 +10,8 @@ from django.core.management.base import CommandParser
 from annolect.text import joined
 from annotation.management.base import AnnolectCommand
 from annotation.tables.cells import GAPS, lookalikes, plain_number
-from annotation.tables.columns import parse_mapping
-from annotation.tables.ratings import Rating, read_ratings
+from annotation.tables.layouts.ratings import Rating, read_ratings
+from annotation.tables.schema.standard import STANDARD
 from evaluation.options import LEVELS, Options
 from evaluation.render.data import cell_data, table_data, to_json
 from evaluation.render.text import render_text
@@ -39,7 +39,7 @@ class Command(AnnolectCommand):
 
         from evaluation.standalone import measure_agreement
 
-        rows = list(read_ratings(file, parse_mapping(given["map"]), sheet=given["sheet"]))
+        rows = list(read_ratings(file, STANDARD.parse_mapping(given["map"]), sheet=given["sheet"]))
         scale = [plain_number(label.strip()) for label in order.split(",") if label.strip()]
         level: Any = given["level"] or ("ordinal" if scale else "nominal")
         ratings = pd.DataFrame(rows, columns=Rating._fields)

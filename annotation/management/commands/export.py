@@ -10,7 +10,7 @@ from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.services.data.exports import SHAPES, export_rows
 from annotation.services.studies.lookup import study_named
 from annotation.tables import FORMATS, write_rows
-from annotation.tables.layout import TABLES
+from annotation.tables.reading import TABLES
 
 
 class Command(AnnolectCommand):

@@ -12,10 +12,9 @@ from annolect.text import one_line
 from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.models import Kind
 from annotation.services.data.loading import CONFLICTS, files_load, study_for_load
-from annotation.services.runs.records import records_beside, records_keep
-from annotation.tables import fields
-from annotation.tables.columns import parse_mapping
-from annotation.tables.layout import GOLD_AS, TABLES, Reading
+from annotation.services.data.schemas import study_schema
+from annotation.tables.reading import GOLD_AS, TABLES, Reading
+from annotation.tables.schema import parsers
 
 
 class Command(AnnolectCommand):
@@ -44,20 +43,17 @@ class Command(AnnolectCommand):
 
     def handle(self, *, study: str, files: list[Path], **given: Any) -> None:
         try:
-            options = fields.options(given["options"])
+            options = parsers.options(given["options"])
         except ValueError as error:
             raise UserError(f"--options: {error}") from None
         plain = ("table", "run", "sheet", "invalid_as_failed", "missing", "question", "gold_as")
         as_given = {name: given[name] for name in plain}
-        reading = Reading(mapping=parse_mapping(given["map"]), options=options, **as_given)
-        choices = {name: given[name] for name in ("name", "kind", "conflicts", "dry_run")}
         target = study_for_load(study)
-        records = records_beside(target, files, given["run"])
+        reading = Reading(mapping=study_schema(target).parse_mapping(given["map"]), options=options, **as_given)
+        choices = {name: given[name] for name in ("name", "kind", "conflicts", "dry_run")}
         with progress_bar("Loading", "%") as progress:
             named = [(path.name, path) for path in files]
             loaded = files_load(target, named, reading, progress=progress, **choices)
-        if records and loaded.batches:
-            records_keep(loaded.batches[0], records)
         self.stdout.write("\n".join(map(one_line, loaded.lines + loaded.notices)))
         if given["dry_run"]:
             self.stdout.write("This was a dry run: nothing was loaded.")

@@ -19,7 +19,7 @@ from annotation.services.ops.database import database_prepare
 from annotation.services.runs.runs import run_variants, runs_draft, runs_preview, runs_save
 from annotation.services.studies.lookup import study_named
 from annotation.services.typology.knowledge import kb_names, kb_store
-from annotation.tables.items import read_items
+from annotation.tables.records.contents import read_items
 from inference.backends.baselines import Knowledge
 from inference.calls import OK, make_call
 from inference.files import FileStore, parse_shard

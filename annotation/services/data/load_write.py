@@ -1,4 +1,4 @@
-"""Writing a planned load into hidden batches, and publishing them with one last commit."""
+"""Writing a load's new rows into hidden batches, and publishing them with one last commit."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, connection, models, transaction
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -18,34 +18,20 @@ from annotation.models.items import shuffle_key
 from annotation.models.people import Adjudication
 from annotation.models.studies import UNLIMITED
 from annotation.services.data.batches import batch_remove, batch_settle, in_short_transactions
-from annotation.services.data.load_plan import CHUNK_RECORDS, ITEM_COLUMNS, SHOWN, Chunk, Plan, item_is_answered
+from annotation.services.data.load_compare import CHUNK_RECORDS, Chunk, Comparison, JsonText, item_is_answered
+from annotation.services.data.schemas import MODELS
 from annotation.services.work.capacity import places_recount, queues_reset
-from annotation.tables.evidence import match_evidence
 from annotation.tables.rows import Progress
-from typology.record import votes
+from annotation.tables.schema.evidence import evidence_votes, match_evidence
+from annotation.tables.schema.fields import Schema, same_value
 
-ITEM = "study batch key kind shuffle places gold options votes meta extra question system prompt evidence".split()  # noqa: SIM905
-# Field of the record -> the model's field, and its value where the file gives none.
-ANSWER = {"comment": ("comment", ""), "seconds": ("seconds", None), "round": ("round", 1)}
-ANSWER |= {"by_suspicion": ("by_suspicion", False)}
-COPIED: dict[str, dict[str, tuple[str, Any]]] = {
-    "label": {"label": ("value", None), "confidence": ("confidence", ""), "blind": ("blind", True), **ANSWER},
-    "review": {"contradicts": ("contradicts", None), "planted": ("planted", ""), "saw_verdict": ("saw_verdict", False)}
-    | ANSWER,
-    "prediction": {name: (name, "") for name in ("status", "rationale", "verdict", "raw", "stop_reason", "error")}
-    | {name: (name, None) for name in ("value", "probability", "judge_contradicts", "input_tokens", "output_tokens")}
-    | {"latency": ("latency", None), "model_confidence": ("confidence", ""), "judge_model": ("judge", "")},
-}
-COPIED_AS_JSON: dict[str, dict[str, tuple[str, Any]]] = {
-    "label": {},
-    "review": {"kinds": ("kinds", []), "spans": ("spans", [])},
-    "prediction": {"claims": ("claims", None), "details": ("details", None), "prediction_extra": ("extra", {})},
-}
+DONE, SKIPPED = State.DONE.value, State.SKIPPED.value
 
 
 class Writer:
-    def __init__(self, plan: Plan, name: str, source: Mapping[str, Any]) -> None:
-        self.plan, self.study, self.name, self.kind, self.source = plan, plan.study, name[:255], plan.kind, source
+    def __init__(self, comparison: Comparison, name: str, source: Mapping[str, Any]) -> None:
+        self.comparison, self.study, self.schema = comparison, comparison.study, comparison.schema
+        self.name, self.kind, self.source = name[:255], comparison.kind, source
         self.batches: dict[tuple[str, str], Batch] = {}  # by their name and kind in the file
         self.raters: dict[str, Member] = {}
         self.runs: dict[str, int] = {}
@@ -71,36 +57,36 @@ class Writer:
     @transaction.atomic
     def _open_batches(self) -> None:
         """One, unless the file is an export, which names its own. The one that holds the answers comes last."""
-        sizes = self.plan.batches.copy()
+        sizes = self.comparison.batches.copy()
         main_size = sizes.pop(("", ""), 0)
         for (name, kind), size in sizes.items():
-            self._open((name, kind), size, {"items": size})
-        answers = {f"{part}s": self.plan.counts[part]["new"] for part in COPIED if part in self.plan.counts}
+            self._open((name, kind), size, size)
+        answers = {part: counts["new"] for part, counts in self.comparison.counts.items() if part != "item"}
         if main_size or any(answers.values()):
-            names = {"raters": list(self.plan.raters), "runs": list(self.plan.runs)}
-            self._open(("", ""), main_size, {"items": main_size} | answers, names)
+            names = {"raters": list(self.comparison.raters), "runs": list(self.comparison.runs)}
+            self._open(("", ""), main_size, main_size + sum(answers.values()), names)
 
-    def _open(self, key: tuple[str, str], size: int, brought: dict[str, int], names: Mapping[str, Any] = {}) -> None:
-        source = {**self.source, **names, "rows": sum(brought.values())}
+    def _open(self, key: tuple[str, str], size: int, rows: int, names: Mapping[str, Any] = {}) -> None:
+        source = {**self.source, **names, "rows": rows}
         self.batches[key] = self.study.batches.create(
             name=key[0] or self.name, kind=key[1] or self.kind, size=size, source=source, heartbeat=Now()
         )
 
     def _steps(self, progress: Progress) -> Iterator[None]:
         yield from self._add_raters()
-        for name, first in self.plan.runs.items():
+        for name, first in self.comparison.runs.items():
             about: dict[str, Any] = {key: first[key] for key in ("backend", "model", "configuration") if key in first}
             self.runs[name] = Run.objects.get_or_create(study=self.study, name=name, defaults=about)[0].pk
-        for done, chunk in enumerate(self.plan.chunks(), 1):
+        for done, chunk in enumerate(self.comparison.chunks(), 1):
             yield from self._write_chunk(chunk)
-            progress(done, self.plan.length)
-            before = 0 if done == self.plan.length else (done - 1) * CHUNK_RECORDS  # once more at the end
+            progress(done, self.comparison.length)
+            before = 0 if done == self.comparison.length else (done - 1) * CHUNK_RECORDS  # once more at the end
             if has_grown(before, done * CHUNK_RECORDS):
                 statistics_refresh(Item, Prediction, Label, Review)
         self._publish()
 
     def _add_raters(self) -> Iterator[None]:
-        names = list(self.plan.raters)
+        names = list(self.comparison.raters)
         for start in range(0, len(names), CHUNK_RECORDS):
             some = names[start : start + CHUNK_RECORDS]
             Member.objects.bulk_create(map(self._rater, some), ignore_conflicts=True)
@@ -109,14 +95,16 @@ class Writer:
             yield
 
     def _rater(self, name: str) -> Member:
-        about = {key: value for key, value in self.plan.raters[name].items() if key in ("excluded", "exclusion_reason")}
-        return Member(study=self.study, pseudonym=name, name=self.plan.raters[name].get("real_name", ""), **about)
+        about = {
+            key: value for key, value in self.comparison.raters[name].items() if key in ("excluded", "exclusion_reason")
+        }
+        return Member(study=self.study, pseudonym=name, name=self.comparison.raters[name].get("real_name", ""), **about)
 
     def _write_chunk(self, chunk: Chunk) -> Iterator[None]:
         labels = chunk.answers.get("label", ())
         taken = Counter(key for key, label in labels if "label" in label and not self.raters[label["rater"]].excluded)
         if chunk.items:
-            insert_rows(Item, ITEM, (self._item_row(*entry, taken[entry[0]]) for entry in chunk.items))
+            self._write_items(chunk.items, taken)
         adjudicated = [(key, item["adjudicated"]) for key, item, _ in chunk.items if "adjudicated" in item]
         if chunk.items and (chunk.answers or adjudicated):
             keys = [key for key, _, _ in chunk.items]
@@ -129,60 +117,46 @@ class Writer:
                 self._write_answers(part, answers[start : start + CHUNK_RECORDS], chunk.ids)
                 yield
 
-    def _item_row(self, key: str, item: dict[str, Any], loose: dict[str, Any], taken: int) -> tuple[Any, ...]:
-        batch = self.batches[self.plan.batch_of(item)]
-        meta, evidence = item.get("meta", {}), item.get("evidence")
-        if loose:
-            meta = {name: value for name, value in loose.items() if name not in self.plan.contents.varying} | meta
-        return (
-            self.study.pk,
-            batch.pk,
-            key,
-            batch.kind,
-            shuffle_key(self.study.seed, key),
-            _places(self.study, batch.kind, taken) if evidence or "prompt" in item else 0,
-            item.get("gold"),
-            to_json(item["options"]),
-            item.get("votes"),
-            to_json(meta),
-            to_json(item["extra"]) if "extra" in item else "{}",
-            item.get("question", ""),
-            item.get("system", ""),
-            item.get("prompt", ""),
-            evidence,
-        )
+    def _write_items(self, entries: list[tuple[str, dict[str, Any], dict[str, Any]]], taken: Counter[str]) -> None:
+        rows, varying = [], self.comparison.contents.varying
+        for key, item, loose in entries:
+            if loose:
+                item["meta"] = {name: value for name, value in loose.items() if name not in varying} | item.get(
+                    "meta", {}
+                )
+            batch = self.batches[self.comparison.batch_of(item)]
+            item["item_kind"] = batch.kind
+            places = _places(self.study, batch.kind, taken[key]) if "evidence" in item or "prompt" in item else 0
+            rows.append((self.study.pk, batch.pk, key, shuffle_key(self.study.seed, key), places, item.get("votes")))
+        columns = ["study", "batch", "key", "shuffle", "places", "votes"]
+        self._insert("item", columns, rows, [item for _, item, _ in entries])
 
     def _write_answers(self, part: str, answers: list[tuple[str, dict[str, Any]]], ids: dict[str, int]) -> None:
         batch = self.batches["", ""].pk
-        heads: list[tuple[Any, ...]]
+        rows: list[tuple[Any, ...]]
         if part == "prediction":
-            columns, heads = ["batch", "item", "run"], [(batch, ids[key], self.runs[a["run"]]) for key, a in answers]
-            model: Any = Prediction
+            columns, rows = ["batch", "item", "run"], [(batch, ids[key], self.runs[a["run"]]) for key, a in answers]
         else:
-            model = Label if part == "label" else Review
             subjects = [ids[key] for key, _ in answers] if part == "label" else _predictions_of(answers, ids)
-            columns = ["batch", "item" if part == "label" else "prediction", "member", "state", "version", "saved"]
-            heads = [(batch, pk, *self._authorship(a)) for pk, (_, a) in zip(subjects, answers, strict=True)]
-        given, values = set().union(*(answer for _, answer in answers)), list(zip(*heads, strict=True))
-        for name, (column, blank) in (COPIED[part] | COPIED_AS_JSON[part]).items():
-            if name in given:  # the other columns get their defaults
-                cells = [answer.get(name, blank) for _, answer in answers]
-                columns.append(column)
-                values.append(tuple(map(_json, cells) if name in COPIED_AS_JSON[part] else cells))
-        insert_rows(model, columns, zip(*values, strict=True))
+            columns = ["batch", "item" if part == "label" else "prediction", "member", "state", "version"]
+            rows = [
+                (batch, pk, self.raters[answer["rater"]].pk, SKIPPED if answer.get("skipped") else DONE, 1)
+                for pk, (_, answer) in zip(subjects, answers, strict=True)
+            ]
+        self._insert(part, columns, rows, [answer for _, answer in answers])
 
-    def _authorship(self, answer: dict[str, Any]) -> tuple[Any, ...]:
-        saved = answer.get("saved") and connection.ops.adapt_datetimefield_value(
-            datetime.fromisoformat(answer["saved"])
-        )
-        return self.raters[answer["rater"]].pk, (State.SKIPPED if answer.get("skipped") else State.DONE).value, 1, saved
+    def _insert(self, part: str, columns: list[str], rows: list[tuple[Any, ...]], given: list[dict[str, Any]]) -> None:
+        """Rows that start with those columns, and go on with the fields that the files give."""
+        model, stored = MODELS[part], _stored_values(self.schema, part, given)
+        cells = [_encoded(model._meta.get_field(column), values) for column, values in stored.items()]
+        insert_rows(model, [*columns, *stored], zip(*zip(*rows, strict=True), *cells, strict=True))
 
     def _publish(self) -> None:
         # First, so that members are locked before items, as in a `turn`.
-        items_change = any(model is Item for model, _, _ in self.plan.replaced)
+        items_change = any(model is Item for model, _, _ in self.comparison.replaced)
         queues_reset(self.study, only_grown=not (self.raters or items_change))
-        for model, pk, values in self.plan.replaced:
-            (_replace_item if model is Item else _replace_prediction)(pk, values)
+        for model, pk, values in self.comparison.replaced:
+            (_replace_item if model is Item else _replace_prediction)(pk, values, self.schema)
         self._choose_for_review()
         for key, batch in self.batches.items():
             # The batch with the answers keeps its heartbeat until `batch_settle` has counted them.
@@ -191,8 +165,8 @@ class Writer:
 
     def _choose_for_review(self) -> None:
         """As an export says; or else the first run with rationales, in a study that people have not begun."""
-        said = {name: first["for_review"] for name, first in self.plan.runs.items() if "for_review" in first}
-        explained = [name for name in self.plan.runs if self.plan.notes[f"rationale {name}"]]
+        said = {name: first["for_review"] for name, first in self.comparison.runs.items() if "for_review" in first}
+        explained = [name for name in self.comparison.runs if self.comparison.notes[f"rationale {name}"]]
         runs, begun = self.study.runs, self.study.members.filter(position__gt=0)
         if begun.exists() or runs.filter(for_review=True).exists():
             return
@@ -206,8 +180,34 @@ def _places(study: Study, kind: str, taken: int = 0) -> int:
     return study.places - taken if kind == Kind.REGULAR else UNLIMITED
 
 
-def _json(value: Any) -> str | None:
-    return None if value is None else to_json(value)
+def _stored_values(schema: Schema, part: str, given: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    """Column -> its value for each record. A column that no record fills is left out, and so gets its default."""
+    names = set().union(*given)
+    columns: dict[str, list[Any]] = {}
+    for name, field in schema.read[part].items():
+        if name not in names or not field.is_own:
+            continue
+        if field.key:
+            earlier = columns.get(field.source) or [{}] * len(given)
+            pairs = zip(earlier, given, strict=True)
+            columns[field.source] = [
+                shared | {field.key: one[name]} if name in one else shared for shared, one in pairs
+            ]
+        else:
+            default = MODELS[part]._meta.get_field(field.source).get_default()
+            columns[field.source] = [one.get(name, default) for one in given]
+    return columns
+
+
+def _encoded(column: Any, values: list[Any]) -> list[Any]:
+    """As `insert_rows` takes them."""
+    if isinstance(column, models.JSONField):
+        return [
+            None if value is None else str(value) if type(value) is JsonText else to_json(value) for value in values
+        ]
+    if isinstance(column, models.DateTimeField):
+        return [value and connection.ops.adapt_datetimefield_value(datetime.fromisoformat(value)) for value in values]
+    return values
 
 
 def _predictions_of(reviews: list[tuple[str, dict[str, Any]]], ids: dict[str, int]) -> list[int | None]:
@@ -216,15 +216,16 @@ def _predictions_of(reviews: list[tuple[str, dict[str, Any]]], ids: dict[str, in
     return [by_subject.get((ids[key], review["run"])) for key, review in reviews]
 
 
-def _replace_item(pk: int, values: dict[str, Any]) -> None:
+def _replace_item(pk: int, values: dict[str, Any], schema: Schema) -> None:
+    changes_shown = values.keys() & schema.named("item", "shown")
     item = Item.objects.select_for_update().get(pk=pk)
-    if values.keys() & SHOWN and item_is_answered(pk):
+    if changes_shown and item_is_answered(pk):
         raise UserError(f"Nothing was loaded: someone has just answered {quoted(item)}, so it cannot be replaced.")
-    for name in values.keys() - {"adjudicated"}:
-        setattr(item, ITEM_COLUMNS[name], values[name])
+    for column, (value,) in _stored_values(schema, "item", [values]).items():
+        setattr(item, column, value)
     if "adjudicated" in values:
         Adjudication.objects.update_or_create(item=item, defaults={"value": values["adjudicated"], "member": None})
-    if values.keys() & SHOWN:
+    if changes_shown:
         _refit(item)
     item.save()
 
@@ -238,20 +239,20 @@ def _refit(item: Item) -> None:
             match_evidence(item.evidence, item.options)
     except ValueError as error:
         raise UserError(f"Nothing was loaded: the new options of {quoted(item)} do not fit: {error}") from None
-    item.votes = item.evidence and votes(item.evidence, item.options)
+    item.votes = item.evidence and evidence_votes(item.evidence, item.options)
     item.places = _places(item.study, item.kind) if item.prompt or item.evidence else 0
 
 
-def _replace_prediction(pk: int, values: dict[str, Any]) -> None:
+def _replace_prediction(pk: int, values: dict[str, Any], schema: Schema) -> None:
     if Review.objects.filter(prediction_id=pk).exists():
         raise UserError("Nothing was loaded: someone has just begun to review a prediction that was to be replaced.")
-    copied = COPIED["prediction"] | COPIED_AS_JSON["prediction"]
-    changes = {column: values.get(name, blank) for name, (column, blank) in copied.items()}
-    prediction = Prediction.objects.filter(pk=pk)
-    if prediction.filter(
-        **{name: values[name] for name in ("status", "value", "rationale") if name in values}
-    ).exists():
-        # It is still the same reply, so what the file does not mention stays.
-        prediction.update(**{column: values[name] for name, (column, _) in copied.items() if name in values})
-    else:
-        prediction.update(judge_reply=None, **changes)
+    prediction = Prediction.objects.get(pk=pk)
+    changes = {column: value for column, (value,) in _stored_values(schema, "prediction", [values]).items()}
+    reply = {"value": None} | {column: changes[column] for column in changes.keys() & {"status", "value", "rationale"}}
+    if all(same_value(value, getattr(prediction, column)) for column, value in reply.items()):
+        changes["extra"] = prediction.extra | changes.get("extra", {})
+    else:  # it is another reply, so what the file does not mention is out of date
+        own = [field.source for field in schema.parts["prediction"] if field.is_own]
+        blank = Prediction()
+        changes = {column: getattr(blank, column) for column in [*own, "judge_reply"]} | changes
+    Prediction.objects.filter(pk=pk).update(**changes)

@@ -14,13 +14,16 @@ from annolect.errors import UserError
 from annolect.text import listed, plural, quoted
 from annotation.models import Batch, Kind, Study
 from annotation.services.data.batches import batch_recover
-from annotation.services.data.load_plan import Plan
+from annotation.services.data.load_compare import Comparison
 from annotation.services.data.load_write import Writer
+from annotation.services.data.schemas import study_schema
+from annotation.services.runs.records import records_beside, records_keep
 from annotation.services.studies.lookup import study_ensure
 from annotation.tables import Row, read_rows
 from annotation.tables.cells import GAPS, lookalikes
-from annotation.tables.items import Contents, Source
-from annotation.tables.layout import Reading
+from annotation.tables.messages import Message, Wording, message_of, option, worded
+from annotation.tables.reading import Reading
+from annotation.tables.records.contents import Contents, Source
 from annotation.tables.rows import Progress, printable
 
 CONFLICTS = ("stop", "keep", "replace")
@@ -44,11 +47,11 @@ class Loaded:
             for table, counts in self.counts.items()
         ]
 
-    def as_result(self) -> dict[str, Any]:
+    def as_result(self, wording: Wording | None = None) -> dict[str, Any]:
         """For a job, or the API."""
         return {
             "lines": self.lines,
-            "notices": self.notices,
+            "notices": [worded(notice, wording or {}) for notice in self.notices],
             "counts": self.counts,
             "batches": [b.pk for b in self.batches],
         }
@@ -100,7 +103,11 @@ def files_load(
         )
         for place, (name, path) in enumerate(files)
     ]
-    return sources_load(study, sources, reading, progress=progress, **choices)
+    records = records_beside(study, [path for _, path in files], reading.run)
+    loaded = sources_load(study, sources, reading, progress=progress, **choices)
+    if records and loaded.batches:
+        records_keep(loaded.batches[0], records)
+    return loaded
 
 
 def sources_load(
@@ -120,22 +127,22 @@ def sources_load(
     name, source = name or ", ".join(files), {"files": files} if source is None else source
     if kind not in Kind.values or conflicts not in CONFLICTS:
         raise UserError(f"The kind is one of {listed(Kind.values)}, and conflicts is one of {listed(CONFLICTS)}.")
-    with closing(Contents(sources, reading)) as contents:
+    with closing(Contents(sources, reading, study_schema(study))) as contents:
         for _ in range(ATTEMPTS):
             if not dry_run:
-                _wait_for_turn(study)
-            with closing(Plan(study, contents, kind, conflicts)) as plan:
-                plan.make(_span(progress, 60, 75))
-                loaded = _check(plan, conflicts)
+                _wait_for_other_loads(study)
+            with closing(Comparison(study, contents, kind, conflicts)) as comparison:
+                comparison.make(_span(progress, 60, 75))
+                loaded = _check(comparison, conflicts)
                 if dry_run:
                     return loaded
-                study = plan.study = study if study.pk else study_ensure(study.name)
-                writer = Writer(plan, name, source)
+                study = comparison.study = study if study.pk else study_ensure(study.name)
+                writer = Writer(comparison, name, source)
                 try:
                     loaded.batches = writer.write(_span(progress, 75, 100))
                 except IntegrityError:
                     continue  # another load or a removal came between: compare again
-                loaded.notices += _review_notices(plan)
+                loaded.notices += _review_notices(comparison)
                 return loaded
     raise UserError("Nothing was loaded: the study kept changing meanwhile. Try again.")
 
@@ -145,7 +152,7 @@ def _span(progress: Progress | None, start: float, end: float) -> Progress:
     return lambda done, total: progress(int(start + (end - start) * min(done / total, 1)), 100) if progress else None
 
 
-def _wait_for_turn(study: Study) -> None:
+def _wait_for_other_loads(study: Study) -> None:
     """Until the study has no hidden rows, whose ids would clash with the new ones."""
     while study.pk and (hidden := list(study.batches.filter(state__in=Batch.HIDDEN).order_by("pk"))):
         for batch in hidden:
@@ -153,34 +160,40 @@ def _wait_for_turn(study: Study) -> None:
         time.sleep(0.2)
 
 
-def _check(plan: Plan, conflicts: str) -> Loaded:
-    parts = [part for part in ("item", "prediction", "label", "review") if part in plan.counts]
-    loaded = Loaded({f"{part}s": {outcome: plan.counts[part][outcome] for outcome in OUTCOMES} for part in parts})
-    if plan.conflicts and conflicts == "stop":
-        advice = "Load the rest with --conflicts keep, or take the file's version with --conflicts replace."
+def _check(comparison: Comparison, conflicts: str) -> Loaded:
+    parts = [part for part in ("item", "prediction", "label", "review") if part in comparison.counts]
+    loaded = Loaded({f"{part}s": {outcome: comparison.counts[part][outcome] for outcome in OUTCOMES} for part in parts})
+    if comparison.conflicts and conflicts == "stop":
+        advice = Message(
+            "To load the rest, or to take the file's version, say so ", option("conflicts", "keep", "replace")
+        )
         head = "Nothing was loaded: some rows differ from what the study holds."
-        raise UserError("\n".join([head, *loaded.lines, *map(str, plan.conflicts), advice]))
-    if lacking := plan.notes["no gold"]:
+        raise UserError(Message.lines([head, *loaded.lines, *map(message_of, comparison.conflicts), advice]))
+    if lacking := comparison.notes["no gold"]:
         raise UserError(
             f"Nothing was loaded: practice items and attention checks need gold, and {lacking:,} have none."
         )
-    loaded.notices = [f"Kept the study's version. {conflict}" for conflict in plan.conflicts] + _notices(plan)
+    loaded.notices = [f"Kept the study's version. {conflict}" for conflict in comparison.conflicts] + _notices(
+        comparison
+    )
     return loaded
 
 
-def _review_notices(plan: Plan) -> list[str]:
-    explained = [name for name in plan.runs if plan.notes[f"rationale {name}"] and not plan.notes["no text"]]
+def _review_notices(comparison: Comparison) -> list[str]:
+    explained = [
+        name for name in comparison.runs if comparison.notes[f"rationale {name}"] and not comparison.notes["no text"]
+    ]
     return [
         f"People will review the rationales of {quoted(run)}."
         if run.for_review
         else f"Nobody reviews the run {quoted(run)} yet. Choose it under Runs."
-        for run in plan.study.runs.filter(name__in=explained).order_by("pk")
+        for run in comparison.study.runs.filter(name__in=explained).order_by("pk")
     ]
 
 
-def _notices(plan: Plan) -> list[str]:
-    contents, notices = plan.contents, []
-    counts = contents.recorder.counts
+def _notices(comparison: Comparison) -> list[str]:
+    contents, notices = comparison.contents, []
+    counts, notes = contents.recorder.counts, comparison.notes
     for part, count in contents.repeats.items():
         same = {"item": "id and text", "label": "item and rater", "prediction": "item and run"}
         notices.append(
@@ -190,22 +203,25 @@ def _notices(plan: Plan) -> list[str]:
     for count, message in (
         (counts["blank label"], f"Left out {plural(counts['blank label'], 'blank label')}."),
         (counts["blank review"], f"Left out {plural(counts['blank review'], 'blank review')}."),
-        (plan.notes["failed"], f"Recorded {plural(plan.notes['failed'], 'prediction')} with no answer as failed."),
+        (notes["failed"], f"Recorded {plural(notes['failed'], 'prediction')} with no answer as failed."),
         (counts["made id"], "No column holds an id, so each item's id was made from its text."),
-        (plan.notes["no text"], f"{plural(plan.notes['no text'], 'item')} came with no prompt: they count in reports, "
+        (notes["no text"], f"{plural(notes['no text'], 'item')} came with no prompt: they count in reports, "
          "but nobody is asked to label them."),
     ):  # fmt: skip
-        notices += [message] * bool(count)
+        if count:
+            notices.append(message)
     notices += [f"{name} has no rows." for name in contents.recorder.empty_files]
     if counts["inferred options"]:
         notices.append(f"The options follow from the answers: {listed(contents.default_options, 30)}.")
         notices += [
-            f"{quoted(option)} counts as an answer. If it means that there is none, say so with --missing {option}"
-            for option in contents.default_options
-            if option.lower() in GAPS
+            Message(
+                f"{quoted(word)} counts as an answer. If it means that there is none, say so ", option("missing", word)
+            )
+            for word in contents.default_options
+            if word.lower() in GAPS
         ]
-    if alike := lookalikes(plan.raters):
+    if alike := lookalikes(comparison.raters):
         notices.append(f"These count as different raters, although their names are alike: {listed(alike)}.")
-    if dropped := contents.unkept(plan.counts["item"]["new"] > 0):
+    if dropped := contents.unkept(comparison.counts["item"]["new"] > 0):
         notices.append(f"Not kept, as they belong to no field of a label or review: the columns {listed(dropped)}.")
     return notices

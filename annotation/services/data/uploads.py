@@ -16,10 +16,11 @@ from annotation.models.jobs import Job, Upload, UploadPart
 from annotation.services.data.batches import in_short_transactions
 from annotation.services.data.loading import files_load, sources_load
 from annotation.services.ops.jobs import job, job_start
-from annotation.tables.layout import Reading
-from annotation.tables.readers import check_file_size
+from annotation.tables.files.readers import check_file_size
+from annotation.tables.files.samples import Sample, sample_json
+from annotation.tables.messages import Wording, errors_worded
+from annotation.tables.reading import Reading
 from annotation.tables.rows import Progress, printable
-from annotation.tables.samples import Sample, sample_json
 
 PART_BYTES = 2 * 2**20
 CHECKED_BYTES = 2 * 2**20  # up to this size, the preview checks the whole file against the study
@@ -56,7 +57,7 @@ def upload_sample(upload: Upload) -> Sample:
 
 
 def upload_load(upload: Upload, **choices: Any) -> Job:
-    """Start the load. `choices` are name, kind, conflicts and the fields of a `Reading`."""
+    """Start the load. `choices` are name, kind, conflicts, `wording` and the fields of a `Reading`."""
     quick = (
         upload.size <= QUICK_BYTES
         and not upload.study.jobs.filter(state__in=Job.UNFINISHED).exists()
@@ -74,6 +75,7 @@ def load_upload(
     *,
     upload: int,
     from_sample: bool = False,
+    wording: Wording | None = None,
     name: str = "",
     kind: str = "regular",
     conflicts: str = "stop",
@@ -84,13 +86,14 @@ def load_upload(
         raise UserError("The file has been loaded already, or was cleared away after a day. Upload it again.")
     how = Reading(sheet=stored.sheet, **reading)
     choices: dict[str, Any] = {"name": name, "kind": kind, "conflicts": conflicts, "progress": progress}
-    if from_sample:
-        loaded = sources_load(study, [(stored.name, upload_sample(stored).replay())], how, **choices)
-    else:
-        with upload_copy(stored) as path:
-            loaded = files_load(study, [(stored.name, path)], how, **choices)
+    with errors_worded(wording or {}):
+        if from_sample:
+            loaded = sources_load(study, [(stored.name, upload_sample(stored).replay())], how, **choices)
+        else:
+            with upload_copy(stored) as path:
+                loaded = files_load(study, [(stored.name, path)], how, **choices)
     upload_delete(stored)
-    return loaded.as_result()
+    return loaded.as_result(wording)
 
 
 @contextmanager

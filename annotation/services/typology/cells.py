@@ -6,14 +6,15 @@ from annolect.errors import UserError
 from annolect.text import listed
 from annotation.tables import TableError, read_rows
 from annotation.tables.cells import plain_number, text
-from annotation.tables.columns import NAMES, recognise
+from annotation.tables.schema.columns import recognise
+from annotation.tables.schema.standard import STANDARD
 from typology.cldf import some
 from typology.kb import Cells, KnowledgeBase
 
 COLUMNS = {
     "language": ("language", "language_id", "lang", "glottocode"),
     "feature": ("feature", "feature_id", "feat", "parameter_id", "parameter"),
-    "gold": NAMES["gold"],
+    "gold": STANDARD.names["gold"],
 }
 
 

@@ -19,8 +19,8 @@ from annotation.services.typology.cells import cells_read
 from annotation.services.typology.knowledge import kb_store
 from annotation.tables import TableError, read_rows, write_rows
 from annotation.tables.cells import text
-from annotation.tables.columns import recognise
 from annotation.tables.rows import Progress
+from annotation.tables.schema.columns import recognise
 from typology import downloads
 from typology.benchmark import Benchmark, benchmark_items, choose_cells
 from typology.benchmark_files import JOSHI, LANGUAGES, Files, find_file

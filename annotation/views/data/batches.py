@@ -10,11 +10,12 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from annolect.errors import UserError
 from annotation.access import member_for, study_view
-from annotation.forms.data.batches import FIELDS, ReadingForm, UploadForm, for_page
+from annotation.forms.data.batches import WORDING, ReadingForm, UploadForm
 from annotation.models import Member, Role
 from annotation.models.jobs import Job
 from annotation.services.data import batches as service
 from annotation.services.data.preview import upload_columns, upload_preview
+from annotation.services.data.schemas import study_schema
 from annotation.services.data.uploads import upload_delete, upload_load, upload_store, uploads_of
 from annotation.services.ops.jobs import job_await
 
@@ -30,7 +31,7 @@ def batches(request: HttpRequest, member: Member) -> HttpResponse:
         try:
             return redirect("upload", study.name, upload_store(study, **form.cleaned_data).pk)
         except UserError as error:
-            form.add_error("file", for_page(str(error)))
+            form.add_error("file", str(error))
     context = {
         "member": member,
         "form": form,
@@ -48,12 +49,14 @@ def upload(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         upload_delete(stored)
         return redirect("batches", member.study.name)
     columns = upload_columns(stored)
-    form = ReadingForm(request.POST if request.method == "POST" else request.GET, list(columns))
+    form = ReadingForm(
+        request.POST if request.method == "POST" else request.GET, list(columns), study_schema(member.study)
+    )
     if form.is_valid() and request.method == "POST" and "check" not in request.POST:
-        return redirect(upload_load(stored, **form.choices).url)
-    preview = upload_preview(stored, **form.choices) if form.is_valid() else None
+        return redirect(upload_load(stored, wording=WORDING, **form.choices).url)
+    preview = upload_preview(stored, wording=WORDING, **form.choices) if form.is_valid() else None
     context = {"member": member, "upload": stored, "form": form, "columns": columns, "preview": preview}
-    return render(request, "data/preview.html", context | {"names": FIELDS, "for_page": for_page})
+    return render(request, "data/preview.html", context)
 
 
 @study_view(Role.ADMIN)
@@ -67,7 +70,7 @@ def job(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         # Faults and conflicts quote gold and answers. Otherwise an admin who only samples stays blind.
         member = member_for(cast(User, request.user), member.study.name, Role.ADMIN, reveals=True)
     kept = found.error and member.study.uploads.filter(pk=found.arguments.get("upload", 0)).only("pk").first()
-    return render(request, "ops/job.html", {"member": member, "job": found, "upload": kept, "for_page": for_page})
+    return render(request, "ops/job.html", {"member": member, "job": found, "upload": kept})
 
 
 @study_view(Role.ADMIN)

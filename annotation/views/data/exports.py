@@ -1,6 +1,5 @@
 """The export page and its downloads."""
 
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
@@ -33,9 +32,7 @@ def download(request: HttpRequest, member: Member) -> HttpResponseBase:
 def export_response(
     member: Member, table: str, format: str = "csv", shape: str = "long", names: bool = False
 ) -> StreamingHttpResponse:
-    if names and not member.may(Role.ADMIN):
-        raise PermissionDenied("People's names are for the study's admins.")
-    stream = export_bytes(member.study, table, format, shape=shape, names=names)
-    name = f"{member.study.name}-{table}{'-wide' * (shape == 'wide')}.{format}"
+    stream = export_bytes(member, table, format, shape=shape, names=names)
+    name = f"{member.study.name}-{table}{'-wide' if shape == 'wide' else ''}.{format}"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return StreamingHttpResponse(stream, content_type=FORMATS[format], headers=headers)

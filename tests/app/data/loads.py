@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from annotation.services.data.loading import files_load
-from annotation.tables.layout import Reading
+from annotation.tables.reading import Reading
 
 ITEMS = "id,prompt,options,gold,topic\na,Is A?,yes|no,yes,news\nb,Is B?,yes|no,no,sport\n"
 

@@ -7,7 +7,8 @@ from django.core.management import call_command
 
 from annotation.models import Label, Review
 from annotation.models.people import Adjudication
-from annotation.services.data.exports import export_bytes
+from annotation.services.data.exports import export_rows
+from annotation.tables import encode_rows
 from tests.cast import add_items, add_member, add_run, client_for
 
 URL = "/s/pilot/export/download/"
@@ -29,7 +30,7 @@ def answered(study, annotator):
 
 
 def rows(study, table, *columns, **choices):
-    read = csv.DictReader(io.StringIO(b"".join(export_bytes(study, table, **choices)).decode()))
+    read = csv.DictReader(io.StringIO(b"".join(encode_rows(*export_rows(study, table, **choices), "csv")).decode()))
     return [tuple(row[column] for column in columns) for row in read]
 
 

@@ -17,7 +17,7 @@ from annotation.services.data.loading import files_load
 from annotation.services.reports.report import study_report
 from annotation.tables import FORMATS, write_rows
 from annotation.tables.cells import text
-from annotation.tables.layout import TABLES
+from annotation.tables.reading import TABLES
 from evaluation.model import Table
 from typology.record import votes
 

@@ -94,14 +94,14 @@ def test_an_unreadable_file_is_named_in_the_preview(client):
 
 
 def test_the_web_process_reads_no_file(client, monkeypatch):
-    monkeypatch.setattr("annotation.tables.readers._read", None)
+    monkeypatch.setattr("annotation.tables.files.readers._read", None)
     url = upload(client, FILES["xlsx"], "items.xlsx").url
     assert "Items: 2 new" in client.get(url).text
     assert "Done." in client.post(url, follow=True).text
 
 
 def test_a_reader_that_dies_or_hangs_is_a_problem_of_the_file(client, monkeypatch):
-    monkeypatch.setattr("annotation.tables.samples.SECONDS", 0.001)
+    monkeypatch.setattr("annotation.tables.files.samples.SECONDS", 0.001)
     assert "needs too much memory or time" in client.get(upload(client, ITEMS).url).text
 
 

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from annolect.text import listed, quoted
 from annotation.tables.cells import plain_number, text
-from annotation.tables.columns import NAMES, find_column, fold, recognise, require_column, several_columns
-from annotation.tables.readers import read_rows
+from annotation.tables.files.readers import read_rows
+from annotation.tables.messages import Message, option
 from annotation.tables.rows import Row, TableError
+from annotation.tables.schema.columns import find_column, fold, recognise, require_column, several_columns
+from annotation.tables.schema.standard import STANDARD
 
 SAMPLE = 1000
 SPREAD = re.compile(r"([a-z_]+):(.+)", re.DOTALL)  # a wide export's column: label:ana, confidence:ana
@@ -36,7 +38,7 @@ def read_ratings(
     sample = list(islice(rows, SAMPLE))
     columns = columns_of(sample)
     mapping, raters = split_raters(columns, mapping or {})
-    fields = recognise(columns, user_as_rater(sample, columns, mapping))
+    fields = recognise(columns, STANDARD.names, user_as_rater(sample, columns, mapping))
     if "rater" in fields and not raters:
         return _long(chain(sample, rows), _long_fields(columns, fields))
     if item := fields.get("item") or item_column(sample, columns, raters):
@@ -72,7 +74,7 @@ def split_raters(columns: Sequence[str], mapping: Mapping[str, str]) -> tuple[di
 
 def user_as_rater(sample: Sequence[Row], columns: Sequence[str], mapping: dict[str, str]) -> dict[str, str]:
     """`user` is a chat prompt's text, unless it stands beside labels and holds short names that recur."""
-    fields, user = recognise(columns, mapping), find_column(columns, "user")
+    fields, user = recognise(columns, STANDARD.names, mapping), find_column(columns, "user")
     if not user or "label" not in fields or "rater" in fields or "rater" in mapping or user in mapping.values():
         return mapping
     names = values_of(sample, user)
@@ -104,21 +106,21 @@ def rater_columns(
     if spread := {m[2]: m[0] for m in map(SPREAD.fullmatch, columns) if m and m[1] == "label"}:
         return spread
     found = [column for column in columns if column not in fields.values() and column != "column 1"]
-    found = [column for column in found if fold(column) not in map(fold, NAMES["item"])]
+    found = [column for column in found if fold(column) not in map(fold, STANDARD.names["item"])]
     if len(found) < 2 or "label" in fields:
-        raise TableError(
+        cause = (
             f"Cannot tell who gave the ratings from the columns {listed(columns)}. Give the columns item, rater and "
-            "label, or one column per rater; or name the column with --map rater=COLUMN."
         )
+        cause += "label, or one column per rater; or name the column "
+        raise TableError(Message(cause, option("mapping", "rater=COLUMN")))
     seen = {column: values_of(sample, column) for column in found}
     for column, values in seen.items() if len(found) > 2 else ():
         others = [other for name, other in seen.items() if name != column and other]
         if values and all(values.isdisjoint(other) for other in others) and not _all_numbers(values, *others):
             rest = ",".join(name for name in found if name != column)
-            raise TableError(
-                f"Column {quoted(column)} shares no label with the other columns, so it may not be a rater's. "
-                f"Name the raters' columns with --map rater={rest[:200]}, or the items' with --map item=COLUMN."
-            )
+            cause = f"Column {quoted(column)} shares no label with the other columns, so it may not be a rater's. "
+            raters, item = option("mapping", f"rater={rest[:200]}"), option("mapping", "item=COLUMN")
+            raise TableError(Message(cause, "Name the raters' columns ", raters, ", or the items' ", item))
     return {column: column for column in found}
 
 

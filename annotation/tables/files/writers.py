@@ -35,7 +35,7 @@ def encode_rows(columns: Columns, rows: Rows, format: str) -> Iterator[bytes]:
     size = (PARQUET_CHUNK_CELLS if format == "parquet" else CHUNK_CELLS) // len(types) + 1
     chunks = iter(lambda: list(islice(remaining, size)), [])
     if format == "parquet":
-        from annotation.tables.parquet import encode_parquet
+        from annotation.tables.files.parquet import encode_parquet
 
         return encode_parquet(types, chunks)
     return {"csv": _csv, "jsonl": _jsonl, "xlsx": _xlsx}[format](types, chunks)

@@ -8,8 +8,9 @@ from statistics import median_high
 from annolect.text import quoted
 from annotation.tables import limits
 from annotation.tables.cells import NUMERAL
-from annotation.tables.columns import count_known, fold
 from annotation.tables.rows import Row, TableError
+from annotation.tables.schema.columns import fold
+from annotation.tables.schema.standard import STANDARD
 
 Line = tuple[int, list[str]]
 SAMPLE = 40
@@ -24,7 +25,7 @@ def extent(cells: Sequence[str]) -> int:
 def find_header(lines: Sequence[list[str]]) -> int:
     """The first line that has usual column names, or is as wide as the table. Titles and notes are narrower."""
     extents = [extent(cells) for cells in lines]
-    known = [count_known(cells) for cells in lines] + [0]
+    known = [STANDARD.count_known(cells) for cells in lines] + [0]
     width = max(median_high(extents), min(2, max(extents)))
     for index, cells in enumerate(lines):
         if known[index] >= 2 or (known[index] and len(lines) > 1 and median_high(extents) == 1 == len(cells)):

@@ -10,15 +10,19 @@ from pathlib import Path
 from typing import Any
 
 from annolect.text import listed, quoted
-from annotation.tables import fields
 from annotation.tables.cells import lookalikes, plain_number, text
-from annotation.tables.evidence import match_evidence, neighbours
-from annotation.tables.layout import TEXTS, Reading
-from annotation.tables.ratings import NUMBER
-from annotation.tables.readers import read_rows
-from annotation.tables.records import POSITION_HINT, Record, Recorder, prompt_candidate
+from annotation.tables.files.readers import read_rows
+from annotation.tables.layouts.ratings import NUMBER
+from annotation.tables.messages import Message, message_of, option
+from annotation.tables.reading import Reading
+from annotation.tables.records.header import TEXTS
+from annotation.tables.records.recorder import POSITION_HINT, Record, Recorder, prompt_candidate
+from annotation.tables.records.stage import Stage
 from annotation.tables.rows import Row, TableError, TableErrors
-from annotation.tables.stage import Stage
+from annotation.tables.schema import parsers
+from annotation.tables.schema.evidence import evidence_values, match_evidence
+from annotation.tables.schema.fields import Schema
+from annotation.tables.schema.standard import STANDARD
 
 Source = tuple[str, Iterable[Row]]  # a file's name and its rows
 VALUES = (("item", "gold"), ("item", "adjudicated"), ("label", "label"), ("prediction", "value"))
@@ -42,8 +46,8 @@ class Bundle:
 class Contents:
     """What a load's files hold, checked as far as that is possible without the study. Close it after use."""
 
-    def __init__(self, sources: Iterable[Source], reading: Reading) -> None:
-        self.reading, self.recorder, self.stage = reading, Recorder(reading), Stage()
+    def __init__(self, sources: Iterable[Source], reading: Reading, schema: Schema = STANDARD) -> None:
+        self.reading, self.schema, self.recorder, self.stage = reading, schema, Recorder(reading, schema), Stage()
         self.fault, self.faults = self.recorder.fault, self.recorder.faults
         self.values: set[str] = set()  # seen on rows with no options
         self.option_sets: set[tuple[str, ...]] = set()
@@ -76,11 +80,10 @@ class Contents:
         if "options" in item:
             if len(self.option_sets) < 2:
                 self.option_sets.add(tuple(item["options"]))
-        elif len(self.values) <= 10 * fields.MOST_OPTIONS:
+        elif len(self.values) <= 10 * parsers.MOST_OPTIONS:
             self.values.update(record[part][name] for part, name in VALUES if name in record.get(part, ()))
-            self.values.update(
-                one["value"] or "" for one in neighbours(item.get("evidence", {})) if one["value"] != "?"
-            )
+            if "evidence" in item:
+                self.values |= evidence_values(item["evidence"])
         return record
 
     def _check_table(self) -> None:
@@ -90,8 +93,8 @@ class Contents:
             )
         part = self.reading.table.removesuffix("s")
         if part in IDENTITY and not self.parts[part]:
-            name = {"label": "label", "prediction": "value", "review": "contradicts"}[part]
-            raise TableErrors([TableError(f"No {part}s were found. Name their column with --map {name}=COLUMN.")])
+            mapping = option("mapping", *(f"{name}=COLUMN" for name in self.schema.named(part, "answer")))
+            raise TableErrors([TableError(Message(f"No {part}s were found. Name their column ", mapping))])
 
     def bundles(self) -> Iterator[Bundle]:
         self.repeats.clear()
@@ -114,7 +117,7 @@ class Contents:
             for name, value in record.get("loose", {}).items():
                 if bundle.loose.setdefault(name, value) != value:
                     self.varying.add(name)
-            if record["item"].keys() & TEXTS and not self.recorder.layouts[record["at"][0]].has_answers:
+            if record["item"].keys() & TEXTS and not self.recorder.headers[record["at"][0]].has_answers:
                 self._repeat("item", record)
 
     def _gather_answers(self, bundle: Bundle) -> None:
@@ -126,19 +129,19 @@ class Contents:
                     continue
                 if part == "prediction" and first[part]["status"] != "ok":
                     answers[who] = record
-                elif not _is_restated(part, first, record):
+                elif not _is_restated(part, first, record, self.schema):
                     self._repeat(part, record)
 
     def _repeat(self, part: str, record: Record) -> None:
         self.repeats[part] += 1
-        self.repeated_at.setdefault(part, f"row {record['at'][1]} of {self.recorder.layouts[record['at'][0]].file}")
+        self.repeated_at.setdefault(part, f"row {record['at'][1]} of {self.recorder.headers[record['at'][0]].file}")
 
     def unkept(self, has_new_items: bool) -> list[str]:
         """The further columns of labels and reviews that could not become a new item's meta."""
-        layouts = [
-            layout for layout in self.recorder.layouts if layout.has_answers and "prediction" not in layout.parts
+        headers = [
+            header for header in self.recorder.headers if header.has_answers and "prediction" not in header.parts
         ]
-        columns = dict.fromkeys(column for layout in layouts for column in layout.others)
+        columns = dict.fromkeys(column for header in headers for column in header.others)
         return [column for column in columns if column in self.varying or not has_new_items]
 
     @cached_property
@@ -159,11 +162,15 @@ class Contents:
         for records in islice(self.stage.groups(), 500):
             for column, value in records[0]["item"].get("meta", {}).items():
                 seen[column].add(text(value))
-        most = min(fields.MOST_OPTIONS, self.stage.items - 1)  # classes recur; titles and ids do not
-        sizes = {column: len(values) for column, values in seen.items() if fields.FEWEST_OPTIONS <= len(values) <= most}
+        most = min(parsers.MOST_OPTIONS, self.stage.items - 1)  # classes recur; titles and ids do not
+        sizes = {
+            column: len(values) for column, values in seen.items() if parsers.FEWEST_OPTIONS <= len(values) <= most
+        }
         column = min(sizes, key=sizes.__getitem__, default=None)
-        return (
-            f"If {quoted(column)} holds the right answers, name it as gold with --map gold=COLUMN. " if column else ""
+        if not column:
+            return ""
+        return Message(
+            f"If {quoted(column)} holds the right answers, say so ", option("mapping", f"gold={column}"), ". "
         )
 
     def settle(self, bundle: Bundle, options: Sequence[str]) -> None:
@@ -175,7 +182,7 @@ class Contents:
             try:
                 match_evidence(bundle.item["evidence"], options)
             except ValueError as error:
-                self.fault(bundle.record_of("evidence"), "evidence", str(error))
+                self.fault(bundle.record_of("evidence"), "evidence", message_of(error))
         for part, name in VALUES[2:]:
             for record in bundle.answers.get(part, {}).values():
                 if name in record[part]:
@@ -183,30 +190,31 @@ class Contents:
 
     def _match(self, part: dict[str, Any], name: str, options: Sequence[str], record: Record) -> None:
         try:
-            part[name] = fields.option(part[name], options)
+            part[name] = parsers.option(part[name], options)
         except ValueError as error:
             if name == "gold" and part[name].isdecimal():
-                self.fault(record, name, f"{error} Is it a position? {POSITION_HINT}")
+                self.fault(record, name, Message(message_of(error), " Is it a position? ", POSITION_HINT))
             elif name != "value":
-                self.fault(record, name, str(error))
+                self.fault(record, name, message_of(error))
             elif self.reading.invalid_as_failed:
                 part.setdefault("raw", part.pop("value"))
                 part["status"] = "invalid"
             else:
-                self.fault(record, name, f"{error} --invalid-as-failed records such replies as failed predictions.")
+                advice = Message(" Record such replies as failed predictions ", option("invalid_as_failed"))
+                self.fault(record, name, Message(message_of(error), advice))
 
     def may_create(self, bundle: Bundle, study_has_text: bool) -> bool:
         """Items with no text are for ratings and predictions made elsewhere. Among items with text, one is a slip."""
         item, first = bundle.item, bundle.records[0]
         if "prompt" in item or "evidence" in item or "batch_name" in item:
             return True
-        layout = self.recorder.layouts[first["at"][0]]
-        if blank := layout.fields.keys() & TEXTS:
+        header = self.recorder.headers[first["at"][0]]
+        if blank := header.fields.keys() & TEXTS:
             self.fault(first, min(blank), "is blank. Every item needs its text.")
         elif self.parts["text"] or (study_has_text and "options" not in item):
             self.fault(first, "item", f"{quoted(bundle.key)} is no item of this study, and the row has no prompt.")
         elif not bundle.answers and "prompt" not in self.reading.mapping and (hint := prompt_candidate(item)):
-            raise TableErrors([TableError(f"No column holds the prompt. {hint}", file=layout.file)])
+            raise TableErrors([TableError(Message("No column holds the prompt. ", hint), file=header.file)])
         else:
             return True
         return False
@@ -241,23 +249,25 @@ def _merge_field(item: dict[str, Any], name: str, value: Any) -> bool:
     return name == "gold" and plain_number(known) == plain_number(value)
 
 
-def _is_restated(part: str, first: Record, again: Record) -> bool:
+def _is_restated(part: str, first: Record, again: Record, schema: Schema) -> bool:
     """A table with a row per label states the same prediction on each, and one with a row per review the same label."""
-    name, beside = {"prediction": ("value", {"label", "review"}), "label": ("label", {"review"})}.get(part, ("", set()))
-    return bool(beside & again.keys()) and first[part].get(name) == again[part].get(name)
+    beside = {"prediction": {"label", "review"}, "label": {"review"}}.get(part, set())
+    same = (first[part].get(name) == again[part].get(name) for name in schema.named(part, "answer"))
+    return bool(beside & again.keys()) and all(same)
 
 
 def _infer_options(found: set[str], hint: str) -> list[str]:
-    fix = "Add an options column, or give them once with --options yes,no"
-    if len(found) > fields.MOST_OPTIONS:
-        cause = f"The answers take over {fields.MOST_OPTIONS} values, the most that an item may have as options. {fix}"
-        cause += ". For ratings on a fine scale, `annolect agreement FILE` needs no study."
-    elif len(found) < fields.FEWEST_OPTIONS:
-        cause = f"The items have no options{f', and every answer is {listed(found)}' * bool(found)}. {hint}{fix}"
+    if len(found) > parsers.MOST_OPTIONS:
+        cause = f"The answers take over {parsers.MOST_OPTIONS} values, the most that an item may have as options. "
+        cause += "For ratings on a fine scale, `annolect agreement FILE` needs no study. "
+    elif len(found) < parsers.FEWEST_OPTIONS:
+        answers = f", and every answer is {listed(found)}" if found else ""
+        cause = Message(f"The items have no options{answers}. ", hint)
     elif alike := lookalikes(found):
-        cause = f"The answers {listed(alike)} differ only in letter case or form, and may be the same. {fix}"
+        cause = f"The answers {listed(alike)} differ only in letter case or form, and may be the same. "
     elif all(map(NUMBER.fullmatch, found)):
         return sorted(found, key=lambda value: (float(value.replace(",", ".")), value))
     else:
         return sorted(found, key=str.casefold)
-    raise TableErrors([TableError(cause)])
+    fix = Message("Add an options column, or give them once ", option("options", "yes,no"))
+    raise TableErrors([TableError(Message(cause, fix))])

@@ -13,9 +13,10 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from annolect.text import listed, quoted
 from annotation.tables import limits
 from annotation.tables.cells import text
-from annotation.tables.columns import count_known
-from annotation.tables.grid import SAMPLE, Line, extent, find_header, grid_rows
+from annotation.tables.files.grid import SAMPLE, Line, extent, find_header, grid_rows
+from annotation.tables.messages import Message, option
 from annotation.tables.rows import Progress, Row, TableError, check_value
+from annotation.tables.schema.standard import STANDARD
 
 COLUMN = re.compile(rb' r="([A-Z]+)[0-9]')
 ROW = re.compile(rb'<(?:\w+:)?row r="([0-9]{1,12})"[^<>/]*>')
@@ -101,7 +102,9 @@ def _choose(book: CalamineWorkbook, name: str | None) -> CalamineSheet | None:
                 best.append(sheet)
     if len(best) > 1:
         names = listed(sheet.name for sheet in best)
-        raise TableError(f"Several sheets hold a table: {names}. Name the one to read (--sheet), or delete the others.")
+        raise TableError(
+            Message(f"Several sheets hold a table: {names}. Name the one to read ", option("sheet", "NAME"))
+        )
     return best[0] if best else None
 
 
@@ -111,7 +114,7 @@ def _rank(sheet: CalamineSheet) -> int:
     if not lines:
         return 0
     header = lines[find_header(lines)]
-    return 1 if extent(header) < 2 or len(lines) < 2 else 2 + bool(count_known(header))
+    return 1 if extent(header) < 2 or len(lines) < 2 else 2 + bool(STANDARD.count_known(header))
 
 
 def _lines(sheet: CalamineSheet) -> Iterator[Line]:

@@ -5,10 +5,12 @@ from typing import Any
 
 from annolect.text import listed, quoted
 from annotation.tables.cells import text
-from annotation.tables.columns import NAMES, recognise
+from annotation.tables.messages import Message, option
 from annotation.tables.rows import TableError
+from annotation.tables.schema.columns import recognise
+from annotation.tables.schema.standard import STANDARD
 
-SIDE_CONTROLS = {field: NAMES[field] for field in ("confidence", "contradicts", "comment", "rationale")}
+SIDE_CONTROLS = {field: STANDARD.names[field] for field in ("confidence", "contradicts", "comment", "rationale")}
 
 
 def is_task(values: Mapping[str, Any]) -> bool:
@@ -20,7 +22,7 @@ def is_task(values: Mapping[str, Any]) -> bool:
 def flatten_task(task: Mapping[str, Any], control: str | None) -> dict[str, Any]:
     """`control` names the choice that is the label, where the project has several."""
     item = dict(task["data"])
-    found = recognise(list(item))
+    found = recognise(list(item), STANDARD.names)
     if "item" not in found and "id" in task:
         item["id"] = task["id"]
     texts = [key for key, value in item.items() if isinstance(value, str) and key not in found.values()]
@@ -73,7 +75,9 @@ def _answers(entry: Mapping[str, Any], control: str | None) -> dict[str, Any]:
         raise TableError("holds no choices. Only Label Studio's choice tasks can be loaded.", column="result")
     main = [name for name in choices if (name == control if control else name not in side.values())]
     if len(main) > 1:
-        raise TableError(f"has several choices: {listed(main)}. Name one with --map label=NAME.", column="result")
+        raise TableError(
+            Message(f"has several choices: {listed(main)}. Name one ", option("mapping", "label=NAME")), column="result"
+        )
     answers = {field: _value(results[name]) for field, name in side.items()}
     return answers | {"label": _value(results[main[0]]) if main else None}
 

@@ -6,8 +6,8 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 
 from annotation.tables import limits
-from annotation.tables.delimited import read_delimited
-from annotation.tables.documents import read_json
+from annotation.tables.files.delimited import read_delimited
+from annotation.tables.files.documents import read_json
 from annotation.tables.rows import NOT_UTF8, Progress, Row, TableError
 
 UNSUPPORTED = {
@@ -46,11 +46,11 @@ def _read(file: io.BufferedReader, suffix: str, sheet: str | None, progress: Pro
         if head.startswith(magic):
             raise TableError(message)
     if head.startswith(b"PK\x03\x04"):
-        from annotation.tables.workbook import read_workbook
+        from annotation.tables.files.workbook import read_workbook
 
         return read_workbook(file, sheet, progress)
     if head.startswith(b"PAR1\x15"):
-        from annotation.tables.parquet import read_parquet
+        from annotation.tables.files.parquet import read_parquet
 
         return read_parquet(file, progress)
     is_json = head.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"[", b"{") and suffix not in (".csv", ".tsv")

@@ -10,28 +10,34 @@ from pathlib import PurePath
 from typing import Any
 
 from annolect.text import listed, quoted
-from annotation.tables import fields, label_studio, ratings
 from annotation.tables.cells import plain_number, text
-from annotation.tables.columns import NAMES, find_column, fold, recognise, require_column, several_columns
-from annotation.tables.layout import JOINABLE, NESTED, TEXTS, Layout, Reading
+from annotation.tables.layouts import label_studio, ratings
+from annotation.tables.messages import Message, option
+from annotation.tables.reading import GOLD_AS, Reading
+from annotation.tables.records.header import JOINABLE, NESTED, TEXTS, Header
 from annotation.tables.rows import Faults, Row, TableError
+from annotation.tables.schema import parsers
+from annotation.tables.schema.columns import find_column, fold, recognise, require_column, several_columns
+from annotation.tables.schema.fields import Schema
+from annotation.tables.schema.standard import STANDARD
 
-# `key`; `at`, which is (index of its layout, row); then any of `item`, `label`, `prediction`, `review`, and `loose`,
+# `key`; `at`, which is (index of its header, row); then any of `item`, `label`, `prediction`, `review`, and `loose`,
 # the further columns of a row of answers, which may or may not describe the item.
 Record = dict[str, Any]
 RATER_COLUMN = re.compile(r"(?:rater|annotator|coder|judge|worker|labell?er)(?:[0-9]+|[a-z])")
-POSITION_HINT = "Say what gold is with --gold-as value, from-0 or from-1."
-MOST_LAYOUTS = 5000
-parse_key = fields.name(255)
+POSITION_HINT = Message("Say what gold is ", option("gold_as", *GOLD_AS))
+MOST_HEADERS = 5000
+parse_key = parsers.name(255)
 
 
 class Recorder:
     """Reads a load's files one after another, and keeps what later steps need to know of them all."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, schema: Schema) -> None:
         self.given = self.reading = reading
+        self.schema = schema
         self.faults = Faults()
-        self.layouts: list[Layout] = []
+        self.headers: list[Header] = []
         self.counts: Counter[str] = Counter()
         self.shared_options: Sequence[str] = reading.options
         self.empty_files: list[str] = []
@@ -63,8 +69,8 @@ class Recorder:
 
     def locate(self, record: Record, name: str, cause: str) -> TableError:
         index, row = record["at"]
-        layout = self.layouts[index]
-        return TableError(cause, row, layout.fields.get(name, name), layout.file)
+        header = self.headers[index]
+        return TableError(cause, row, header.fields.get(name, name), header.file)
 
     def _survey(self, sample: list[Row]) -> None:
         """Settle what only the values can tell: whether the table is wide, and who `user` is."""
@@ -84,14 +90,15 @@ class Recorder:
         self.reading = replace(self.given, mapping=mapping)
 
     def _survey_wide(self, sample: list[Row], columns: list[str], mapping: dict[str, str]) -> dict[str, str]:
-        found = recognise(columns, mapping)
+        found = recognise(columns, self.schema.names, mapping)
         if (
             "item" not in found
             and not found.keys() & TEXTS
             and (item := ratings.item_column(sample, columns, self.raters))
         ):
             mapping, found = mapping | {"item": item}, found | {"item": item}
-        is_long = found.keys() & {"rater", "label", "value", "contradicts"} or any(":" in column for column in columns)
+        answers = [name for name in found if self.schema.fields[name].role == "answer"]
+        is_long = found.keys() & {"rater", *answers} or any(":" in column for column in columns)
         if self.raters or is_long or self.given.table not in ("", "labels") or mapping.get("rater") == "":
             return mapping
         numbered = [column for column in columns if RATER_COLUMN.fullmatch(fold(column))]
@@ -101,20 +108,20 @@ class Recorder:
             self.raters = list(ratings.rater_columns(sample, columns, found))
         return mapping
 
-    def _layout(self, values: Mapping[str, Any], table: str = "") -> tuple[int, Layout]:
+    def _header(self, values: Mapping[str, Any], table: str = "") -> tuple[int, Header]:
         """`table` is set for an entry that was nested in a row."""
         signature = (table, *values)
         if (index := self._indexes.get(signature)) is None:
-            if len(self._indexes) >= MOST_LAYOUTS:
-                raise TableError(f"Rows have over {MOST_LAYOUTS:,} different sets of fields. Move free ones to meta.")
+            if len(self._indexes) >= MOST_HEADERS:
+                raise TableError(f"Rows have over {MOST_HEADERS:,} different sets of fields. Move free ones to meta.")
             reading = self.reading
             if table:  # a wide table has no rater column, but each of its entries has
                 mapping = {name: column for name, column in reading.mapping.items() if column or name != "rater"}
                 reading = replace(reading, table=table, mapping=mapping)
             raters = [] if table else [column for column in self.raters if column in values]
-            self.layouts.append(Layout(list(values), reading, self.file, raters))
-            index = self._indexes[signature] = len(self.layouts) - 1
-        return index, self.layouts[index]
+            self.headers.append(Header(list(values), reading, self.schema, self.file, raters))
+            index = self._indexes[signature] = len(self.headers) - 1
+        return index, self.headers[index]
 
     def _records(self, row: Row) -> Iterator[Record]:
         values = row.values
@@ -122,56 +129,58 @@ class Recorder:
             values = label_studio.flatten_task(values, self.given.mapping.get("label"))
         if nested := _nested(values):
             values = {column: value for column, value in values.items() if column not in nested}
-        index, layout = self._layout(values)
-        record = self._record(layout, values, (index, row.number))
-        if len(values) == 1 and "options" in layout.fields:
+        index, header = self._header(values)
+        record = self._record(header, values, (index, row.number))
+        if len(values) == 1 and "options" in header.fields:
             self.shared_options = self.shared_options or record["item"].get("options", ())
             return
-        if (self.raters or "rater" in layout.fields) and not nested and _is_note(values, record):
+        if (self.raters or "rater" in header.fields) and not nested and _is_note(values, record):
             return
-        record["key"] = self._key(layout, values, record)
+        record["key"] = self._key(header, values, record)
         yield record
-        if nested or layout.spread:
+        if nested or header.spread:
             entries = ((NESTED[column], entry) for column, its in nested.items() for entry in its)
-            yield from self._entries(record, chain(entries, _unspread(layout, values)))
+            yield from self._entries(record, chain(entries, _unspread(header, values)))
 
     def _entries(self, parent: Record, entries: Iterable[tuple[str, dict[str, Any]]]) -> Iterator[Record]:
+        review_answers = self.schema.named("review", "answer")
         for table, entry in entries:
             # A Label Studio annotation holds a review beside its label.
-            tables = [table] + ["reviews"] * (table == "labels" and entry.get("contradicts") is not None)
+            is_review = table == "labels" and any(entry.get(name) is not None for name in review_answers)
+            tables = [table, "reviews"] if is_review else [table]
             for table in tables:
                 if self.given.table in ("", table):
-                    index, layout = self._layout(entry, table)
-                    record = self._record(layout, entry, (index, parent["at"][1]))
+                    index, header = self._header(entry, table)
+                    record = self._record(header, entry, (index, parent["at"][1]))
                     record.pop("loose", None)
                     yield record | {"key": parent["key"], "item": {}}
 
-    def _record(self, layout: Layout, values: Mapping[str, Any], at: tuple[int, int]) -> Record:
-        item = _item(layout, values, self.given.question)
+    def _record(self, header: Header, values: Mapping[str, Any], at: tuple[int, int]) -> Record:
+        item = _item(header, values, self.given.question)
         record: Record = {"at": at, "item": item}
-        others = {column: value for column in layout.others if (value := values[column]) is not None and value != ""}
-        if others and layout.has_answers:
+        others = {column: value for column in header.others if (value := values[column]) is not None and value != ""}
+        if others and header.has_answers:
             record["loose"] = others
         elif others:
-            _keep(item, others, "extra" if "meta" in layout.fields else "meta")
-        for part in layout.parts[1:]:
-            answer = layout.parse(part, values)
-            if self._prediction(answer, others) if part == "prediction" else self._answer(layout, part, answer):
+            _keep(item, others, "extra" if "meta" in header.fields else "meta")
+        for part in header.parts[1:]:
+            answer = header.parse(part, values)
+            if self._prediction(answer, others) if part == "prediction" else self._answer(header, part, answer):
                 record[part] = answer
-        if layout.option_columns or isinstance(values.get(layout.fields.get("options", "")), dict):
-            _read_letters(layout, values, record)
+        if header.option_columns or isinstance(values.get(header.fields.get("options", "")), dict):
+            _read_letters(header, values, record)
         if "gold" in item:
-            self._read_position(layout, values, item)
+            self._read_position(header, values, item)
         return record
 
-    def _read_position(self, layout: Layout, values: Mapping[str, Any], item: dict[str, Any]) -> None:
+    def _read_position(self, header: Header, values: Mapping[str, Any], item: dict[str, Any]) -> None:
         """Benchmarks often give the answer as an index into the options."""
-        how, column, options = self.given.gold_as, layout.fields["gold"], item.get("options") or self.shared_options
+        how, column, options = self.given.gold_as, header.fields["gold"], item.get("options") or self.shared_options
         given = values[column]
         if how in ("from-0", "from-1"):
-            written = _options_as_written(layout, values) if "options" in item else options
+            written = _options_as_written(header, values) if "options" in item else options
             places = {str(place): option for place, option in enumerate(written, int(how[-1]))}
-            if not (gold := places.get(plain_number(fields.scalar(given)))):
+            if not (gold := places.get(plain_number(parsers.scalar(given)))):
                 raise TableError(
                     f"{quoted(given)} is no position among the item's {len(options)} options.", column=column
                 )
@@ -179,13 +188,13 @@ class Recorder:
         elif (
             not how
             and type(given) is int
-            and fold(column) in NAMES["label"]
+            and fold(column) in STANDARD.names["label"]
             and item["gold"] in options
             and 0 <= given < len(options)
             and options[given] != item["gold"]
         ):
-            cause = f"{given} could be the option {quoted(given)} or a position among the options. {POSITION_HINT}"
-            raise TableError(cause, column=column)
+            cause = f"{given} could be the option {quoted(given)} or a position among the options. "
+            raise TableError(Message(cause, POSITION_HINT), column=column)
 
     def _prediction(self, prediction: dict[str, Any], others: dict[str, Any]) -> bool:
         prediction["run"] = (
@@ -201,17 +210,17 @@ class Recorder:
         _keep(prediction, others, "prediction_extra")
         return True
 
-    def _answer(self, layout: Layout, part: str, answer: dict[str, Any]) -> bool:
+    def _answer(self, header: Header, part: str, answer: dict[str, Any]) -> bool:
         """False for a blank, which is no category: it is left out, and counted."""
-        main = "label" if part == "label" else "contradicts"
         if answer.get("skipped"):
-            answer.pop(main, None)
-        elif main not in answer:
+            for name in header.answers[part]:
+                answer.pop(name, None)
+        elif answer.keys().isdisjoint(header.answers[part]):
             self.counts[f"blank {part}"] += 1
             return False
         if "rater" not in answer:
-            if "rater" in layout.fields:
-                raise TableError(f"is blank. Every {part} needs its rater.", column=layout.fields["rater"])
+            if "rater" in header.fields:
+                raise TableError(f"is blank. Every {part} needs its rater.", column=header.fields["rater"])
             answer["rater"] = PurePath(self.file).stem[:200]
         if part == "review":
             answer["run"] = self.given.run or answer.get("run", "")
@@ -219,8 +228,8 @@ class Recorder:
                 raise TableError("a catch trial needs the rationale as it was shown.", column="planted")
         return True
 
-    def _key(self, layout: Layout, values: Mapping[str, Any], record: Record) -> str:
-        if column := layout.fields.get("item"):
+    def _key(self, header: Header, values: Mapping[str, Any], record: Record) -> str:
+        if column := header.fields.get("item"):
             try:
                 if key := parse_key(values[column]):
                     return key
@@ -235,18 +244,15 @@ class Recorder:
             return blake2b(content.encode(), digest_size=8).hexdigest()
         if self.raters:
             return f"row {record['at'][1]}"
-        if layout.fields.keys() & TEXTS:
-            raise TableError("is blank.", column=layout.fields[min(layout.fields.keys() & TEXTS)])
-        raise TableError(
-            f"No column holds the item's id or its prompt. Name one of {listed(values)} with --map id=COLUMN "
-            "or --map prompt=COLUMN.",
-            record["at"][1],
-        )
+        if header.fields.keys() & TEXTS:
+            raise TableError("is blank.", column=header.fields[min(header.fields.keys() & TEXTS)])
+        cause = f"No column holds the item's id or its prompt. Name one of {listed(values)} "
+        raise TableError(Message(cause, option("mapping", "id=COLUMN", "prompt=COLUMN")), record["at"][1])
 
 
-def _item(layout: Layout, values: Mapping[str, Any], question: str) -> dict[str, Any]:
-    item = layout.parse("item", values)
-    if parts := [f"{column}: {part}" for column in layout.joined.get("prompt", ()) if (part := text(values[column]))]:
+def _item(header: Header, values: Mapping[str, Any], question: str) -> dict[str, Any]:
+    item = header.parse("item", values)
+    if parts := [f"{column}: {part}" for column in header.joined.get("prompt", ()) if (part := text(values[column]))]:
         item["prompt"] = "\n\n".join(parts)
     if chat := item.pop("messages", None) or (isinstance(item.get("prompt"), dict) and item.pop("prompt")):
         item |= {name: chat[name] for name in ("system", "prompt") if chat[name]}
@@ -257,10 +263,10 @@ def _item(layout: Layout, values: Mapping[str, Any], question: str) -> dict[str,
         item["prompt"] = item.pop("question")
     if question and item.keys() & TEXTS:
         item.setdefault("question", question)
-    if layout.meta_columns:
-        given = {name: values[column] for column, name in layout.meta_columns.items() if text(values[column])}
+    if header.meta_columns:
+        given = {name: values[column] for column, name in header.meta_columns.items() if text(values[column])}
         _keep(item, given, "meta")
-    if layout.feedback and (feedback := text(values[layout.feedback])):
+    if header.feedback and (feedback := text(values[header.feedback])):
         _keep(item, {"explanation": feedback}, "extra")
     return item
 
@@ -275,27 +281,27 @@ def _keep(part: dict[str, Any], values: dict[str, Any], name: str) -> None:
         part[name] = values | part.get(name, {})
 
 
-def _options_as_written(layout: Layout, values: Mapping[str, Any]) -> list[str]:
+def _options_as_written(header: Header, values: Mapping[str, Any]) -> list[str]:
     """Blank ones included, since a position counts them."""
-    own = values.get(layout.fields.get("options", ""))
-    return fields.entries(own or [values[column] for column in layout.option_columns])
+    own = values.get(header.fields.get("options", ""))
+    return parsers.entries(own or [values[column] for column in header.option_columns])
 
 
-def _read_letters(layout: Layout, values: Mapping[str, Any], record: Record) -> None:
+def _read_letters(header: Header, values: Mapping[str, Any], record: Record) -> None:
     """Options given as option_a, option_b or as {"A": ..., "B": ...}; the row's answers may then name the letter."""
     item = record["item"]
     if "options" in item:
-        given = values[layout.fields["options"]]
+        given = values[header.fields["options"]]
         lettered = given if isinstance(given, dict) else {}
         if isinstance(lettered.get("label"), list) and isinstance(lettered.get("text"), list):
             lettered = dict(zip(map(text, lettered["label"]), lettered["text"], strict=False))
     else:
-        lettered = {letter: values[column] for column, letter in layout.option_columns.items()}
+        lettered = {letter: values[column] for column, letter in header.option_columns.items()}
         try:
-            if options := fields.options(lettered):
+            if options := parsers.options(lettered):
                 item["options"] = options
         except ValueError as error:
-            raise TableError(str(error), column=next(iter(layout.option_columns))) from None
+            raise TableError(str(error), column=next(iter(header.option_columns))) from None
     meanings = {letter.casefold(): text(option) for letter, option in lettered.items() if text(option)}
     for part, name in (("item", "gold"), ("label", "label"), ("prediction", "value")):
         if (value := record.get(part, {}).get(name)) and value not in item.get("options", ()):
@@ -309,7 +315,7 @@ def _nested(values: Mapping[str, Any]) -> dict[str, list[dict[str, Any]]]:
         value = values[column]
         if isinstance(value, dict):
             who, what = ("run", "value") if NESTED[column] == "predictions" else ("rater", "label")
-            is_one = column == "prediction" or any(find_column(list(value), name) for name in NAMES[what])
+            is_one = column == "prediction" or any(find_column(list(value), name) for name in STANDARD.names[what])
             named = ({who: name} | (v if isinstance(v, dict) else {what: v}) for name, v in value.items())
             found[column] = [value] if is_one else list(named)
         elif isinstance(value, list) and all(isinstance(entry, dict) for entry in value):
@@ -317,12 +323,12 @@ def _nested(values: Mapping[str, Any]) -> dict[str, list[dict[str, Any]]]:
     return dict(sorted(found.items())) if found else found
 
 
-def _unspread(layout: Layout, values: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+def _unspread(header: Header, values: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
     """The answers in a wide row. An empty cell there is no answer at all."""
-    for (table, who), columns in layout.spread.items():
+    for (table, who), columns in header.spread.items():
         entry = {name: values[column] for name, column in columns.items()}
         if any(text(value) for value in entry.values()):
-            shared = {"run": values[layout.fields["run"]]} if table == "reviews" and "run" in layout.fields else {}
+            shared = {"run": values[header.fields["run"]]} if table == "reviews" and "run" in header.fields else {}
             yield table, entry | shared | {"run" if table == "predictions" else "rater": who}
 
 
@@ -336,5 +342,10 @@ def prompt_candidate(item: Mapping[str, Any]) -> str | None:
     """A hint for an item that has no text, where one of its other columns reads like a sentence."""
     for column, value in item.get("meta", {}).items():
         if isinstance(value, str) and (value.count(" ") > 3 or value.endswith("?")):
-            return f"If {quoted(column)} is the prompt, add --map prompt={column}; if there is none, --map prompt="
+            return Message(
+                f"If {quoted(column)} is the prompt, say so ",
+                option("mapping", f"prompt={column}"),
+                ". If there is none, say that ",
+                option("mapping", "prompt="),
+            )
     return None

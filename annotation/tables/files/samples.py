@@ -15,6 +15,7 @@ from pathlib import Path
 import orjson
 
 from annotation.tables import Row, TableError, read_rows
+from annotation.tables.messages import Message
 
 SECONDS = 60
 CRASHED = "The file could not be read: it is damaged, or needs too much memory or time. Save it as CSV and try again."
@@ -29,7 +30,7 @@ class Sample:
     @classmethod
     def from_json(cls, source: str) -> "Sample":
         rows, is_whole, error = orjson.loads(source)
-        return cls([Row(*row) for row in rows], is_whole, error and TableError(*error))
+        return cls([Row(*row) for row in rows], is_whole, error and TableError(Message.from_data(error[0]), *error[1:]))
 
     def replay(self) -> Iterator[Row]:
         """As if the file itself were read."""
@@ -45,7 +46,7 @@ def sample_json(path: Path, sheet: str, most_bytes: int) -> str:
     try:
         written = subprocess.run(command, env=environment, capture_output=True, timeout=SECONDS, check=True).stdout
     except subprocess.SubprocessError:
-        written = orjson.dumps([[], True, [CRASHED]])
+        written = orjson.dumps([[], True, [[CRASHED]]])
     return written.decode()
 
 
@@ -59,7 +60,7 @@ def _sample(path: str, sheet: str, most_bytes: int) -> bytes:
                 if (size := size + len(encoded)) > most_bytes:
                     break
     except TableError as fault:
-        error = [fault.cause, fault.row, fault.column]
+        error = [Message(fault.cause).as_data(), fault.row, fault.column]
     return orjson.dumps([rows, size <= most_bytes, error])
 
 

@@ -9,9 +9,9 @@ from typing import TextIO
 
 from annotation.tables import limits
 from annotation.tables.cells import unguard
-from annotation.tables.columns import count_known
-from annotation.tables.grid import SAMPLE, Line, extent, find_header, grid_rows
+from annotation.tables.files.grid import SAMPLE, Line, extent, find_header, grid_rows
 from annotation.tables.rows import HAS_NUL, TOO_LONG, Row, TableError
+from annotation.tables.schema.standard import STANDARD
 
 SEPARATORS = ",\t;|"
 DECLARED = re.compile(r'"?sep=([,\t;|])"?\s*', re.IGNORECASE)  # Excel's first line
@@ -61,6 +61,6 @@ def _fit(sample: list[str], separator: str) -> tuple[int, float, int]:
         return 0, 0, 0
     header, *rows = lines[find_header(lines) :]
     if extent(header) < 2:
-        return count_known(header), 0, 0
+        return STANDARD.count_known(header), 0, 0
     matching = sum(extent(cells) <= extent(header) <= len(cells) for cells in rows)
-    return count_known(header), matching / max(len(rows), 1), extent(header)
+    return STANDARD.count_known(header), matching / max(len(rows), 1), extent(header)

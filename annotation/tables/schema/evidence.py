@@ -1,18 +1,25 @@
-"""A user's evidence, brought to the shape that typology/record.py declares, so that nothing later trips on it."""
+"""A user's evidence record, checked against what typology/record.py declares.
+
+This is all that loading knows of typology. The rest of it calls the functions whose names have no underscore.
+"""
 
 from collections.abc import Iterator, Sequence
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints, is_typeddict
 
 from annolect.text import quoted
-from annotation.tables import fields
 from annotation.tables.cells import text
-from typology.record import BLOCKS, NEIGHBOUR_BLOCKS, Evidence, Neighbour
+from annotation.tables.messages import Message, message_of
+from annotation.tables.schema import parsers
+from typology.record import BLOCKS, CONFIGURATIONS, NEIGHBOUR_BLOCKS, Evidence, Neighbour, votes
 
 MOST_ENTRIES = 200  # in any list of the record; a page shows them all
 UNKNOWN = ("?", "")
 MOST = 10**9
 LEAST: dict[type, int] = {int: 0, float: -MOST, bool: 0}
+
+
+parse_configuration = parsers.one_of(*CONFIGURATIONS)
 
 
 class Misshapen(ValueError):
@@ -23,7 +30,7 @@ class Misshapen(ValueError):
 
 def parse_evidence(value: Any) -> Evidence | str:
     """The record; or the text, where the evidence is a passage to read."""
-    value = fields.structure(value)
+    value = parsers.structure(value)
     if isinstance(value, list) and all(isinstance(passage, str) for passage in value):
         return text("\n\n".join(value))
     if not isinstance(value, dict | list):
@@ -36,7 +43,17 @@ def parse_evidence(value: Any) -> Evidence | str:
     return record
 
 
-def neighbours(evidence: Evidence) -> Iterator[Neighbour]:
+def evidence_values(evidence: Evidence) -> set[str]:
+    """The values in the record that must be among the item's options."""
+    return {value for neighbour in _neighbours(evidence) if (value := neighbour["value"]) and value not in UNKNOWN}
+
+
+def evidence_votes(evidence: Evidence, options: Sequence[str]) -> dict[str, str | None]:
+    """What is stored beside the record, so that reports need not read it."""
+    return votes(evidence, options)
+
+
+def _neighbours(evidence: Evidence) -> Iterator[Neighbour]:
     for block in NEIGHBOUR_BLOCKS:
         yield from evidence.get(block, ())
     for nearest in evidence.get("nearest", {}).values():
@@ -45,18 +62,20 @@ def neighbours(evidence: Evidence) -> Iterator[Neighbour]:
 
 def match_evidence(evidence: Evidence, options: Sequence[str]) -> None:
     """Spell each value in the record as the item's option is spelled."""
-    for neighbour in neighbours(evidence):
+    for neighbour in _neighbours(evidence):
         if (value := neighbour["value"]) is not None and value not in options:
             try:
-                neighbour["value"] = None if value in UNKNOWN else fields.option(value, options)
+                neighbour["value"] = None if value in UNKNOWN else parsers.option(value, options)
             except ValueError as error:
-                raise ValueError(f"for the neighbour {quoted(neighbour['name'])}, {error}") from None
+                raise ValueError(
+                    Message(f"for the neighbour {quoted(neighbour['name'])}, ", message_of(error))
+                ) from None
     for anchor in evidence.get("anchors", ()):
         if "counts" in anchor:
-            anchor["counts"] = {fields.option(value, options): count for value, count in anchor["counts"].items()}
+            anchor["counts"] = {parsers.option(value, options): count for value, count in anchor["counts"].items()}
 
 
-def _parser(kind: Any) -> fields.Parser:
+def _parser(kind: Any) -> parsers.Parser:
     """A parser for one of the record's declared types."""
     origin, inner = get_origin(kind), get_args(kind)
     if is_typeddict(kind):
@@ -67,12 +86,12 @@ def _parser(kind: Any) -> fields.Parser:
         return _list(_parser(inner[0]))
     if origin is dict:
         return _mapping(_parser(inner[1]), inner[1])
-    return {str: fields.scalar, int: fields.count, float: _real, bool: fields.truth}[kind]
+    return {str: parsers.scalar, int: parsers.count, float: _real, bool: parsers.truth}[kind]
 
 
-def _record(kind: Any) -> fields.Parser:
+def _record(kind: Any) -> parsers.Parser:
     hints = get_type_hints(kind)
-    parsers = {key: _parser(hint) for key, hint in hints.items()}
+    inner_parsers = {key: _parser(hint) for key, hint in hints.items()}
     nullable = {key for key, hint in hints.items() if type(None) in get_args(hint)}
     kinds = {key: get_args(hint)[0] if key in nullable else hint for key, hint in hints.items()}
     texts = {key for key, plain in kinds.items() if plain is str}
@@ -93,8 +112,8 @@ def _record(kind: Any) -> fields.Parser:
                 result[key] = None
                 if key not in nullable:
                     del result[key]
-            elif key in parsers:
-                result[key] = _within(key, parsers[key], inner)
+            elif key in inner_parsers:
+                result[key] = _within(key, inner_parsers[key], inner)
         for key in required:
             if key not in result:
                 raise Misshapen(f"has no {key}.")
@@ -103,7 +122,7 @@ def _record(kind: Any) -> fields.Parser:
     return parse
 
 
-def _list(parser: fields.Parser) -> fields.Parser:
+def _list(parser: parsers.Parser) -> parsers.Parser:
     def parse(value: Any) -> list[Any]:
         if not isinstance(value, list) or len(value) > MOST_ENTRIES:
             raise Misshapen(f"must be a list of at most {MOST_ENTRIES} entries, not {quoted(text(value))}.")
@@ -112,7 +131,7 @@ def _list(parser: fields.Parser) -> fields.Parser:
     return parse
 
 
-def _mapping(parser: fields.Parser, kind: Any) -> fields.Parser:
+def _mapping(parser: parsers.Parser, kind: Any) -> parsers.Parser:
     def plain(v: Any) -> bool:
         return v.isalnum() if kind is str else 0 <= v <= MOST
 
@@ -129,7 +148,7 @@ def _object(value: Any) -> dict[str, Any]:
     return value
 
 
-def _within(key: str | int, parser: fields.Parser, value: Any) -> Any:
+def _within(key: str | int, parser: parsers.Parser, value: Any) -> Any:
     try:
         return parser(value)
     except Misshapen as error:
@@ -142,7 +161,7 @@ def _real(value: Any) -> float:
     if type(value) in (float, int) and abs(value) <= MOST:
         return value
     written = text(value)
-    return -fields.number(written[1:]) if written.startswith("-") else fields.number(written)
+    return -parsers.number(written[1:]) if written.startswith("-") else parsers.number(written)
 
 
 _EVIDENCE = _parser(Evidence)

@@ -8,8 +8,9 @@ from functools import lru_cache
 from typing import Any
 
 from annolect.text import listed, quoted
+from annotation.tables import messages
 from annotation.tables.cells import GAPS, loosely, plain_number, text
-from annotation.tables.documents import parse_json
+from annotation.tables.json_text import parse_json
 from annotation.tables.rows import check_value
 
 Parser = Callable[[Any], Any]
@@ -105,6 +106,14 @@ def moment(value: Any) -> str:
         raise ValueError(f"{quoted(value)} is not a time such as 2025-03-31T14:00:00Z.") from None
 
 
+def moment_cell(when: datetime | None) -> str | None:
+    return when.isoformat()[:19] + "Z" if when else None
+
+
+def same_second(new: str, old: str | None) -> bool:
+    return new[:19] == (old or "")[:19]
+
+
 def structure(value: Any) -> Any:
     """A list or object as it is, or from a cell that holds it as JSON or as pandas writes it. Other text stays."""
     if not isinstance(value, str) or value.lstrip()[:1] not in ("[", "{"):
@@ -180,8 +189,10 @@ def option(value: str, choices: Sequence[str]) -> str:
         return value
     matches = [choice for choice in choices if loosely(choice) == loosely(value)]
     if len(matches) != 1:
-        hint = f" If it means no answer, say so with --missing {value}" * (value.lower() in GAPS)
-        raise ValueError(f"{quoted(value)} is not one of the item's options: {listed(choices)}.{hint}")
+        cause = f"{quoted(value)} is not one of the item's options: {listed(choices)}."
+        if value.lower() in GAPS:
+            cause = messages.Message(cause, " If it means no answer, say so ", messages.option("missing", value))
+        raise ValueError(cause)
     return matches[0]
 
 
@@ -195,6 +206,11 @@ def spans(value: Any) -> list[list[int]]:
     return pairs
 
 
+def check_spans(pairs: list[list[int]], rationale: str) -> None:
+    if beyond := [pair for pair in pairs if pair[1] > len(rationale)]:
+        raise ValueError(f"the span {beyond[0]} ends beyond the rationale, which has {len(rationale):,} characters.")
+
+
 def claims(value: Any) -> list[dict[str, Any]]:
     result = structure(value)
     shape = {"start": int, "end": int, "status": str}
@@ -204,6 +220,11 @@ def claims(value: Any) -> list[dict[str, Any]]:
     ):
         raise ValueError("must be a JSON list of objects with start, end and status, as `verify` writes them.")
     return result
+
+
+def prompt(value: Any) -> str | dict[str, str]:
+    """Text; or a chat, as `chat` gives it."""
+    return chat(value) if isinstance(value, list | dict) else text(value)
 
 
 def chat(value: Any) -> dict[str, str]:

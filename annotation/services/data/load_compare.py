@@ -1,10 +1,10 @@
 """Comparing a load's files with the study: what is new, what is there already, and what conflicts. Writes nothing."""
 
+import dataclasses
 import pickle
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 from django.db.models import Model, QuerySet
@@ -12,41 +12,41 @@ from django.db.models import Model, QuerySet
 from annolect.text import quoted
 from annotation.db import to_json
 from annotation.models import Item, Kind, Label, Prediction, Review, State, Study
+from annotation.services.data.schemas import MODELS
 from annotation.tables.cells import text
-from annotation.tables.items import Bundle, Contents
-from annotation.tables.records import Record
+from annotation.tables.messages import Message, message_of, option
+from annotation.tables.records.contents import Bundle, Contents
+from annotation.tables.records.recorder import Record
 from annotation.tables.rows import Progress, TableError, TableErrors
-from typology.record import votes
+from annotation.tables.schema.evidence import evidence_votes
+from annotation.tables.schema.fields import Field
 
 CHUNK_RECORDS = 200
 MOST_REPLACED, MOST_RATERS, MOST_RUNS, MOST_BATCHES = 5_000, 100_000, 1_000, 1_000
-SHOWN = {"system", "prompt", "question", "evidence", "options", "item_kind"}  # what an answer was an answer to
-ITEM_COLUMNS = {name: name for name in ("system", "prompt", "question", "evidence", "options", "gold", "meta", "extra")}
-ITEM_COLUMNS |= {"item_kind": "kind", "adjudicated": "adjudication__value"}
-# Part -> the fields that are compared -> their columns.
-COMPARED = {
-    "label": {"label": "value", "confidence": "confidence"},
-    "prediction": {"value": "value", "status": "status", "model_confidence": "confidence", "rationale": "rationale"}
-    | {"probability": "probability"},
-    "review": {"contradicts": "contradicts", "kinds": "kinds", "spans": "spans"},
-}
 Stored = dict[tuple[Any, ...], dict[str, Any]]
 
 
-@dataclass
+class JsonText(str):
+    """A value that is already encoded. Evidence is set aside far quicker as one text than as its many parts."""
+
+
+@dataclasses.dataclass
 class Chunk:
     """New rows that are written together."""
 
-    items: list[tuple[str, dict[str, Any], dict[str, Any]]] = field(default_factory=list)  # key, fields, loose
-    ids: dict[str, int] = field(default_factory=dict)  # of the items that were there before
-    answers: dict[str, list[tuple[str, dict[str, Any]]]] = field(default_factory=lambda: defaultdict(list))
+    items: list[tuple[str, dict[str, Any], dict[str, Any]]] = dataclasses.field(
+        default_factory=list
+    )  # key, fields, loose
+    ids: dict[str, int] = dataclasses.field(default_factory=dict)  # of the items that were there before
+    answers: dict[str, list[tuple[str, dict[str, Any]]]] = dataclasses.field(default_factory=lambda: defaultdict(list))
 
 
-class Plan:
+class Comparison:
     """`conflicts` is stop, keep or replace. Close it after use."""
 
     def __init__(self, study: Study, contents: Contents, kind: str, conflicts: str) -> None:
         self.study, self.contents, self.kind, self.replacing = study, contents, kind, conflicts == "replace"
+        self.schema = contents.schema
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)
         self.conflicts: list[TableError] = []  # the first few
         self.replaced: list[tuple[type[Model], int, dict[str, Any]]] = []
@@ -55,6 +55,7 @@ class Plan:
         self.runs: dict[str, dict[str, Any]] = {}
         self.notes: Counter[str] = Counter()
         self.length = 0
+        self.shown = set(self.schema.named("item", "shown"))
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
         self._items = Item.objects.visible().filter(study_id=study.pk or 0)
         latest = self._items.order_by("-batch_id").values("options", "prompt", "question").first()
@@ -98,7 +99,7 @@ class Plan:
     def _compare(self, bundles: list[Bundle]) -> Chunk:
         chunk, items = Chunk(), self._stored_items(bundles)
         chunk.ids = {key: item["pk"] for key, item in items.items()}
-        answers = self._stored_answers(list(chunk.ids.values()))
+        answers = self._stored_answers(bundles, list(chunk.ids.values()))
         for bundle in bundles:
             if stored := items.get(bundle.key):
                 self._compare_item(bundle, stored)
@@ -114,33 +115,44 @@ class Plan:
     def _stored_items(self, bundles: list[Bundle]) -> dict[str, dict[str, Any]]:
         if self._is_empty:
             return {}
-        given = set().union(*(bundle.item for bundle in bundles)) | {"options"}
-        columns = [column for name, column in ITEM_COLUMNS.items() if name in given]
-        rows = self._items.filter(key__in=[bundle.key for bundle in bundles]).values("pk", "key", *columns)
-        return {row["key"]: row for row in rows}
+        fields = self._compared("item", set().union(*(bundle.item for bundle in bundles), ["options"]))
+        rows = self._items.filter(key__in=[bundle.key for bundle in bundles])
+        return {stored["key"]: stored for stored in _stored(rows, fields, "pk", "key")}
 
-    def _stored_answers(self, ids: list[int]) -> Stored:
-        """(part, item's id, who...) -> the stored answer."""
-        parts, found = self.contents.parts, {}
-        queries: dict[str, tuple[QuerySet[Any], list[str]]] = {
-            "label": (Label.objects.all(), ["item_id", "member__pseudonym"]),
-            "prediction": (Prediction.objects.all(), ["item_id", "run__name"]),
-            "review": (Review.objects.all(), ["prediction__item_id", "prediction__run__name", "member__pseudonym"]),
-        }
-        for part, (rows, identity) in queries.items():
-            if ids and (parts[part] or (part == "prediction" and parts["review"])):
-                columns = [*identity, *COMPARED[part].values(), "pk" if part == "prediction" else "state"]
-                for row in rows.visible().filter(**{f"{identity[0]}__in": ids}).values(*columns):  # type: ignore[attr-defined]
-                    found[part, *(row[column] for column in identity)] = row
+    def _stored_answers(self, bundles: list[Bundle], ids: list[int]) -> Stored:
+        """(part, item's id, who...) -> the stored answer, with the fields that the files give."""
+        given: dict[str, set[str]] = defaultdict(set)
+        for bundle in bundles if ids else ():
+            for part, records in bundle.answers.items():
+                given[part].update(self.schema.named(part, "answer"), *(record[part] for record in records.values()))
+        if "review" in given:
+            given["prediction"].add("rationale")
+        found: Stored = {}
+        for part, names in given.items():
+            item = "prediction__item_id" if part == "review" else "item_id"
+            identity = [item, *(field.source for field in self.schema.parts[part] if field.role == "who")]
+            rows = MODELS[part].objects.visible().filter(**{f"{item}__in": ids})
+            for stored in _stored(
+                rows, self._compared(part, names), "pk" if part == "prediction" else "state", *identity
+            ):
+                found[part, *(stored[column] for column in identity)] = stored
         return found
+
+    def _compared(self, part: str, names: Container[str]) -> list[Field]:
+        """What an answer says of its rater or run counts only when that is new, so it is not compared."""
+        fields = (field for name, field in self.schema.read[part].items() if name in names)
+        return [field for field in fields if field.is_own or (part == "item" and field.source)]
 
     def _add_item(self, bundle: Bundle, chunk: Chunk) -> None:
         item = bundle.item
         if "options" not in item:
             item["options"] = self.contents.default_options
         self.contents.settle(bundle, item["options"])
-        if evidence := item.get("evidence"):  # as JSON text, which is set aside far quicker than its many parts
-            item |= {"evidence": to_json(evidence), "votes": to_json(votes(evidence, item["options"]))}
+        if evidence := item.get("evidence"):
+            item |= {
+                "evidence": JsonText(to_json(evidence)),
+                "votes": to_json(evidence_votes(evidence, item["options"])),
+            }
         chunk.items.append((bundle.key, item, bundle.loose))
         self.counts["item"]["new"] += 1
         self.batches[self.batch_of(item)] += 1
@@ -152,8 +164,8 @@ class Plan:
     def _compare_item(self, bundle: Bundle, stored: dict[str, Any]) -> None:
         item = bundle.item
         self.contents.settle(bundle, item.get("options", stored["options"]))
-        old = {name: stored[column] for name, column in ITEM_COLUMNS.items() if name in item}
-        changed = {name: item[name] for name, value in old.items() if _differs(name, item[name], value)}
+        old, fields = stored, self.schema.read["item"]
+        changed = {name: new for name, new in item.items() if name in old and not fields[name].same(new, old[name])}
         if changed.keys() == {"adjudicated"} and old["adjudicated"] is None:
             self.replaced.append((Item, stored["pk"], changed))
             self.counts["item"]["replaced"] += 1
@@ -168,7 +180,7 @@ class Plan:
             self.contents.settle(bundle, stored["options"])
 
     def _replace_item(self, bundle: Bundle, pk: int, changed: dict[str, Any], old: dict[str, Any]) -> None:
-        if (shown := changed.keys() & SHOWN) and item_is_answered(pk):
+        if (shown := changed.keys() & self.shown) and item_is_answered(pk):
             cause = "cannot be replaced, as the item has labels or predictions. Give the new version another id."
             self.contents.fault(bundle.record_of(min(shown)), min(shown), cause)
         merged = {name: old[name] | changed[name] for name in changed.keys() & {"meta", "extra"}}
@@ -183,10 +195,10 @@ class Plan:
         old = stored.get((part, item_id, *who))
         if old is None:
             self._add_answer(part, record, chunk)
-        elif not (name := _first_difference(part, answer, old)):
+        elif not (name := self._first_difference(part, answer, old)):
             self.counts[part]["unchanged"] += 1
         elif not self.replacing and old.get("status", "ok") == "ok":  # a failure always yields to its retry
-            self._conflict(part, record, name, answer.get(name), old[COMPARED[part][name]])
+            self._conflict(part, record, name, answer.get(name), old[name])
         elif part == "prediction" and not Review.objects.filter(prediction_id=old["pk"]).exists():
             self.replaced.append((Prediction, old["pk"], answer))
             self.counts[part]["replaced"] += 1
@@ -201,14 +213,34 @@ class Plan:
         run = review["run"]
         in_file = bundle.answers.get("prediction", {}).get((run,), {}).get("prediction")
         if prediction := stored.get(("prediction", item_id, run)) or in_file:
-            length = len(review.get("planted") or prediction.get("rationale", ""))
-            if beyond := [span for span in review.get("spans", ()) if span[1] > length]:
-                cause = f"the span {beyond[0]} ends beyond the rationale, which has {length:,} characters."
-                self.contents.fault(record, "spans", cause)
+            self._check_review(record, review.get("planted") or prediction.get("rationale", ""))
             return True
-        cause = f"the run {quoted(run)} has no prediction on {quoted(bundle.key)} to review. Load it first."
-        self.contents.fault(record, "run", cause if run else "a review needs its run. Name it with --run NAME.")
+        if run:
+            cause = f"the run {quoted(run)} has no prediction on {quoted(bundle.key)} to review. Load it first."
+        else:
+            cause = Message("a review needs its run. Name it ", option("run", "NAME"))
+        self.contents.fault(record, "run", cause)
         return False
+
+    def _check_review(self, record: Record, rationale: str) -> None:
+        for name, value in record["review"].items():
+            if check := self.schema.read["review"][name].check:
+                try:
+                    check(value, rationale)
+                except ValueError as error:
+                    self.contents.fault(record, name, message_of(error))
+
+    def _first_difference(self, part: str, answer: dict[str, Any], old: dict[str, Any]) -> str | None:
+        """The first field that the file gives another value. An answer counts as given even where it is blank."""
+        answers = self.schema.named(part, "answer")
+        if part != "prediction" and (old["state"] != State.DONE or answer.get("skipped")):
+            return None if old["state"] != State.DONE and answer.get("skipped") else answers[0]
+        for name, declared in self.schema.read[part].items():
+            if name in answer and name in old and not declared.same(answer[name], old[name]):
+                return name
+            if name not in answer and name in answers and old[name] is not None:
+                return name
+        return None
 
     def _add_answer(self, part: str, record: Record, chunk: Chunk) -> None:
         answer = record[part]
@@ -250,20 +282,14 @@ def _chunked(bundles: Iterable[Bundle]) -> Iterator[list[Bundle]]:
         yield chunk
 
 
-def _differs(name: str, new: Any, old: Any) -> bool:
-    if new != old and name in ("meta", "extra"):  # as text, since CSV has no numbers
-        return any(text(value) != text(old.get(key)) for key, value in new.items())
-    if name in ("kinds", "spans"):
-        return sorted(new) != sorted(old)
-    return new != old and (not isinstance(old, str) or new != text(old))
-
-
-def _first_difference(part: str, answer: dict[str, Any], old: dict[str, Any]) -> str | None:
-    main = next(iter(COMPARED[part]))
-    if part != "prediction" and old["state"] != State.DONE:
-        return None if answer.get("skipped") else main
-    compared = ((name, column) for name, column in COMPARED[part].items() if name == main or name in answer)
-    return next((name for name, column in compared if _differs(name, answer.get(name), old[column])), None)
+def _stored(rows: QuerySet[Any], fields: list[Field], *columns: str) -> Iterator[dict[str, Any]]:
+    """Each row's columns, and its fields as an export would give them."""
+    found = list(rows.values(*dict.fromkeys([*columns, *(field.source for field in fields)])))
+    cells = [field.cells([row[field.source] for row in found]) for field in fields]
+    for row, *values in zip(found, *cells, strict=True):
+        yield {column: row[column] for column in columns} | dict(
+            zip((field.name for field in fields), values, strict=True)
+        )
 
 
 def _from_difference(new: str, old: str) -> tuple[str, str]:

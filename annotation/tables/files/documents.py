@@ -8,18 +8,15 @@ from typing import Any, TextIO
 
 from annolect.text import quoted
 from annotation.tables import limits
-from annotation.tables.columns import fold, recognise
+from annotation.tables.json_text import DECODER, TOO_DEEP, needs_check
 from annotation.tables.rows import Row, TableError, check_value
+from annotation.tables.schema.columns import fold, recognise
+from annotation.tables.schema.standard import STANDARD
 
 CHUNK = 2**17
 SPACE = re.compile(r"[\s\ufeff]*")
 WRAPPERS = {"items", "labels", "ratings", "annotations", "predictions", "reviews", "cells"}
 WRAPPERS |= {"data", "rows", "records", "tasks", "examples", "results"}
-# NaN is how Python writes a gap. An integer too long for a database is an identifier, so it stays text.
-DECODER = json.JSONDecoder(
-    parse_constant=lambda _: None, parse_int=lambda digits: int(digits) if len(digits) < 19 else digits
-)
-TOO_DEEP = f"is nested deeper than the limit of {limits.NESTING} levels."
 
 
 def read_json(file: TextIO) -> Iterator[Row]:
@@ -30,29 +27,9 @@ def read_json(file: TextIO) -> Iterator[Row]:
     return chain(first, rows)
 
 
-def parse_json(source: str) -> Any:
-    """JSON that was written into one cell. Raises ValueError if it is not JSON."""
-    try:
-        value = DECODER.decode(source)
-    except RecursionError:
-        raise TableError(TOO_DEEP) from None
-    if _needs_check(source):
-        check_value(value)
-    return value
-
-
-def _needs_check(source: str) -> bool:
-    """False for nearly every record, which spares a walk through its values."""
-    return (
-        len(source) > limits.FIELD_CHARS
-        or source.count("[") + source.count("{") > limits.NESTING
-        or ("\\u" in source and ("\\u0000" in source or "\\ud" in source or "\\uD" in source))
-    )
-
-
 def _unwrap(document: dict[str, Any]) -> list[Row] | None:
     """The rows of {"options": [...], "items": [...]} or of {"id 1": {...}, "id 2": {...}}; None if it is a row."""
-    fields = recognise(list(document))
+    fields = recognise(list(document), STANDARD.names)
     if "item" in fields or "prompt" in fields or ("data" in document and isinstance(document["data"], dict)):
         return None
     tables = [value for value in document.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
@@ -123,7 +100,7 @@ class _Stream:
 
     def _row(self, number: int) -> Row:
         value, end = self._decode(number)
-        if _needs_check(self.window[self.at : end]):
+        if needs_check(self.window[self.at : end]):
             check_value(value, number)
         self._advance(end)
         return Row(number, _record(value, number))

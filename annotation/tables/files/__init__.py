@@ -1,0 +1,1 @@
+"""Between bytes and rows of named cells: CSV, TSV, JSON, JSONL, xlsx and Parquet."""

@@ -1,0 +1,46 @@
+"""Which column holds which field: the usual names in any letter case, or the user's own mapping."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from annolect.text import listed, quoted
+from annotation.tables.rows import TableError
+
+Names = Mapping[str, Sequence[str]]  # field -> the headers that mean it, the likeliest first
+
+
+@lru_cache(maxsize=4096)
+def fold(name: str) -> str:
+    """A column name without letter case, spaces or punctuation: `Item ID`, `item_id` and `itemId` are one."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def find_column(columns: Sequence[str], name: str) -> str | None:
+    """The column with exactly that name, or else with that name in another spelling."""
+    if name in columns:
+        return name
+    return next((column for column in columns if fold(column) == fold(name) != ""), None)
+
+
+def require_column(columns: Sequence[str], name: str) -> str:
+    column = find_column(columns, name)
+    if column is None:
+        raise TableError(f"There is no column {quoted(name)}. The columns are {listed(columns)}.")
+    return column
+
+
+def several_columns(columns: Sequence[str], named: str) -> list[str]:
+    """The names in a mapping such as prompt=title,body; none if it names one column."""
+    return [] if "," not in named or named in columns else [name.strip() for name in named.split(",") if name.strip()]
+
+
+def recognise(columns: Sequence[str], names: Names, mapping: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Field -> column. `mapping` comes first; a field that it maps to "" is left out."""
+    mapping = mapping or {}
+    found = {field: require_column(columns, column) for field, column in mapping.items() if column}
+    free = {fold(column): column for column in reversed(columns) if column not in found.values()}
+    for field, usual in names.items():
+        if field not in mapping and (name := next((n for n in map(fold, usual) if n in free), None)):
+            found[field] = free.pop(name)
+    return found

@@ -1,0 +1,162 @@
+"""The fields that every study's tables have, and the answers of the standard study."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from annotation.tables.schema import evidence, parsers
+from annotation.tables.schema.fields import Field, Schema, same_entries, same_given_keys
+
+# fmt: off
+ID = Field(
+    "item", parsers.name(255), "id", title="Item id", about="The item's id",
+    aliases="item_id id instance_id task_id example_id question_id sample_id subject_id unit_id uid key task unit "
+    "instance",
+)
+KIND = Field("item_kind", parsers.one_of("regular", "practice", "check"), "shown", source="kind",
+             about="`regular`, `practice` or `check`")
+ADJUDICATED = Field("adjudicated", parsers.scalar, source="adjudication__value",
+                    about="The answer that staff settled on")
+RUN = Field("run", parsers.name(100), "who", aliases="run_name", source="run__name", title="Run",
+            about="`--run` overrides it. With neither, the `model` column or else the file's name")
+RATER = Field(
+    "rater", parsers.name(200), "who", source="member__pseudonym", title="Rater",
+    aliases="rater_id annotator annotator_id worker worker_id coder coder_id judge reviewer observer participant "
+    "participant_id user_id rater_name annotator_name labeler labeller",
+    about="Becomes the rater's name in reports and exports, as typed",
+)
+
+ITEM = [
+    replace(ID, column="id", source="key", about="Your id. With no such column, one is made from the item's text"),
+    Field("prompt", parsers.prompt, "shown", aliases="user user_prompt prompt_text text input sentence",
+          source="prompt", title="Prompt", about="What people and models read. A lone `question` is the prompt too"),
+    Field("system", role="shown", aliases="system_prompt system_message instruction", source="system",
+          title="System prompt", about="Goes before the prompt"),
+    Field("messages", parsers.chat, aliases="conversation chat", title="Chat messages",
+          about='A list of `{"role", "content"}`. A closing assistant turn is kept, but never shown'),
+    Field("question", role="shown", source="question", title="Question", about="Asked below the prompt or evidence"),
+    Field("evidence", evidence.parse_evidence, "shown", dict, aliases="context passage", source="evidence",
+          title="Evidence", about="An [evidence record](#evidence), or a passage of text"),
+    Field("options", parsers.options, "shown", list, source="options", title="Options",
+          aliases="choices allowed_values possible_answers answer_options answer_choices",
+          about="A JSON list; text split at line ends, `|`, `;` or `,`; or the columns `option_a`, `option_b`... or "
+          "`A`, `B`..."),
+    Field("gold", parsers.scalar, source="gold", title="Gold",
+          aliases="gold_value gold_label gold_answer ground_truth truth true_label true_value correct_answer",
+          about="The right option, if known. So is a `label` or an `answer` where there is no rater"),
+    ADJUDICATED,
+    KIND,
+    Field("batch_name", parsers.name(255), source="batch__name", same=lambda new, old: True,
+          about="Puts a new item into a batch of that name"),
+    Field("extra", parsers.json_object, type=dict, source="extra", same=same_given_keys,
+          about="A JSON object that is only kept. Its `explanation` is shown after a practice item is answered"),
+    Field("meta", parsers.json_object, type=dict, aliases="metadata", source="meta", same=same_given_keys,
+          title="Meta (JSON)", about="A JSON object of fields to slice the report by, or columns such as `meta:topic`"),
+]
+
+PREDICTION = [
+    replace(ID, source="item__key"),
+    RUN,
+    Field("value", parsers.scalar, "answer", source="value", title="Prediction",
+          aliases="prediction predicted pred predicted_value predicted_label llm_answer llm_prediction llm_label "
+          "llm_value model_answer model_prediction",
+          about="One of the options. A blank is recorded as a failure"),
+    Field("model_confidence", parsers.model_confidence, aliases="llm_confidence prediction_confidence",
+          column="confidence", source="confidence", title="Prediction's confidence",
+          about="`low`, `medium`, `high`, or a probability"),
+    Field("probability", parsers.probability, type=float, aliases="prob", source="probability",
+          title="Prediction's probability", about="Of `value`, from 0 to 1"),
+    Field("rationale", source="rationale", title="Rationale", about="The text that people review",
+          aliases="llm_rationale model_rationale explanation llm_explanation reasoning justification"),
+    Field("status", parsers.status, source="status", usual="ok", about="`ok`, or the name of the failure"),
+    Field("verdict", parsers.one_of("supported", "contradicted", "unchecked"), source="verdict",
+          about="The checker's: `supported`, `contradicted` or `unchecked`"),
+    Field("claims", parsers.claims, type=list, source="claims", about="The claims that the checker found"),
+    Field("judge_model", parsers.name(200), source="judge", about="The model that judged the rationale"),
+    Field("judge_contradicts", parsers.truth, type=bool, source="judge_contradicts", about="What that judge said"),
+    Field("error", source="error", about="Why the prediction failed"),
+    Field("raw", source="raw", about="The reply as it came"),
+    Field("stop_reason", parsers.name(64), source="stop_reason", about="Why the model stopped writing"),
+    Field("input_tokens", parsers.count, type=int, source="input_tokens", about="Tokens sent"),
+    Field("output_tokens", parsers.count, type=int, source="output_tokens", about="Tokens received"),
+    Field("latency", parsers.number, type=float, source="latency", about="Seconds that the reply took"),
+    Field("details", parsers.json_object, type=dict, source="details", about="What else the server said of the reply"),
+    Field("prediction_extra", parsers.json_object, type=dict, source="extra", usual="{}", same=same_given_keys,
+          about="A JSON object that is only kept. A file's other columns go here"),
+    Field("backend", parsers.name(16), source="run__backend", usual="file", about="What made the run"),
+    Field("model", parsers.name(200), aliases="model_name", source="run__model", about="The run's model"),
+    Field("configuration", evidence.parse_configuration, source="run__configuration", usual="all",
+          about="The part of the evidence that the run saw"),
+    Field("for_review", parsers.truth, type=bool, source="run__for_review", about="People review this run"),
+    replace(KIND, role="context", source="item__kind"),
+]
+
+# What labels and reviews have in common, after their answers.
+OF_AN_ANSWER = [
+    Field("skipped", parsers.truth, type=bool, source="state", write="skipped".__eq__, derived=True, usual=False,
+          about="The person skipped it; `comment` has the reason"),
+    Field("comment", aliases="comments note notes remark remarks", source="comment", title="Comment",
+          about="The person's comment"),
+    Field("seconds", parsers.number, type=float, aliases="lead_time", source="seconds", title="Seconds taken",
+          about="The time taken"),
+    Field("saved", parsers.moment, source="saved", write=parsers.moment_cell, same=parsers.same_second,
+          about="When, such as `2025-03-31T14:00:00Z`"),
+    Field("round", parsers.count, type=int, source="round", usual=1, about="The person's round"),
+    Field("by_suspicion", parsers.truth, type=bool, source="by_suspicion", usual=False,
+          about="The checker chose the item"),
+    Field("excluded", parsers.truth, type=bool, source="member__excluded", usual=False, about="The person is excluded"),
+    Field("exclusion_reason", parsers.name(500), source="member__exclusion_reason", about="Why"),
+]
+OF_A_PERSON = [
+    Field("real_name", parsers.name(200), "private", source="member__name", about="Exported only with `--names`"),
+    Field("prolific_pid", role="private", source="member__external", key="PROLIFIC_PID",
+          about="Exported only with `--names`, and never loaded"),
+]
+
+LABEL_ANSWERS = [
+    Field("label", parsers.scalar, "answer", source="value", title="Label", about="One of the options",
+          aliases="rating annotation answer response judgement judgment choice code score category"),
+    Field("confidence", parsers.confidence, aliases="conf certainty", source="confidence", title="Confidence",
+          about="`low`, `medium` or `high`"),
+]
+REVIEW_ANSWERS = [
+    Field("contradicts", parsers.truth, "answer", bool, aliases="contradiction contradicts_evidence",
+          source="contradicts", title="Review: contradicts", about="Yes or no"),
+    Field("kinds", parsers.words, type=list, source="kinds", usual="[]", same=same_entries,
+          about="A list of the faults found"),
+    Field("spans", parsers.spans, type=list, source="spans", usual="[]", same=same_entries, check=parsers.check_spans,
+          about="A list of `[start, end]` pairs within the rationale, in code points"),
+]
+
+
+def schema_with(label_answers: Sequence[Field], review_answers: Sequence[Field]) -> Schema:
+    """The tables of a study that asks for these answers."""
+    label = [
+        replace(ID, source="item__key"),
+        RATER,
+        *label_answers,
+        Field("blind", parsers.truth, type=bool, source="blind", usual=True,
+              about="False if the person had seen gold or others' answers"),
+        *OF_AN_ANSWER,
+        replace(KIND, role="context", source="item__kind"),
+        replace(ADJUDICATED, role="context", source="item__adjudication__value"),
+        *OF_A_PERSON,
+    ]
+    review = [
+        replace(ID, source="prediction__item__key"),
+        replace(RUN, source="prediction__run__name", about="The run that is reviewed, if the study has several"),
+        RATER,
+        *review_answers,
+        Field("catch_trial", parsers.truth, type=bool, source="planted", write=bool, derived=True, usual=False,
+              about="The rationale had a planted false statement"),
+        Field("planted", source="planted", about="The rationale of a catch trial, as it was shown"),
+        Field("saw_verdict", parsers.truth, type=bool, source="saw_verdict", usual=False,
+              about="The checker's verdict was shown"),
+        *OF_AN_ANSWER,
+        replace(KIND, role="context", source="prediction__item__kind"),
+        *OF_A_PERSON,
+    ]
+    return Schema({"item": ITEM, "prediction": PREDICTION, "label": label, "review": review})
+# fmt: on
+
+
+STANDARD = schema_with(LABEL_ANSWERS, REVIEW_ANSWERS)
