@@ -13,7 +13,7 @@ from django.db.backends.utils import CursorWrapper
 from django.db.models import Expression, Field, Model, QuerySet
 from django.db.models.sql import Query
 
-from annotation.db import literal, table_with_columns
+from annotation.db import literal, table_with_columns, to_json
 
 M = TypeVar("M", bound=Model)
 
@@ -27,6 +27,18 @@ class Param(Expression):
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
         return "%s", (self,)
+
+
+class IdList(Param):
+    """For an `__in` lookup. The ids come as one JSON text, so that the SQL is the same for any number of them."""
+
+    SQL = {
+        "sqlite": "(SELECT value FROM json_each(%s))",
+        "postgresql": "(SELECT unnest(translate(%s, '[]', '{}')::bigint[]))",
+    }
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return self.SQL[connection.vendor], (self,)
 
 
 class Statement(NamedTuple):
@@ -116,6 +128,14 @@ def update(instance: Model, **values: Any) -> None:
     sql, fields = _update_sql(type(instance), tuple(values))
     vars(instance).update(values)
     execute(sql, *_database_values(instance, fields), instance.pk)
+
+
+def update_rows(model: type[Model], ids: Sequence[int], **values: int | str) -> None:
+    """Set plain columns of these rows."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    changes = ", ".join(f'"{name}" = %s' for name in values)
+    sql = f"UPDATE {model._meta.db_table} SET {changes} WHERE id IN {IdList.SQL[connection.vendor]}"
+    execute(sql, *values.values(), to_json(ids))
 
 
 def insert(instance: Model) -> None:

@@ -12,10 +12,19 @@ from annotation.api.framework.paging import PAGE, page, page_of
 from annotation.api.framework.shapes import shape, via
 from annotation.models import Confidence, Label, Member, Review, Role, State
 from annotation.services.people.consent import consent_record
+from annotation.services.work.endings import ending_code
 from annotation.services.work.facts import Facts
 from annotation.services.work.labelling import label_save
 from annotation.services.work.reviewing import review_save
-from annotation.services.work.rounds import Pause, open_labels, own_reviews, round_lock, step_after_review, step_current
+from annotation.services.work.rounds import (
+    Pause,
+    member_revisits,
+    open_labels,
+    own_reviews,
+    round_lock,
+    step_after_review,
+    step_current,
+)
 from annotation.services.work.saving import check_may_answer
 from annotation.services.work.screens import label_context, review_context
 
@@ -38,7 +47,7 @@ ToReview = shape(
     verdict=shape("Verdict", verdict=str, claims=Claim(many=True)) | None,
     fault_kinds=list[str],
     number=int,
-    total=int,
+    total=int | None,
 )
 Step = shape(
     "Step",
@@ -95,12 +104,12 @@ def _step(member: Member, step: Label | Review | Pause) -> dict[str, Any]:
         return {"stage": "label", "round": member.round, "label": label_context(member, step)}
     if isinstance(step, Review):
         return {"stage": "review", "round": member.round, "review": _to_review(member, step)}
-    code = member.study.completion_code if step == Pause.DONE else ""
-    return {"stage": step.value, "round": member.round, "completion_code": code or None}
+    return {"stage": step.value, "round": member.round, "completion_code": ending_code(member, step) or None}
 
 
 def _revisited(call: Call, answers: QuerySet[A], position: int) -> A:
     check_may_answer(call.member)
+    member_revisits(call.member)
     return get_object_or_404(answers, position=position)
 
 
@@ -134,6 +143,7 @@ def next_step(call: Call) -> dict[str, Any]:
 @operation(Role.ANNOTATOR, page_of(OwnLabel), takes=PAGE)
 def list_labels(call: Call) -> dict[str, Any]:
     """List your labels in the open round"""
+    check_may_answer(call.member)
     return page(call, open_labels(call.member), "position")
 
 
@@ -164,6 +174,7 @@ def lock_round(call: Call) -> dict[str, Any]:
 @operation(Role.ANNOTATOR, page_of(OwnReview), takes=PAGE)
 def list_reviews(call: Call) -> dict[str, Any]:
     """List your reviews"""
+    check_may_answer(call.member)
     return page(call, own_reviews(call.member), "position")
 
 

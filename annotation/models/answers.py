@@ -20,7 +20,12 @@ class State(models.TextChoices):
     OPEN = "open"  # handed out, not answered yet
     DONE = "done"
     SKIPPED = "skipped"
-    LAPSED = "lapsed"  # left open too long, and returned to the pool
+    LAPSED = "lapsed"  # returned to the pool while its person is away; they get it back if it is still wanted
+    BYPASSED = "bypassed"  # of a label only: the item was handed out for review, and can now never be labelled
+
+
+# The states in which a label or review fills one of the places that its item has.
+HOLDS_A_PLACE = (State.OPEN, State.DONE)
 
 
 class Answer(models.Model):
@@ -56,7 +61,6 @@ class Label(Answer):
     value = models.TextField(null=True, blank=True)
     confidence = models.CharField(max_length=16, choices=Confidence, blank=True)
     blind = models.BooleanField(default=True)
-    held_until = models.DateTimeField(null=True, blank=True)
 
     objects = LabelQuerySet.as_manager()
 
@@ -66,7 +70,6 @@ class Label(Answer):
             models.UniqueConstraint(fields=["member", "position"], name="label_position_once"),
             models.CheckConstraint(condition=~Q(state="done") | Q(value__isnull=False), name="label_done_has_value"),
         ]
-        indexes = [models.Index(fields=["held_until"], condition=Q(held_until__isnull=False), name="label_held")]
 
 
 class ReviewQuerySet(models.QuerySet["Review"]):
@@ -82,6 +85,7 @@ class ReviewQuerySet(models.QuerySet["Review"]):
 class Review(Answer):
     prediction = models.ForeignKey(Prediction, models.CASCADE, related_name="reviews", db_index=False)
     contradicts = models.BooleanField(null=True, blank=True)
+    labelled = models.BooleanField(null=True, blank=True)  # whether the person labelled the item first; None if unknown
     saw_verdict = models.BooleanField(default=False)
     kinds = models.JSONField(default=list, blank=True)
     spans = models.JSONField(default=list, blank=True)  # [start, end] of the offending words, in code points

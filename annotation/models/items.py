@@ -6,7 +6,7 @@ from typing import Self
 from django.db import models
 
 from annotation.models.fields import UserJSONField
-from annotation.models.studies import Study
+from annotation.models.studies import UNLIMITED, Study
 
 
 class Kind(models.TextChoices):
@@ -66,6 +66,8 @@ class Item(models.Model):
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.REGULAR)
     shuffle = models.BigIntegerField()
     places = models.IntegerField()  # labels still wanted, less those that people hold
+    # How many more people its reviews need at most, less those who hold them. It is counted when someone takes one.
+    review_places = models.IntegerField(default=UNLIMITED)
     gold = models.TextField(null=True, blank=True)
     options = models.JSONField()
     votes = models.JSONField(null=True, blank=True)  # of the evidence blocks, so that reports need not read evidence
@@ -81,7 +83,10 @@ class Item(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="item_once")]
         indexes = [
-            models.Index(fields=["study", "kind", "shuffle"], condition=models.Q(places__gt=0), name="item_pool")
+            models.Index(fields=["study", "kind", "shuffle"], condition=models.Q(places__gt=0), name="item_pool"),
+            models.Index(
+                fields=["study", "kind", "shuffle"], condition=models.Q(review_places__gt=0), name="item_review_pool"
+            ),
         ]
 
     def __str__(self) -> str:

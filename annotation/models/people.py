@@ -36,7 +36,13 @@ class Invite(models.Model):
             return "revoked"
         if self.expires <= timezone.now():
             return "expired"
-        return "full" if self.limit is not None and self.uses >= self.limit else "open"
+        return "full" if self.limit is not None and self.places_taken >= self.limit else "open"
+
+    @property
+    def places_taken(self) -> int:
+        """Prolific sends someone new for each participant who returns the study or times out, so those do not count."""
+        unfinished = self.joiners.filter(finished=False, external__has_key="PROLIFIC_PID")
+        return self.uses - unfinished.exclude(held_until__gt=timezone.now()).count()
 
 
 class Submission(models.Model):

@@ -1,8 +1,11 @@
 """A study, its protocol, and the people in it."""
 
+from datetime import datetime, timedelta
+
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils import timezone
 
 # The places of an item that everyone labels.
 UNLIMITED = 1_000_000_000
@@ -24,6 +27,10 @@ def _optional_count(help_text: str) -> "models.PositiveIntegerField[int | None, 
     return models.PositiveIntegerField(null=True, blank=True, validators=limits, help_text=help_text)
 
 
+def _ending_code(help_text: str) -> "models.CharField[str, str]":
+    return models.CharField(max_length=64, blank=True, help_text=help_text)
+
+
 class Study(models.Model):
     name = models.SlugField(
         max_length=64, unique=True, help_text="Letters, digits, - and _. Used in links and commands."
@@ -39,7 +46,7 @@ class Study(models.Model):
     hold_minutes = models.PositiveIntegerField(
         default=30,
         validators=[MinValueValidator(1), MaxValueValidator(100_000)],
-        help_text="How long an opened item waits for its answer before it returns to the pool.",
+        help_text="How long a person may be away before their unanswered items and reviews can go to others.",
     )
     check_every = models.PositiveIntegerField(
         default=20,
@@ -57,7 +64,12 @@ class Study(models.Model):
         blank=True, help_text="Markdown. People agree to it before they start, and after a change."
     )
     consent_version = models.PositiveIntegerField(default=0)
-    completion_code = models.CharField(max_length=64, blank=True, help_text="Shown at the end, for Prolific.")
+    completion_code = _ending_code("Shown when a person has finished. Copy it from your study on Prolific.")
+    failed_practice_code = _ending_code("Shown to someone under the pass mark. Have Prolific request a return.")
+    no_work_code = _ending_code("Shown to someone who joined, and perhaps practised, but found no work left.")
+    full_code = _ending_code("Shown to someone whom a full or closed link turns away.")
+    no_consent_code = _ending_code("Shown to someone who declines or withdraws consent.")
+    excluded_code = _ending_code("Shown to someone whom you excluded.")
 
     fault_kinds = models.JSONField(default=default_fault_kinds, blank=True)
     catch_share = models.FloatField(
@@ -80,6 +92,10 @@ class Study(models.Model):
     @property
     def url(self) -> str:
         return f"/s/{self.name}/"
+
+    def hold_end(self) -> datetime:
+        """When the hold of someone who is at work now runs out."""
+        return timezone.now() + timedelta(minutes=self.hold_minutes)
 
     @property
     def places(self) -> int:
@@ -108,6 +124,7 @@ class Member(models.Model):
     name = models.CharField(max_length=200, blank=True)  # seen by admins only
     external = models.JSONField(default=dict, blank=True)  # Prolific's ids
     created = models.DateTimeField(auto_now_add=True)
+    joined_by = models.ForeignKey("Invite", models.SET_NULL, null=True, blank=True, related_name="joiners")
     consent_version = models.PositiveIntegerField(default=0)
     excluded = models.BooleanField(default=False)
     exclusion_reason = models.CharField(max_length=500, blank=True)
@@ -123,11 +140,19 @@ class Member(models.Model):
     reviews_given = models.PositiveIntegerField(default=0)
     queue = models.JSONField(default=list)  # ids of the items to try next, last first; none of them is reserved
     cursor = models.BigIntegerField(default=-1)  # the highest `Item.shuffle` queued so far
+    queued_for_review = models.BooleanField(default=False)  # whether the queue's items are to review, not to label
+    stale = models.BooleanField(default=False)  # the pool has changed under them, so their next request looks afresh
+    gaps = models.BooleanField(default=False)  # some positions are empty, as their work was removed or went to others
+    held_until = models.DateTimeField(null=True, blank=True)  # their open work is theirs until then; None once released
+    finished = models.BooleanField(default=False)  # they have been told that they are done
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["study", "user"], name="member_once"),
             models.UniqueConstraint(fields=["study", "pseudonym"], name="member_pseudonym_once"),
+        ]
+        indexes = [
+            models.Index(fields=["held_until"], condition=models.Q(held_until__isnull=False), name="member_held")
         ]
 
     def __str__(self) -> str:
@@ -135,6 +160,10 @@ class Member(models.Model):
 
     def may(self, role: str) -> bool:
         return _RANK[self.role] >= _RANK[role]
+
+    @property
+    def at_work(self) -> bool:
+        return self.held_until is not None and self.held_until > timezone.now()
 
     @property
     def needs_consent(self) -> bool:

@@ -1,12 +1,15 @@
 from django.urls import path
 
-from annotation.views import work
+from annotation.views.work import answering, preview
 
 urlpatterns = [
-    path("s/<slug:study>/work/label/<int:position>/", work.label, name="label"),
-    path("s/<slug:study>/work/review/<int:position>/", work.review, name="review"),
-    path("s/<slug:study>/work/", work.work, name="work"),
-    path("s/<slug:study>/work/lock/<int:number>/", work.lock, name="lock"),
-    path("s/<slug:study>/work/overview/", work.overview, name="overview"),
-    path("s/<slug:study>/work/<slug:stage>/<int:position>/prompt/", work.prompt, name="prompt"),
+    path("s/<slug:study>/work/label/<int:position>/", answering.label, name="label"),
+    path("s/<slug:study>/work/review/<int:position>/", answering.review, name="review"),
+    path("s/<slug:study>/work/", answering.work, name="work"),
+    path("s/<slug:study>/work/lock/<int:number>/", answering.lock, name="lock"),
+    path("s/<slug:study>/work/overview/", answering.overview, name="overview"),
+    path("s/<slug:study>/work/<slug:stage>/<int:position>/prompt/", answering.prompt, name="prompt"),
+    path("s/<slug:study>/work/preview/", preview.label, name="preview"),
+    path("s/<slug:study>/work/preview/label/<int:number>/", preview.label),
+    path("s/<slug:study>/work/preview/review/<int:number>/", preview.review),
 ]

@@ -35,6 +35,7 @@ RULES = {
     "researcher": """
         S/dashboard/ S/items/ S/items/disputed/ S/items/*/ S/export/ S/export/download/
         S/runs/ S/runs/*/ S/runs/*/*/progress/ S/report/ S/report/download/*/ S/report/figures/*/*.* S/report/tables/
+        S/work/preview/ S/work/preview/label/*/ S/work/preview/review/*/
         A/dashboard/ A/items/ A/items/*/ GET:A/runs/ GET:A/runs/*/ A/runs/*/record/ A/runs/*/predictions/
         A/report/ A/export/ A/tables/
     """,
@@ -216,4 +217,4 @@ def test_whatever_shows_staff_a_secret_marks_them_as_not_blind(ids, admin):
     assert told == []
     assert [key for key, reply in before.items() if reply.status >= 500 and key[1] != "health/"] == []
     assert all(world.SECRET in before["GET", route].text for route in ("S/items/*/", "A/items/*/", "A/export/"))
-    assert "annotation_label" in before["GET", "S/work/"].writes
+    assert "annotation_label" in before["POST", "S/work/"].writes

@@ -26,7 +26,7 @@ def server(tmp_path_factory):
     for name, items in studies.items():
         (home / "batch.jsonl").write_text("".join(json.dumps(item) + "\n" for item in items))
         running.run("load", name, home / "batch.jsonl")
-        running.links[name] = running.run("invite", name, "--count", 10).split()
+        running.links[name] = running.run("invite", name, "--count", 30).split()
     yield running
     running.stop()
 
@@ -82,16 +82,100 @@ def test_what_is_missing_is_named_and_a_draft_outlives_a_reload(join):
     assert page.is_checked("[name=value][value='1']")
 
 
+def stored(server, page):
+    """The labels of the person at that page."""
+    person = page.input_value("#answer [name=member]")
+    code = f"print(list(Label.objects.filter(member={person}, version__gt=0).values_list('state', 'value', 'comment')))"
+    return server.python(code).strip()
+
+
 def test_skipping_asks_why_and_going_back_allows_a_change(join):
     page = join()
-    press(page, "s", then="text=Type why")
+    press(page, "s", then="#skipping[open]")
     page.keyboard.type("shy, help")
     assert page.locator("#answer :checked").count() == 0
     press(page, "Enter", then="h1:has-text('Item 2')")
-    press(page, "ArrowLeft", then="text=You skipped this")
-    assert page.input_value("[name=comment]") == "shy, help"
-    press(page, "n", "l", "Enter", then="h1:has-text('Item 2')")
+    press(page, "ArrowLeft", then="text=You skipped this because: shy, help")
+    press(page, "n", "l", "/", "x", "Enter", then="h1:has-text('Item 2')")
     press(page, "ArrowLeft", then="text=You answered this")
+    press(page, "s", then="text=This replaces the answer that you saved, and its comment")
+
+
+def test_leaving_a_skip_and_saving_from_the_comment_stores_an_answer(server, join):
+    page = join()
+    press(page, "s", then="#skipping[open]")
+    press(page, "Escape", "y", "h", "/", "x", "Enter", then="h1:has-text('Item 2')")
+    assert stored(server, page) == "[('done', '1', 'x')]"
+
+
+@pytest.mark.parametrize("skips", [False, True])
+def test_a_retry_sends_the_first_request_whatever_is_pressed_meanwhile(server, join, skips):
+    page, bodies = join(), []
+    page.on("request", lambda request: request.method == "POST" and bodies.append(request.post_data))
+    press(page, "y", "h")
+    page.context.set_offline(True)
+    page.click("#skip" if skips else "#save")
+    press(page, *(["x", "Enter"] if skips else []), then="text=Not saved yet")
+    page.click(".facts h2")
+    press(page, "Tab", "Tab", "n", "s", "Enter", "ArrowLeft")
+    page.wait_for_timeout(700)
+    page.context.set_offline(False)
+    page.wait_for_selector("h1:has-text('Item 2')")
+    assert len(bodies) > 1 and len(set(bodies)) == 1  # the time taken too
+    assert stored(server, page) == ("[('skipped', None, 'x')]" if skips else "[('done', '1', '')]")
+
+
+def test_a_change_that_is_not_saved_is_marked_and_named_before_the_lock(join):
+    page = join()
+    for then in ("h1:has-text('Item 2')", "h1:has-text('Item 3')", "#lock"):
+        press(page, "y", "h", "Enter", then=then)
+    press(page, "ArrowLeft", then="text=You answered this")
+    press(page, "n", "ArrowRight", then="#drafts a:text-is('Item 3')")
+    press(page, "ArrowLeft", then="#changed")
+    assert not page.is_visible("#saved")
+    press(page, "Backspace", then="text=You answered this")
+    assert page.is_checked("[name=value][value='1']")
+    press(page, "ArrowRight", then="#lock")
+    assert not page.is_visible("#drafts")
+
+
+def test_a_slow_save_says_so_and_a_failed_prompt_shows_no_earlier_one(join):
+    page, held = join(), []
+    press(page, "p", then="#prompt pre")
+    page.route("**/label/1/", lambda route: held.append(route))
+    press(page, "Escape", "y", "h", "Enter", then="text=Saving…")
+    held[0].continue_()
+    page.wait_for_selector("h1:has-text('Item 2')")
+    page.route("**/prompt/", lambda route: route.abort())
+    press(page, "p", then="#prompt :text('could not be loaded')")
+    assert page.locator("#prompt pre").count() == 0
+
+
+def test_a_choice_made_by_key_is_not_hidden_behind_the_save_bar(join):
+    page = join("text", width=1280, height=500)
+    press(page, "h")
+    choice, bar = (page.locator(part).bounding_box() for part in (".choice:has(:checked)", ".actions"))
+    assert choice["y"] + choice["height"] <= bar["y"] + 1
+
+
+def test_on_a_phone_no_column_of_the_evidence_is_out_of_sight(join):
+    page = join(width=390, height=800)
+    assert page.evaluate("[...document.querySelectorAll('.facts .scroll')].every(e => e.scrollWidth <= e.clientWidth)")
+
+
+def test_a_drag_that_ends_outside_and_a_double_click_both_mark(join):
+    page = join(width=950)
+    reach_review(page)
+    press(page, "y")
+    page.dblclick("#rationale span:text-is('Most')")
+    start = page.locator("#rationale span:text-is('agree')").bounding_box()
+    page.mouse.move(start["x"] + 1, start["y"] + 5)
+    page.mouse.down()
+    page.mouse.move(start["x"] + 60, start["y"] + 70, steps=4)
+    page.mouse.up()
+    assert page.locator(".marked").all_inner_texts()[:2] == ["Most", "agree"]
+    press(page, "m")
+    assert page.evaluate("document.activeElement.id") == "rationale"
 
 
 def test_the_prompt_and_the_guidelines_are_one_key_away(join):

@@ -11,7 +11,15 @@ from annotation.services.studies.protocol import SETTINGS, settings_digests, set
 GROUPS = {
     "Study": ("title",),
     "Who labels what": ("labels_per_item", "items_per_person", "round_size", "hold_minutes", "seed"),
-    "What people read": ("guidelines", "consent", "completion_code"),
+    "What people read": ("guidelines", "consent"),
+    "Codes for Prolific": (
+        "completion_code",
+        "failed_practice_code",
+        "no_work_code",
+        "full_code",
+        "no_consent_code",
+        "excluded_code",
+    ),
     "Quality": ("pass_mark", "check_every"),
     "Review stage": ("fault_kinds", "catch_share", "show_verdicts", "suspicious_first"),
     "Report": ("confidence_map",),
@@ -53,7 +61,7 @@ SETTING_FIELDS = forms.fields_for_model(
     fields=list(SETTINGS),
     widgets={name: forms.Textarea({"rows": 8, "dir": "auto"}) for name in ("guidelines", "consent")},
     labels={
-        "hold_minutes": "Minutes an item is held",
+        "hold_minutes": "Minutes that work is held",
         "check_every": "One attention check every",
         "pass_mark": "Pass mark for practice",
         "catch_share": "Share of catch trials",
@@ -64,7 +72,6 @@ SETTING_FIELDS = forms.fields_for_model(
         "title": "What annotators see.",
         "seed": "Fixes each person's order. It can change until someone starts.",
         "consent": "Markdown; empty asks for none. Any change makes a new version, which everyone must agree to.",
-        "completion_code": "Shown when a person has finished. Copy it from your study on Prolific.",
     },
 ) | {
     "fault_kinds": LinesField(rows=6, help_text="What a reviewer can say is wrong with a rationale, one per line."),

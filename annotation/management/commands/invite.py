@@ -13,6 +13,7 @@ from annotation.management.base import AnnolectCommand
 from annotation.models import Role, Study
 from annotation.services.people import invites
 from annotation.services.people.address import address
+from annotation.services.studies.attention_checks import prolific_notice
 from annotation.services.studies.lookup import study_named
 
 
@@ -49,6 +50,8 @@ class Command(AnnolectCommand):
             return invites.personal_links(study, options["count"], names=options["name"], role=role, days=days)
         if role != Role.ANNOTATOR:
             raise UserError("A shared link is for annotators. Give staff personal links.")
+        if options["prolific"] and (notice := prolific_notice(study)):
+            self.stderr.write(notice)
         return [invites.shared_link(study, days=days, limit=options["limit"], prolific=options["prolific"])]
 
     def show(self, study: Study) -> None:

@@ -8,7 +8,7 @@ from django.core.management.base import CommandParser
 from annolect.text import one_line
 from annotation.management.base import AnnolectCommand
 from annotation.services.studies.lookup import study_named
-from annotation.services.studies.progress import Progress, duration, progress_of
+from annotation.services.studies.progress import Progress, duration, outlook, progress_of
 from evaluation.wording import phrase
 
 
@@ -22,6 +22,8 @@ def _summary(progress: Progress) -> list[str]:
         lines.append(f"Fleiss' kappa: {phrase(progress.agreement['fleiss_kappa'])}{sample}")
     if progress.clock_seconds:
         lines.append(f"Time left: {duration(progress.clock_seconds)} at the recent pace")
+    if missing := outlook(progress):
+        lines.append(missing)
     return lines
 
 

@@ -9,10 +9,11 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from annolect.errors import UserError
 from annolect.text import listed, plural, quoted
-from annotation.models import Batch, Item, Label, Prediction, Review, State, Study
+from annotation.models import Batch, Item, Label, Member, Prediction, Review, State, Study
 from annotation.models.items import hidden_batches
 from annotation.models.jobs import Job
 from annotation.services.ops.jobs import job, job_start
@@ -158,19 +159,23 @@ def batch_settle(batch: Batch) -> None:
 
 
 def _recount_older_items(batch: Batch) -> None:
-    """The places that its labels take, or give back, on the items that were there before it."""
-    labels = Label.objects.filter(batch=batch, item__batch_id__lt=batch.pk)
-    if study := Study.objects.filter(pk=batch.study_id, labels_per_item__isnull=False).first():
-        places_recount(study, labels.values_list("item_id", flat=True).distinct())
+    """The places that its answers take or give back, and the reviews that its predictions need on older items."""
+    if not (study := Study.objects.filter(pk=batch.study_id).first()):
+        return
+    predictions = Prediction.objects.filter(batch=batch, item__batch_id__lt=batch.pk, run__for_review=True)
+    items = {*predictions.values_list("item", flat=True)}
+    if study.labels_per_item:
+        items.update(Label.objects.filter(batch=batch, item__batch_id__lt=batch.pk).values_list("item", flat=True))
+        items.update(Review.objects.filter(batch=batch).values_list("prediction__item", flat=True))
+    if items:
+        places_recount(study, items)
 
 
 def in_short_transactions(steps: Iterator[object], batch_ids: Sequence[int] = (), state: str = "") -> None:
     """Run a generator that writes a little between its yields, while the batches stay in that state."""
     finished = False
     while not finished:
-        at_work = (
-            Label.objects.filter(held_until__isnull=False).exists() or Review.objects.filter(state=State.OPEN).exists()
-        )
+        at_work = Member.objects.filter(held_until__gt=timezone.now(), position__gt=0).exists()
         with transaction.atomic():
             if Batch.objects.filter(pk__in=batch_ids, state=state).update(heartbeat=Now()) < len(batch_ids):
                 raise TakenOver("Nothing was loaded: the load stalled and was cleared away. Load the file again.")

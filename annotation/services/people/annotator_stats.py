@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from statistics import median
 
-from django.db.models import Count, F, Max, Q
+from django.db.models import Count, Exists, F, Max, OuterRef, Q, Subquery
 
 from annotation.models import Kind, Label, Member, Review, Role, State, Study
+from annotation.models.people import Consent
 
 RECENT = 100  # speed is judged on this many of a person's latest items
 ENOUGH = 10  # and on no fewer than this
@@ -28,6 +29,7 @@ class Person:
     excluded: bool
     expected: bool  # to label: an annotator who can go on, or staff who have started
     stage: str
+    at_work: bool  # their hold has not run out
     labels: int = 0
     skips: int = 0
     reviews: int = 0
@@ -42,8 +44,13 @@ class Person:
 
 def people_of(study: Study) -> dict[int, Person]:
     """Everyone but staff who have not started, by member id. Their counts of labels are left to the caller."""
+    agreed = Consent.objects.filter(member=OuterRef("pk")).order_by("-pk").values("agreed")[:1]
+    started = Label.objects.filter(member=OuterRef("pk"), state__in=(State.DONE, State.SKIPPED, State.BYPASSED))
     members = study.members.select_related("user").defer("queue").order_by("pk")
-    people = {m.pk: _person(m) for m in members if m.role == Role.ANNOTATOR or m.position}
+    members = members.annotate(agreed=Subquery(agreed), started=Exists(started))
+    # Staff who opened an item and left it unanswered have not started.
+    taking_part = [m for m in members if m.role == Role.ANNOTATOR or m.started or (m.position and m.at_work)]
+    people = {m.pk: _person(m, declined=m.agreed is False and m.needs_consent) for m in taking_part}
     _add_tests(study, people)
     _add_reviews(study, people)
     _add_speeds(study, people)
@@ -53,19 +60,22 @@ def people_of(study: Study) -> dict[int, Person]:
     return people
 
 
-def _person(member: Member) -> Person:
-    stage = _stage(member)
-    expected = stage not in ("from a file", "excluded", "access revoked", "failed practice")
+def _person(member: Member, *, declined: bool) -> Person:
+    stage = _stage(member, declined)
+    expected = stage not in ("from a file", "excluded", "access revoked", "failed practice", "declined consent")
     flags = [stage] if stage == "failed practice" else []
-    return Person(member.pk, member.pseudonym, member.excluded, expected, stage, flags=flags)
+    return Person(
+        member.pk, member.pseudonym, member.excluded, expected, stage, expected and member.at_work, flags=flags
+    )
 
 
-def _stage(member: Member) -> str:
+def _stage(member: Member, declined: bool) -> str:
     stages = {
         "excluded": member.excluded,
         "from a file": member.user is None,
         "access revoked": member.user and not member.user.is_active,
         "failed practice": member.passed is False,
+        "declined consent": declined,
         "no consent": member.needs_consent,
         "not started": not member.position,
         "practising": member.passed is None,
@@ -89,10 +99,12 @@ def _add_tests(study: Study, people: dict[int, Person]) -> None:
 
 def _add_reviews(study: Study, people: dict[int, Person]) -> None:
     done, planted = Q(state=State.DONE), Q(state=State.DONE) & ~Q(planted="")
+    # Where everyone labels everything, nobody else can take the reviews of someone who is away.
+    unanswered = [State.OPEN] if study.labels_per_item else [State.OPEN, State.LAPSED]
     reviews = Review.objects.visible().filter(member__study=study).values_list("member")
     rows = reviews.annotate(
-        done=Count("pk", filter=done),
-        waiting=Count("pk", filter=Q(state=State.OPEN, prediction__run__for_review=True)),
+        done=Count("pk", filter=done & Q(prediction__item__kind=Kind.REGULAR)),
+        waiting=Count("pk", filter=Q(state__in=unanswered, prediction__item__kind=Kind.REGULAR)),
         caught=Count("pk", filter=planted & Q(contradicts=True)),
         trials=Count("pk", filter=planted),
         last=Max("saved"),

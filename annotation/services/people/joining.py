@@ -105,10 +105,10 @@ def invite_redeem(
 
 def _newcomer(invite: Invite, study: Study, external: dict[str, str]) -> Member:
     member = member_add(study, user=guest_create(), role=invite.role)
-    member.external = external
+    member.external, member.joined_by = external, invite
     if invite.kind == Invite.Kind.PERSONAL:
         invite.member, member.name = member, invite.name
-    member.save(update_fields=["external", "name"])
+    member.save(update_fields=["external", "joined_by", "name"])
     invite.uses += 1
     invite.save(update_fields=["member", "uses"])
     return member

@@ -22,7 +22,9 @@ def member_add(study: Study, *, user: User, role: str = Role.ANNOTATOR, name: st
         return member
     study.joined = next(n for n in count(joined + 1) if not study.members.filter(pseudonym=f"rater-{n}").exists())
     study.save(update_fields=["joined"])
-    member = study.members.create(user=user, role=role, name=name, pseudonym=f"rater-{study.joined}")
+    member = study.members.create(
+        user=user, role=role, name=name, pseudonym=f"rater-{study.joined}", held_until=study.hold_end()
+    )
     if user.is_superuser:
         member_raise_to_admin(member)
     return member

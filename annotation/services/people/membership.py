@@ -8,6 +8,7 @@ from annotation.models import Member, Role, Study
 from annotation.services.people.accounts import guest_create, user_drop_if_unused
 from annotation.services.studies.progress import progress_forget
 from annotation.services.work.capacity import CHUNK, places_recount
+from annotation.services.work.holds import hold_release
 
 
 def member_named(study: Study, pseudonym: str) -> Member:
@@ -18,7 +19,7 @@ def member_named(study: Study, pseudonym: str) -> Member:
 
 def _step_down(member: Member) -> None:
     """Check that the study can do without this person as an admin, and stop the staff links that they handed out."""
-    # Two admins who remove each other at the same moment must take turns.
+    # Two admins who remove each other at the same moment must wait for each other.
     Study.objects.select_for_update(no_key=True).get(pk=member.study_id)
     admins = set(member.study.members.filter(role=Role.ADMIN, user__is_active=True))
     if admins == {member}:
@@ -64,10 +65,12 @@ def member_revoke(member: Member) -> None:
 
 
 def _shut_out(member: Member) -> None:
-    """Pass the place to a guest that nobody can sign in as."""
+    """Pass the place to a guest that nobody can sign in as, and give its open work to others."""
     member.user = guest_create(active=False)
     member.save(update_fields=["user"])
     member.invites.update(revoked=True)
+    hold_release(member)
+    progress_forget(member.study)
 
 
 def member_return_to_role(member: Member, role: str) -> None:
@@ -95,7 +98,11 @@ def member_include(member: Member) -> None:
 def _set_excluded(member: Member, reason: str) -> None:
     member.excluded, member.exclusion_reason = bool(reason), reason
     member.save(update_fields=["excluded", "exclusion_reason"])
-    places_recount(member.study, member.labels.values_list("item", flat=True))
+    hold_release(member)
+    places_recount(
+        member.study,
+        [*member.labels.values_list("item", flat=True), *member.reviews.values_list("prediction__item", flat=True)],
+    )
     progress_forget(member.study)
 
 

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from django.utils import timezone
 
 from annolect import processes
-from annotation.models import Label
+from annotation.models import Member
 
 T = TypeVar("T")
 CROWD = 5  # people who hold an item
@@ -23,7 +23,10 @@ _ONE_AT_A_TIME = threading.Lock()
 
 def aside(function: Callable[..., T], *args: Any) -> T:
     """`function(*args)`, which must be a module's own function that stores nothing."""
-    if not processes.serving or Label.objects.filter(held_until__gt=timezone.now())[:CROWD].count() < CROWD:
+    if (
+        not processes.serving
+        or Member.objects.filter(held_until__gt=timezone.now(), position__gt=0)[:CROWD].count() < CROWD
+    ):
         return function(*args)
     with _ONE_AT_A_TIME:
         try:

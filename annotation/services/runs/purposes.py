@@ -7,7 +7,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from annotation.db import insert_rows, to_json
 from annotation.models import Item, Prediction
 from annotation.models.runs import Execution
-from annotation.services.work.capacity import NOTHING_TO_SHOW
+from annotation.services.work.capacity import NOTHING_TO_SHOW, predictions_arrived
 from inference import judge, prompts
 from inference.calls import Result
 
@@ -72,6 +72,7 @@ class Predicting:
         ]
         rows = [(self.run.pk, result.key, attempt, *row.values()) for result, row in zip(results, stored, strict=True)]
         insert_rows(Prediction, ["run", "item", "attempt", *stored[0]], rows)
+        predictions_arrived(self.run, [result.key for result in results])
 
 
 class Judging(Predicting):

@@ -14,6 +14,7 @@ from annotation.services.runs.executions import execution_draft, execution_estim
 from annotation.services.runs.purposes import workload_of
 from annotation.services.runs.records import run_forget_record, run_loaded_record
 from annotation.services.typology.knowledge import kb_named, kb_names
+from annotation.services.work.capacity import reviewed_runs_changed
 from inference.calls import Estimate, make_call
 from inference.prompts import default_template
 from inference.settings import Limits, Settings
@@ -95,6 +96,8 @@ def runs_save(drafts: list[Execution], *, for_review: bool = False) -> None:
                     draft.save()
     except IntegrityError:
         raise UserError("Someone else has just started the same run.") from None
+    if for_review and drafts:
+        reviewed_runs_changed(drafts[0].run.study)
 
 
 def runs_start(
@@ -180,6 +183,7 @@ def _refuse_open_batches(executions: Iterable[Execution]) -> None:
 def run_set_review(run: Run, chosen: bool) -> None:
     run.for_review = chosen
     run.save(update_fields=["for_review"])
+    reviewed_runs_changed(run.study)
 
 
 def run_delete(run: Run) -> None:

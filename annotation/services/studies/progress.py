@@ -1,4 +1,4 @@
-"""A study's progress. The cost follows the number of answers, never the number of items."""
+"""A study's progress. A large study's is counted less often."""
 
 import time
 from collections import Counter
@@ -11,9 +11,11 @@ from django.core.cache import cache
 from django.db.models import Case, Count, F, FloatField, Min, Sum, When
 from django.utils import timezone
 
+from annolect.text import joined, plural
 from annotation.models import Batch, Kind, Label, Review, State, Study
 from annotation.services.people.annotator_stats import Person, people_of
 from annotation.services.studies.browsing import batches_with_items
+from annotation.services.studies.shortfall import shortfall_of
 from annotation.services.work.capacity import NOTHING_TO_SHOW
 from evaluation.statistics.estimate import Estimate
 
@@ -40,11 +42,13 @@ class Progress:
     labels: int
     labels_left: int
     reviews: int
-    reviews_left: int  # those handed out, and an estimate of those that labels not yet locked will bring
+    reviews_left: int
+    people_needed: int  # at least this many more, if only those at work go on
+    waiting_for: list[str]  # where everyone labels everything: those who have work left and are away
     agreement: dict[str, Estimate]
     sampled: bool
     work_seconds: float | None  # of labelling left, at the typical person's speed
-    clock_seconds: float | None  # until all is done, at the recent pace
+    clock_seconds: float | None  # until all is done, at the recent pace; None if those at work cannot finish it
 
 
 def progress_of(study: Study) -> Progress:
@@ -60,7 +64,8 @@ def progress_of(study: Study) -> Progress:
     if study.items_per_person and not study.labels_per_item:
         left = min(left, sum(_allowance(study.items_per_person, person) for person in expected))
     done = sum(batch.labels for batch in batches if batch.kind == Kind.REGULAR)
-    reviews_left = sum(person.reviews_open for person in expected) + _reviews_to_come(study, left)
+    shortfall = shortfall_of(study, people, left)
+    going = not shortfall.people and any(person.at_work for person in expected)
     speeds = [person.seconds for person in expected if person.seconds]
     return Progress(
         taken=timezone.now(),
@@ -69,11 +74,13 @@ def progress_of(study: Study) -> Progress:
         labels=done,
         labels_left=left,
         reviews=sum(person.reviews for person in people.values() if not person.excluded),
-        reviews_left=reviews_left,
+        reviews_left=shortfall.reviews,
+        people_needed=shortfall.people,
+        waiting_for=_waiting_for(study, expected) if left + shortfall.reviews else [],
         agreement=_agreement(study, every=-(-done // SAMPLE)) if done else {},
         sampled=done > SAMPLE,
         work_seconds=left * median(speeds) if speeds else None,
-        clock_seconds=(left + reviews_left) / pace if (pace := _pace(study)) else None,
+        clock_seconds=(left + shortfall.reviews) / pace if going and (pace := _pace(study)) else None,
     )
 
 
@@ -118,7 +125,8 @@ def _tally(study: Study, people: dict[int, Person]) -> tuple[Counter[int], Count
             continue
         done = state == State.DONE
         if batch in regular:
-            person.labels, person.skips = person.labels + count * done, person.skips + count * (not done)
+            person.labels += count if done else 0
+            person.skips += 0 if done else count
         if done and not person.excluded:
             labels[batch] += count
         if not person.excluded and (study.labels_per_item or person.expected):
@@ -140,14 +148,31 @@ def _lacking(study: Study, batch: Batch, filled: float, skips: float, people: in
 
 
 def _allowance(limit: int, person: Person) -> int:
-    return 0 if person.stage == "up to date" else max(limit - person.labels - person.skips - person.checks.of, 0)
+    return max(limit - person.labels - person.skips - person.checks.of, 0)
 
 
-def _reviews_to_come(study: Study, labels_left: int) -> int:
-    if not (runs := study.runs.filter(for_review=True).count()):
-        return 0
-    unlocked = Label.objects.filter(member__study=study, member__excluded=False, position__gt=F("member__locked"))
-    return runs * (labels_left + unlocked.filter(state=State.DONE, item__kind=Kind.REGULAR).count())
+def _waiting_for(study: Study, expected: list[Person]) -> list[str]:
+    if study.labels_per_item:
+        return []
+    away = [person for person in expected if not person.at_work]
+    # Someone who finished may have more to do since: a new batch, or a run that was chosen later.
+    return [person.rater for person in away if person.stage != "up to date"] or [person.rater for person in away]
+
+
+def outlook(progress: Progress) -> str:
+    """What is missing and what would finish it, where those at work will not; otherwise empty."""
+    counts = {"label": progress.labels_left, "review": progress.reviews_left}
+    if not (missing := joined([plural(count, noun) for noun, count in counts.items() if count])):
+        return ""
+    if progress.people_needed:
+        more = plural(progress.people_needed, "more person", "more people")
+        return f"It lacks {missing}, and needs at least {more} than are at work now."
+    if progress.waiting_for and not any(person.at_work for person in progress.people):
+        return (
+            f"It lacks {missing}, and waits for {joined(progress.waiting_for, 5)}. "
+            "To finish without someone, revoke their access."
+        )
+    return ""
 
 
 def _pace(study: Study) -> float | None:

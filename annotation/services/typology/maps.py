@@ -7,6 +7,8 @@ from typology.record import NEIGHBOUR_BLOCKS, Evidence
 
 MAP_WIDTH, MAP_HEIGHT = 400, 200
 MIN_MAP_DEGREES = 8
+# The inset of the whole world stands at the left edge, where markers never come.
+INSET_WIDTH = 112
 
 
 @dataclass
@@ -42,11 +44,12 @@ def map_of(evidence: Evidence) -> Map | None:
     lons, lats = [place[2] for place in places], [place[3] for place in places]
     middle_lon, middle_lat = (min(lons) + max(lons)) / 2, (min(lats) + max(lats)) / 2
     squeeze = max(math.cos(math.radians(middle_lat)), 0.3)
-    degrees = max((max(lons) - min(lons)) * squeeze, (max(lats) - min(lats)) * MAP_WIDTH / MAP_HEIGHT)
-    scale_y = MAP_WIDTH / max(degrees * 1.25, MIN_MAP_DEGREES)
+    room = MAP_WIDTH - INSET_WIDTH
+    degrees = max((max(lons) - min(lons)) * squeeze, (max(lats) - min(lats)) * room / MAP_HEIGHT)
+    scale_y = room / max(degrees * 1.2, MIN_MAP_DEGREES)
     scale_x = scale_y * squeeze
-    left, top = MAP_WIDTH / 2 - middle_lon * scale_x, MAP_HEIGHT / 2 + middle_lat * scale_y
-    reach = 195 + MAP_WIDTH / scale_x / 2  # the outline runs a little past the date line
+    left, top = INSET_WIDTH + room / 2 - middle_lon * scale_x, MAP_HEIGHT / 2 + middle_lat * scale_y
+    reach = 195 + (INSET_WIDTH + room / 2) / scale_x  # the outline runs a little past the date line
     return Map(
         [
             Marker(block, name, round(left + x * scale_x, 1), round(top - y * scale_y, 1))

@@ -1,26 +1,34 @@
 """Blind labels: showing, saving, revising and skipping."""
 
 from annolect.errors import UserError
-from annotation.models import Confidence, Kind, Label, Member, State
+from annotation.models import Batch, Confidence, Kind, Label, Member, State
+from annotation.models.answers import HOLDS_A_PLACE
 from annotation.prepared import Param, Prepared
-from annotation.services.work.pool import hold_renew, label_hand_out, place_return, place_take
-from annotation.services.work.saving import Conflict, check_may_answer, clean_comment, is_repeat, store, turn
+from annotation.services.work.capacity import place_return, place_take
+from annotation.services.work.pool import item_hand_out, member_catch_up
+from annotation.services.work.practice import gets_second_try
+from annotation.services.work.saving import (
+    Conflict,
+    check_may_answer,
+    clean_comment,
+    is_repeat,
+    member_transaction,
+    store,
+)
 
-HOLDS_A_PLACE = (State.OPEN, State.DONE)
+NOT_WANTED = "That answer was not saved. Others finished the item meanwhile, or it is no longer in the study."
 
-# Locked, so that nobody returns it to the pool meanwhile.
-_LOCKED_LABEL = Prepared(
+_LABEL = Prepared(Label.objects.select_related("item").filter(member=Param("member"), position=Param("position")))
+_OPEN_LABEL = Prepared(
     Label.objects.select_related("item")
-    .select_for_update(of=["self"])
-    .filter(member=Param("member"), position=Param("position"))
+    .filter(member=Param("member"), position=Param("position"), state=State.OPEN)
+    .exclude(item__batch__state=Batch.State.REMOVING)
 )
 
 
-def label_current(member: Member) -> Label | None:
-    """The label that the person should answer now, handed out if need be. Call it inside a `turn`."""
-    label = _LOCKED_LABEL.first(member=member.pk, position=member.position)
-    waiting = label and label.state in (State.OPEN, State.LAPSED) and member.position > member.locked
-    return label if label and waiting and hold_renew(member, label) else label_hand_out(member)
+def label_waiting(member: Member) -> Label | None:
+    """The label that the person was given and has yet to answer."""
+    return _OPEN_LABEL.first(member=member.pk, position=member.position)
 
 
 def label_save(
@@ -41,21 +49,32 @@ def label_save(
         "confidence": "" if skip else confidence,
         "comment": clean_comment(comment),
     }
-    with turn(member):
+    with member_transaction(member):
         check_may_answer(member)
-        if position > member.position or (label := _LOCKED_LABEL.first(member=member.pk, position=position)) is None:
-            raise Conflict("That item is no longer in the study.")
+        member_catch_up(member)
+        label = _LABEL.first(member=member.pk, position=position) if position <= member.position else None
+        if label is None or label.state == State.BYPASSED:
+            raise Conflict(NOT_WANTED)
         _validate(label, content)
+        if label.item.kind == Kind.PRACTICE and _is_first_of_two_tries(member, label, value, version):
+            content["state"] = State.OPEN
         if is_repeat(label, content, version):
             return label, None
         if position <= member.locked:
             raise Conflict("That label is locked, so the change was not saved.")
         _move_place(label, skip)
-        store(label, content, seconds, held_until=None, blind=member.blind)
+        store(label, content, seconds, blind=member.blind)
         if label.item.kind == Kind.PRACTICE:
-            member.locked = position  # its answer is shown next
+            if label.state == State.DONE:
+                member.locked = position  # its answer is shown next
             return label, None
-        return label, label_hand_out(member) if position == member.position else None
+        # A skip has locked its item, so the next is taken in a transaction of its own.
+        return label, item_hand_out(member) if position == member.position and not skip else None
+
+
+def _is_first_of_two_tries(member: Member, label: Label, value: str | None, version: int | None) -> bool:
+    is_first = (label.version if version is None else version) == 0
+    return is_first and gets_second_try(member) and label.item.gold not in (None, value)
 
 
 def _validate(label: Label, content: dict[str, str | None]) -> None:
@@ -75,4 +94,4 @@ def _move_place(label: Label, skip: bool) -> None:
         if skip:
             place_return(label.item_id)
     elif not skip and not place_take(label.item_id):
-        raise Conflict("Others finished that item meanwhile, so it needs no more labels and yours was not saved.")
+        raise Conflict(NOT_WANTED)

@@ -1,40 +1,39 @@
-"""Reviews of rationales. They exist only for labels that are locked, which is what keeps labelling blind."""
+"""Reviews of rationales: showing, saving, revising and skipping."""
 
-import random
 from collections.abc import Sequence
-from operator import itemgetter
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
 from django.http import Http404
 
 from annolect.errors import UserError
-from annotation.db import insert_rows
-from annotation.models import Batch, Kind, Member, Prediction, Review, State
+from annotation.models import Batch, Member, Prediction, Review, State
+from annotation.models.answers import HOLDS_A_PLACE
 from annotation.models.runs import Execution
 from annotation.prepared import Param, Prepared
 from annotation.services.work.facts import facts_of
-from annotation.services.work.saving import Conflict, check_may_answer, clean_comment, is_repeat, store, turn
+from annotation.services.work.pool import member_catch_up
+from annotation.services.work.review_needs import review_needs, review_places_store
+from annotation.services.work.saving import (
+    Conflict,
+    check_may_answer,
+    clean_comment,
+    is_repeat,
+    member_transaction,
+    store,
+)
 from inference.prompts import prompt_text
 
 MAX_SPANS = 100
+NOT_WANTED = "That review was not saved. Others finished the rationale meanwhile, or it is no longer in the study."
 
-_REVIEWS = Review.objects.filter(member=Param("member"))
-_TO_SHOW = _REVIEWS.select_related("prediction__item", "prediction__run")
+_TO_SHOW = Review.objects.filter(member=Param("member")).select_related("prediction__item", "prediction__run")
 _REVIEW = Prepared(_TO_SHOW.filter(position=Param("position")))
-_FIRST_OPEN = Prepared(_TO_SHOW.filter(state=State.OPEN, prediction__run__for_review=True).order_by("position"))
-_HIDDEN = Batch.objects.filter(state__in=Batch.HIDDEN)
-_UNREVIEWED = Prepared(
-    Prediction.objects.filter(
-        ~Exists(_REVIEWS.filter(prediction=OuterRef("pk"))),
-        ~Exists(_HIDDEN.filter(Q(pk=OuterRef("batch")) | Q(pk=OuterRef("item__batch")))),
-        ~Q(rationale=""),
-        status=Prediction.OK,
-        run__for_review=True,
-        item__labels__member=Param("member"),
-        item__labels__state=State.DONE,
-        item__labels__position__gt=Param("after"),
-        item__labels__position__lte=Param("locked"),
-    ).values_list("pk", "verdict", "judge_contradicts", "item__labels__round", "item__labels__by_suspicion")
+_BEING_REMOVED = Batch.objects.filter(
+    Q(pk=OuterRef("prediction__batch")) | Q(pk=OuterRef("prediction__item__batch")), state=Batch.State.REMOVING
+)
+_FIRST_OPEN = Prepared(
+    _TO_SHOW.filter(~Exists(_BEING_REMOVED), state=State.OPEN, prediction__run__for_review=True).order_by("position")
 )
 
 
@@ -44,7 +43,7 @@ def review_at(member: Member, position: int) -> Review:
     return review
 
 
-def review_current(member: Member) -> Review | None:
+def review_waiting(member: Member) -> Review | None:
     return _FIRST_OPEN.first(member=member.pk)
 
 
@@ -59,39 +58,6 @@ def prompt_sent(prediction: Prediction) -> str:
     wording = {name: settings[name] for name in ("template", "answer_only", "shuffle_seed") if name in settings}
     # The id only seeds the order of the options.
     return prompt_text(facts_of(item).as_line() | {"id": item.key}, configuration=run.configuration, **wording)
-
-
-def reviews_hand_out(member: Member, after: int = 0) -> bool:
-    """Open a review of each chosen run's rationale on each locked label past that position, where it lacks one.
-
-    Returns whether there were any. Call it inside a `turn`.
-    """
-    study = member.study
-    due = _UNREVIEWED.rows(member=member.pk, after=max(after, member.practised), locked=member.locked)
-    rng = random.Random(f"{study.seed}:{member.pseudonym}:reviews:{member.reviews_given}")
-    due.sort(key=itemgetter(0))
-    rng.shuffle(due)
-    if study.suspicious_first:
-        due.sort(key=lambda row: -(row[1] == "contradicted") - bool(row[2]))
-    rows = []
-    for position, (prediction, _, _, number, by_suspicion) in enumerate(due, member.reviews_given + 1):
-        planted = _plant(prediction, rng) if rng.random() < study.catch_share else ""
-        rows.append((member.pk, prediction, position, number, by_suspicion or study.suspicious_first, planted))
-    insert_rows(Review, ("member", "prediction", "position", "round", "by_suspicion", "planted"), rows)
-    member.reviews_given += len(rows)
-    return bool(rows)
-
-
-def _plant(prediction_id: int, rng: random.Random) -> str:
-    """The rationale with one false statement; empty where there is no structured evidence to contradict."""
-    from typology.claims import plant
-
-    prediction = Prediction.objects.select_related("item", "run").get(pk=prediction_id)
-    facts = facts_of(prediction.item, prediction.run.configuration)
-    if not facts.evidence or prediction.item.kind != Kind.REGULAR:
-        return ""
-    planted = plant(prediction.rationale, facts.evidence, prediction.value, facts.options, rng.getrandbits(32))
-    return planted.text if planted else ""
 
 
 def review_save(
@@ -112,14 +78,15 @@ def review_save(
         raise UserError("Give a reason for skipping.")
     if contradicts is None and not skip:
         raise UserError("Say whether the rationale contradicts the evidence.")
-    with turn(member):
+    with member_transaction(member):
         check_may_answer(member)
+        member_catch_up(member)
         try:
             review = review_at(member, position)
         except Http404:
-            raise Conflict("That rationale is no longer in the study.") from None
+            raise Conflict(NOT_WANTED) from None
         detailed = contradicts and not skip
-        content = {
+        content: dict[str, Any] = {
             "state": State.SKIPPED if skip else State.DONE,
             "contradicts": None if skip else contradicts,
             "kinds": _clean_kinds(kinds, member.study.fault_kinds + review.kinds) if detailed else [],
@@ -127,8 +94,21 @@ def review_save(
             "comment": comment,
         }
         if not is_repeat(review, content, version):
+            _move_place(member, review, content["state"])
             store(review, content, seconds, saw_verdict=review.saw_verdict or member.study.show_verdicts)
     return review
+
+
+def _move_place(member: Member, review: Review, state: str) -> None:
+    """A skip gives the review's place to someone else. Answering after a skip needs a place again."""
+    if (review.state in HOLDS_A_PLACE) == (state in HOLDS_A_PLACE):
+        return
+    needs = review_needs(member.study, [review.prediction.item_id], lock=True)
+    for need in needs.values():
+        if state in HOLDS_A_PLACE and not need.lacking(review.prediction_id):
+            raise Conflict(NOT_WANTED)
+        need.reviews[review.prediction_id][member.pk] = state
+    review_places_store(needs)
 
 
 def _clean_kinds(kinds: Sequence[str], allowed: list[str]) -> list[str]:

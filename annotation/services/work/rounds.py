@@ -5,15 +5,18 @@ from enum import StrEnum
 
 from django.db.models import Count, QuerySet
 
-from annotation.models import Label, Member, Review, Run
+from annotation.models import Batch, Label, Member, Review, Run, State
 from annotation.prepared import Param, Prepared
-from annotation.services.work.labelling import label_current
-from annotation.services.work.pool import paused_work, round_end
-from annotation.services.work.reviewing import review_current, reviews_hand_out
-from annotation.services.work.saving import Conflict, check_may_answer, turn
+from annotation.services.work.holds import hold_is_fresh, holds_expire
+from annotation.services.work.labelling import label_waiting
+from annotation.services.work.numbering import items_between, room_left
+from annotation.services.work.pool import item_hand_out, member_catch_up, paused_work
+from annotation.services.work.review_pool import reviews_open
+from annotation.services.work.reviewing import review_waiting
+from annotation.services.work.saving import Conflict, check_may_answer, member_transaction
 
 _ROUND = Label.objects.filter(member=Param("member"), position__gt=Param("locked"))
-_TALLY = Prepared(_ROUND.values_list("state").annotate(Count("pk")))
+_TALLY = Prepared(_ROUND.exclude(item__batch__state=Batch.State.REMOVING).values_list("state").annotate(Count("pk")))
 _REVIEWED_RUNS = Prepared(Run.objects.filter(study=Param("study"), for_review=True).values_list("pk"))
 
 
@@ -26,56 +29,90 @@ class Pause(StrEnum):
     ENDED = "ended"  # excluded, or under the pass mark
 
 
-def step_current(member: Member) -> Label | Review | Pause:
+Step = Label | Review | Pause
+
+
+def step_current(member: Member) -> Step:
+    """What the person should do now. Work is handed out if need be."""
     if member.needs_consent:
         return Pause.CONSENT
-    with turn(member):
+    step = _step(member)
+    has_room = step in (Pause.LOCK, Pause.DONE, Pause.PAUSED, Pause.EMPTY) and room_left(member) != 0
+    return _step(member) if has_room and holds_expire(member.study) else step
+
+
+def step_after_review(member: Member) -> Step:
+    """Spares the write lock while reviews are open."""
+    return (review_waiting(member) if member.position == member.locked else None) or step_current(member)
+
+
+def _step(member: Member) -> Step:
+    with member_transaction(member):
         if member.excluded:
             return Pause.ENDED
-        between_rounds = member.position == member.locked
-        if step := (_review_due(member) if between_rounds else None) or label_current(member):
-            return step
+        member_catch_up(member)
+        step = _work(member) or _pause(member)
+        member.finished = step == Pause.DONE
+        if step in (Pause.DONE, Pause.PAUSED, Pause.EMPTY, Pause.ENDED):
+            member.held_until = None
+        return step
+
+
+def _work(member: Member) -> Label | Review | None:
+    if member.gaps and not items_between(member, member.locked, member.position):
+        member.locked = member.position  # all of the open round has gone, so there is nothing to lock
+    between_rounds = member.position == member.locked
+    if between_rounds and (review := review_waiting(member)):
+        return review
+    label = label_waiting(member) or item_hand_out(member)
+    if label and label.state == State.OPEN:
+        return label
+    # With nothing new for them, the reviews that others have returned on their own items.
+    return review_waiting(member) if label or (between_rounds and reviews_open(member)) else None
+
+
+def _pause(member: Member) -> Pause:
     if member.passed is False:
         return Pause.ENDED
-    if not between_rounds:
+    if member.position > member.locked:
         return Pause.LOCK
     if paused_work(member):
         return Pause.PAUSED
-    return Pause.DONE if member.position > member.practised else Pause.EMPTY
+    return Pause.DONE if items_between(member, member.practised, member.position) or member.round > 1 else Pause.EMPTY
 
 
-def step_after_review(member: Member) -> Label | Review | Pause:
-    """Spares the write lock while reviews are open."""
-    return review_current(member) or step_current(member)
+def member_revisits(member: Member) -> None:
+    """Looking over earlier answers is work too, and its pages need true counts."""
+    if member.stale or not (hold_is_fresh(member) or member.finished):
+        with member_transaction(member):
+            member_catch_up(member)
 
 
 def open_labels(member: Member) -> QuerySet[Label]:
     """Those that the person may go back to."""
-    return member.labels.filter(position__gt=member.locked).order_by("position")
+    labels = member.labels.filter(position__gt=member.locked)
+    return labels.exclude(item__batch__state=Batch.State.REMOVING).order_by("position")
 
 
 def own_reviews(member: Member) -> QuerySet[Review]:
-    return member.reviews.filter(prediction__run__for_review=True, position__gt=0).order_by("position")
-
-
-def _review_due(member: Member) -> Review | None:
-    """Once the open ones are answered, those of runs that were chosen, or got further, after the lock."""
-    return review_current(member) or (review_current(member) if reviews_hand_out(member) else None)
+    reviews = member.reviews.filter(position__gt=0)
+    return reviews.exclude(prediction__item__batch__state=Batch.State.REMOVING).order_by("position")
 
 
 def round_lock(member: Member, number: int) -> None:
     """Lock the round's labels for good, which opens its reviews. Locking a round again changes nothing."""
-    with turn(member):
+    with member_transaction(member):
         check_may_answer(member)
+        member_catch_up(member)
         if number < member.round:
             return
         if number > member.round or member.position == member.locked:
             raise Conflict("That round has no labels to lock.")
-        if label_current(member):
+        if label_waiting(member) or item_hand_out(member):
             raise Conflict("There is more to label before this round can be locked.")
         before, member.locked = member.locked, member.position
         member.round += 1
-        reviews_hand_out(member, after=before)
+        reviews_open(member, after=before)
 
 
 def round_tally(member: Member) -> Counter[str]:
@@ -85,11 +122,3 @@ def round_tally(member: Member) -> Counter[str]:
 
 def reviews_follow(member: Member) -> bool:
     return bool(_REVIEWED_RUNS.rows(limit=1, study=member.study_id))
-
-
-def label_progress(member: Member, position: int) -> tuple[int, int | None]:
-    """A label's number within the practice or the open round, and how many that will hold, if known."""
-    if position <= member.practised:
-        return position, member.expected if member.passed is None else member.practised
-    ends = [end for end in (round_end(member), member.expected) if end is not None]
-    return position - member.locked, max(min(ends), member.position) - member.locked if ends else None

@@ -15,7 +15,11 @@ from annotation.prepared import Param, Prepared, update
 
 MAX_COMMENT = 5000
 MAX_SECONDS = 86_400
-PROGRESS = ("position", "locked", "round", "practised", "passed", "expected", "reviews_given", "queue", "cursor")
+# The fields of a member that their own requests change.
+PROGRESS = (
+    *("position", "locked", "round", "practised", "passed", "expected", "reviews_given", "finished"),
+    *("queue", "cursor", "queued_for_review", "stale", "gaps", "held_until"),
+)
 
 _LOCKED_MEMBER = Prepared(Member.objects.select_for_update(no_key=True).filter(pk=Param("pk")))
 
@@ -25,14 +29,23 @@ class Conflict(UserError):
 
 
 @contextmanager
-def turn(member: Member) -> Iterator[None]:
-    """A transaction in which the member's progress is fresh, is ours alone, and is stored at the end."""
+def member_transaction(member: Member) -> Iterator[None]:
+    """A transaction in which the member's progress is fresh, is ours alone, and is stored at the end.
+
+    It locks the member first. Whatever locks items as well must do so afterwards, or two could wait for each other.
+    """
     with transaction.atomic():
         if (fresh := _LOCKED_MEMBER.first(pk=member.pk)) is None:
             raise Http404
         before = {name: getattr(fresh, name) for name in PROGRESS}
-        vars(member).update(before, queue=list(fresh.queue), excluded=fresh.excluded)
-        yield
+        vars(member).update(
+            before, queue=list(fresh.queue), excluded=fresh.excluded, consent_version=fresh.consent_version
+        )
+        try:
+            yield
+        except UserError:
+            vars(member).update(before)  # the database goes back too, and a page is about to be drawn from this
+            raise
         if changed := {name: getattr(member, name) for name in PROGRESS if getattr(member, name) != before[name]}:
             update(member, **changed)
 
@@ -51,17 +64,19 @@ def clean_comment(comment: str) -> str:
 
 
 def is_repeat(answer: Label | Review, content: dict[str, Any], version: int | None) -> bool:
-    """Whether this request was carried out before. `version` is that of the answer when its page was shown.
+    """Whether this is what is stored already. `version` is that of the answer when its page was shown.
 
-    Raises Conflict where the answer has since been changed elsewhere, so that an old tab overwrites nothing unseen.
+    Raises Conflict where something else has been stored since, so that an old tab overwrites nothing unseen and is
+    never told that it was saved.
     """
     if all(getattr(answer, name) == value for name, value in content.items()):
         return True
     if version is None or version == answer.version:
         return False
-    if content in answer.revisions.filter(version=version + 1).values_list("content", flat=True):
-        return True
-    raise Conflict("You answered this in another window meanwhile. This is what is stored; change it if you wish.")
+    raise Conflict(
+        "That was not saved, as you answered this in another window meanwhile. "
+        "This is what is stored; change it if you wish."
+    )
 
 
 def store(answer: Label | Review, content: dict[str, Any], seconds: float | None, **more: Any) -> None:

@@ -53,7 +53,14 @@ def _respond(request: HttpRequest, token: str) -> HttpResponse:
             return _enter(request, invite, external)
         return _offer(request, invite, places, external)
     except LinkError as error:
-        return render(request, "people/closed.html", {"reason": str(error)}, status=410)
+        return render(request, "people/closed.html", _turned_away(invite, external, error), status=410)
+
+
+def _turned_away(invite: Invite, external: dict[str, str], error: LinkError) -> dict[str, object]:
+    """A Prolific participant who never got in is told how to give the study back."""
+    newcomer = bool(invite.study and external and not participant(invite.study, external))
+    code = invite.study.full_code if invite.study and newcomer else ""
+    return {"reason": str(error), "prolific": bool(external), "newcomer": newcomer, "code": code}
 
 
 def _place_meant(invite: Invite, places: list[Member], external: dict[str, str]) -> Member | None:

@@ -15,6 +15,7 @@ from annotation.forms.people.links import PersonalLinksForm, SharedLinkForm
 from annotation.models import Member, Role, State
 from annotation.services.people import invites, membership
 from annotation.services.people.accounts import is_guest
+from annotation.services.studies.attention_checks import prolific_notice
 from annotation.views.people.links import new_member_link, show_links, submission
 
 PAGE = 100
@@ -59,6 +60,8 @@ def _shared(request: HttpRequest, member: Member, form: SharedLinkForm) -> HttpR
     prolific, once = form.cleaned_data["prolific"], submission(request)
     path = invites.shared_link(member.study, issuer=member, once=once, **form.cleaned_data)
     note = "Paste it into Prolific as your study's URL." if prolific else "Everyone who opens it becomes an annotator."
+    if prolific:
+        note = f"{note} {prolific_notice(member.study)}"
     named = [(form.cleaned_data["name"], path)]
     return show_links(request, "Shared link", note, named, once=once, back=request.path, member=member)
 

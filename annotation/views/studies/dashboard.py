@@ -6,7 +6,7 @@ from django.shortcuts import render
 from annotation.access import study_view
 from annotation.models import Member, Role, Study
 from annotation.services.studies.browsing import batches_with_items
-from annotation.services.studies.progress import duration, progress_recent
+from annotation.services.studies.progress import duration, outlook, progress_recent
 from evaluation import wording
 
 PEOPLE_SHOWN = 200
@@ -26,6 +26,7 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
         "tests": {key: title for key, title in TESTS.items() if any(getattr(person, key).of for person in people)},
         "steps": _steps(member.study) if member.may(Role.ADMIN) and progress and not progress.labels else [],
         "wording": wording,
+        "outlook": outlook(progress) if progress else "",
         "duration": duration,
     }
     return render(request, "studies/progress.html" if polled else "studies/dashboard.html", context)

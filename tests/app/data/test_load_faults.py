@@ -19,7 +19,7 @@ from annotation.services.data.exports import export_counts
 from annotation.services.ops.upkeep import clear_up
 from annotation.services.work.capacity import places_recount
 from annotation.services.work.pool import place_take
-from annotation.services.work.saving import turn
+from annotation.services.work.saving import member_transaction
 from tests.app.data.loads import ITEMS, load, many_items
 from tests.live import MANAGE, Server
 
@@ -107,7 +107,7 @@ def someone_taking(item, member, after=()):
     begun = threading.Event()
 
     def take():
-        with closing(connection), turn(member), connection.cursor() as cursor:
+        with closing(connection), member_transaction(member), connection.cursor() as cursor:
             for other in after:
                 place_take(other.pk)
             begun.set()

@@ -11,6 +11,10 @@ class Annotator:
     def get(self, path=""):
         return self.client.get(self.base + path)
 
+    def start(self):
+        """As a press on "Take part", which staff need and others may as well make."""
+        return self.client.post(self.base, follow=True)
+
     def post(self, path, **data):
         return self.client.post(self.base + path, data, headers={"HX-Request": "true"})
 
@@ -22,7 +26,7 @@ class Annotator:
 
     def label_all(self, answer=lambda item: "yes", limit=1000):
         """Labels until the round ends, and returns the items' keys in the order given."""
-        self.get()
+        self.start()
         keys = []
         while len(keys) < limit and (label := self.open_label()):
             assert self.label(label.position, answer(label.item)).status_code == 200
@@ -36,7 +40,8 @@ class Annotator:
         return self.post(f"lock/{self.member.round}/")
 
     def review_all(self, contradicts="no"):
-        for review in self.member.reviews.filter(state=State.OPEN).order_by("position"):
+        response = self.get()
+        while review := self.member.reviews.filter(state=State.OPEN).order_by("position").first():
             response = self.post(f"review/{review.position}/", contradicts=contradicts)
             assert response.status_code == 200
         return response

@@ -3,7 +3,7 @@
 import pytest
 from django.db import connection
 
-from annotation.services.work import pool
+from annotation.services.work import queues
 from tests.app.work.annotating import Annotator
 from tests.cast import add_items, add_run
 
@@ -17,13 +17,13 @@ def test_a_label_and_a_review_take_a_fixed_number_of_queries(study, annotator, s
     ann = Annotator(annotator)
     ann.get()
     # A position at which no attention check is looked for.
-    position = next(n for n in (1, 2) if not pool._check_due(annotator, n + 1))
+    position = next(n for n in (1, 2) if not queues.check_due(annotator, n + 1))
     ann.label_all(limit=position - 1)
     with django_assert_num_queries(12):
         ann.label(position)
     ann.label_all()
     ann.lock()
-    with django_assert_num_queries(9):
+    with django_assert_num_queries(10):
         ann.post("review/1/", contradicts="no")
 
 

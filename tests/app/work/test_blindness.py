@@ -70,7 +70,7 @@ def test_a_locked_round_reveals_nothing_of_the_next_and_never_gold(study, annota
 def test_staff_who_have_seen_answers_are_marked_when_they_label(study, researcher):
     add_items(study, 2)
     res = Annotator(researcher)
-    res.get()
+    res.start()
     res.label(1)
     res.client.get(f"{study.url}items/")
     res.label(2)

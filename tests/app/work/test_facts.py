@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation.models import Item
-from annotation.services.typology.maps import MAP_HEIGHT, MAP_WIDTH, MIN_MAP_DEGREES, map_of
+from annotation.services.typology.maps import INSET_WIDTH, MAP_HEIGHT, MAP_WIDTH, MIN_MAP_DEGREES, map_of
 from annotation.services.work.facts import facts_of
 from annotation.services.work.keys import RESERVED, option_keys
 from inference.prompts import prompt_text
@@ -65,15 +65,15 @@ place = st.fixed_dictionaries({"name": st.just("x"), "lat": st.floats(-85, 85), 
 
 
 @given(place, st.lists(place, max_size=5))
-def test_the_map_holds_every_marker(language, area):
+def test_the_map_holds_every_marker_clear_of_the_inset(language, area):
     markers = map_of({"language": language, "area": area}).markers
     assert len(markers) == len(area) + 1
-    assert all(0 < marker.x < MAP_WIDTH and 0 < marker.y < MAP_HEIGHT for marker in markers)
+    assert all(INSET_WIDTH + 9 < marker.x < MAP_WIDTH and 0 < marker.y < MAP_HEIGHT for marker in markers)
 
 
 def test_neighbours_across_the_date_line_are_drawn_close_by():
     view = map_of({"language": {"lat": -17, "lon": 179}, "area": [{"name": "Lau", "lat": -17, "lon": -179}]})
-    two_degrees = 2 * math.cos(math.radians(17)) * MAP_WIDTH / MIN_MAP_DEGREES
+    two_degrees = 2 * math.cos(math.radians(17)) * (MAP_WIDTH - INSET_WIDTH) / MIN_MAP_DEGREES
     assert view.markers[0].x - view.markers[1].x == pytest.approx(two_degrees, abs=0.1)
     assert len(view.transforms) == 2
 

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from annotation.models import Label, Review, Revision
+from annotation.services.work.capacity import queues_reset
 from tests.app.work.annotating import Annotator
 from tests.cast import add_items, add_member, add_run
 
@@ -72,7 +73,8 @@ def test_a_revision_keeps_the_earlier_answer_and_adds_up_the_time(ann):
 def test_a_late_repeat_does_not_undo_a_revision(ann):
     ann.label(1, "yes", version=0)
     ann.label(1, "no", version=1)
-    assert ann.label(1, "yes", version=0).status_code == 200
+    late = ann.label(1, "yes", version=0)
+    assert (late.status_code, "not saved" in late.text, "Last answer saved" in late.text) == (409, True, False)
     assert ann.member.labels.get(position=1).value == "no"
 
 
@@ -102,6 +104,7 @@ def test_going_back_shows_the_stored_answer_and_steps_over_removed_items(ann):
     ann.label(1, "no")
     ann.label(2, "yes")
     ann.member.labels.get(position=2).item.delete()
+    queues_reset(ann.member.study)
     page = ann.get("label/2/?back").text
     assert "Item 1" in page
     assert 'aria-keyshortcuts="n" checked' in page

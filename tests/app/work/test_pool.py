@@ -8,9 +8,9 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from annotation.models import Batch, Kind, Label, Prediction, Study
+from annotation.models import Batch, Kind, Label, Member, Prediction, Study
 from annotation.services.studies.progress import progress_of
-from annotation.services.work import pool
+from annotation.services.work import queues
 from annotation.services.work.capacity import places_recount, queues_reset
 from tests.app.data.loads import load
 from tests.app.work.annotating import Annotator
@@ -31,7 +31,7 @@ def labels_per_item():
 
 
 def let_holds_run_out():
-    Label.objects.filter(state="open").update(held_until=timezone.now() - timedelta(seconds=1))
+    Member.objects.exclude(held_until=None).update(held_until=timezone.now() - timedelta(seconds=1))
 
 
 @pytest.mark.django_db(transaction=True)
@@ -70,7 +70,7 @@ def test_one_answer_sent_eight_times_at_once_is_stored_once():
 
 
 def test_everyone_gets_everything_in_an_order_of_their_own(study, monkeypatch):
-    monkeypatch.setattr(pool, "WINDOW", 8)
+    monkeypatch.setattr(queues, "WINDOW", 8)
     add_items(study, 20)
     first, second = person(study, "a").label_all(), person(study, "b").label_all()
     assert sorted(first) == sorted(second) == sorted(f"i{n}" for n in range(20))
@@ -213,7 +213,7 @@ def test_lowering_the_pass_mark_lets_someone_go_on(study):
     add_items(study, 3)
     add_items(study, 2, kind=Kind.PRACTICE, prefix="p")
     one = person(study, "a")
-    assert "get 75% of it right" in one.get().text
+    assert "get 2 of 2 right" in one.get().text
     one.label_all()
     configure(study, pass_mark=0.5)
     assert len(one.label_all()) == 3
@@ -233,13 +233,13 @@ def test_skipping_passes_no_check_and_is_flagged(study):
 def test_items_that_are_taken_while_the_pool_is_counted_are_passed_over(study, monkeypatch):
     configure(study, labels_per_item=1)
     add_items(study, 5)
-    count = pool._expected
+    count = queues._last_position
 
-    def after_others(member):
+    def after_others(member, pool):
         study.items.exclude(pk=member.queue[0]).update(places=0)
-        return count(member)
+        return count(member, pool)
 
-    monkeypatch.setattr(pool, "_expected", after_others)
+    monkeypatch.setattr(queues, "_last_position", after_others)
     assert person(study, "a").get().status_code == 200
     assert Label.objects.get().state == "open"
 

@@ -4,6 +4,7 @@ import pytest
 
 from annolect.errors import UserError
 from annotation.models import Prediction, Review
+from annotation.services.runs.runs import run_set_review
 from annotation.services.studies.protocol import study_update
 from tests.app.work.annotating import Annotator
 from tests.cast import add_items, add_member, add_run
@@ -155,7 +156,7 @@ def test_catch_trials_and_shown_verdicts_exclude_each_other(study):
         study_update(study, show_verdicts=True)
 
 
-def test_a_run_chosen_between_rounds_is_reviewed_before_the_next_one(study, ann):
+def test_a_run_chosen_during_a_round_is_reviewed_on_earlier_rounds_too(study, ann):
     study.round_size = 2
     study.save()
     other = Annotator(add_member(study, "bob"))
@@ -164,11 +165,10 @@ def test_a_run_chosen_between_rounds_is_reviewed_before_the_next_one(study, ann)
         person.lock()
     ann.review_all()
     ann.label_all()
-    add_run(study, "later")
-    ann.lock()
-    assert "Review 7" in ann.review_all().text
+    run_set_review(add_run(study, "later"), True)
+    assert "of 8" in ann.lock().text
     given = ann.member.reviews.order_by("position").values_list("round", flat=True)
-    assert list(given) == [1, 1, 2, 2, 2, 2, 1, 1]
+    assert list(given) == [1, 1, 1, 1, 2, 2, 2, 2]
 
 
 def test_predictions_that_are_still_being_loaded_are_not_reviewed(study, ann):

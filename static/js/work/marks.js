@@ -1,16 +1,17 @@
 // Marking the offending words of a rationale, by mouse or by keys. Offsets count code points, as the server does.
 "use strict";
 
-document.getElementById("work").addEventListener("shown", () => {
-  const quote = document.getElementById("rationale");
-  if (!quote) return;
+function drawMarks() {
+  const old = document.getElementById("rationale");
+  if (!old) return;
+  const quote = old.cloneNode(); // without the listeners of an earlier drawing
+  old.replaceWith(quote);
   const form = document.getElementById("answer");
   const stored = form.elements.spans.value.split(" ").filter(Boolean).map((span) => span.split("-").map(Number));
   const words = [];
   let offset = 0, cursor = 0;
 
   // The text comes from an attribute because HTML folds line endings, which would shift the offsets.
-  quote.textContent = "";
   for (const { segment, isWordLike } of new Intl.Segmenter([], { granularity: "word" }).segment(JSON.parse(quote.dataset.text))) {
     const start = offset;
     offset += [...segment].length;
@@ -43,16 +44,21 @@ document.getElementById("work").addEventListener("shown", () => {
   }
 
   quote.tabIndex = -1;
-  quote.addEventListener("mouseup", ({ target }) => {
-    const selection = getSelection();
-    const chosen = words.filter((word) => (selection.isCollapsed ? word === target : selection.containsNode(word.firstChild, true)));
-    if (toggle(chosen) !== undefined) selection.removeAllRanges();
-    quote.blur();
+  quote.addEventListener("mousedown", ({ target, detail }) => {
+    // A drag may end anywhere on the page.
+    const finish = () => {
+      const selection = getSelection();
+      const chosen = words.filter((word) => (selection.isCollapsed ? word === target : selection.containsNode(word.firstChild, true)));
+      // The first click of a double click has marked the word already.
+      if (detail === 2 || toggle(chosen) !== undefined) selection.removeAllRanges();
+      quote.blur();
+    };
+    document.addEventListener("mouseup", finish, { once: true });
   });
-  document.getElementById("mark").addEventListener("click", () => {
+  document.getElementById("mark").onclick = () => {
     quote.focus();
     moveTo(cursor);
-  });
+  };
   quote.addEventListener("keydown", (event) => {
     const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
     if (step) moveTo(cursor + (quote.matches(":dir(rtl)") ? -step : step));
@@ -61,4 +67,6 @@ document.getElementById("work").addEventListener("shown", () => {
     else return;
     event.preventDefault();
   });
-});
+}
+
+for (const type of ["shown", "restored"]) document.getElementById("work").addEventListener(type, drawMarks);

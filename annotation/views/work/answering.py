@@ -1,34 +1,34 @@
-"""The annotator's screens. Each view answers htmx with the screen alone, and a browser with the whole page."""
+"""Labelling, locking and reviewing."""
 
 from typing import Any, TypeVar
 
+from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.template.loader import render_to_string
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
-from django_htmx.http import HttpResponseClientRedirect
 
 from annolect.errors import UserError
 from annotation.access import study_view
 from annotation.models import Kind, Label, Member, Review, Role, State
 from annotation.services.work.facts import facts_of
 from annotation.services.work.labelling import label_save
-from annotation.services.work.pool import label_at, paused_work
+from annotation.services.work.pool import label_at
+from annotation.services.work.preview import takes_part
 from annotation.services.work.reviewing import prompt_sent, review_at, review_save
 from annotation.services.work.rounds import (
-    Pause,
+    Step,
+    member_revisits,
     open_labels,
     own_reviews,
-    reviews_follow,
     round_lock,
-    round_tally,
     step_after_review,
     step_current,
 )
 from annotation.services.work.saving import Conflict
-from annotation.services.work.screens import barred, label_context, review_context
+from annotation.services.work.screens import barred
+from annotation.views.work.screens import show_screen, show_step
 from inference.prompts import prompt_text
 
 A = TypeVar("A", Label, Review)
@@ -36,36 +36,42 @@ OVERVIEW_PAGE = 200
 
 
 @study_view(Role.ANNOTATOR)
-@require_GET
+@require_http_methods(["GET", "POST"])
 def work(request: HttpRequest, member: Member) -> HttpResponse:
-    return _show(request, member, step_current(member))
+    """The next step. Staff get the preview instead, until they ask by a POST to take part."""
+    if request.method == "POST":
+        step = step_current(member)
+        return redirect("work", member.study.name) if takes_part(member) else show_step(request, member, step)
+    if not takes_part(member):
+        return redirect("preview", member.study.name)
+    return show_step(request, member, step_current(member))
 
 
 @study_view(Role.ANNOTATOR)
 @require_http_methods(["GET", "POST"])
 def label(request: HttpRequest, member: Member, position: int) -> HttpResponse:
     if request.method == "GET":
-        return _show(request, member, _revisit(member, position, back="back" in request.GET))
+        return show_step(request, member, _revisit(member, position, back="back" in request.GET))
     post = request.POST
     try:
         saved, following = label_save(
             member, position, value=post.get("value"), confidence=post.get("confidence", ""), **_common(post, member)
         )
     except Conflict as conflict:
-        shown = open_labels(member).filter(position=position, state=State.DONE).first()
-        return _show(
+        shown = None if barred(member) else open_labels(member).filter(position=position, version__gt=0).first()
+        return show_step(
             request, member, shown or step_current(member), conflict=str(conflict), unsaved=post.get("comment")
         )
     if saved.item.kind == Kind.PRACTICE:
-        return _show(request, member, saved)
-    return _show(request, member, following or _revisit(member, position + 1), saved=True)
+        return show_step(request, member, saved)
+    return show_step(request, member, following or _revisit(member, position + 1), saved=True)
 
 
 @study_view(Role.ANNOTATOR)
 @require_http_methods(["GET", "POST"])
 def review(request: HttpRequest, member: Member, position: int) -> HttpResponse:
     if request.method == "GET":
-        return _show(request, member, _review_near(member, position, back="back" in request.GET))
+        return show_step(request, member, _review_near(member, position, back="back" in request.GET))
     post = request.POST
     try:
         spans = [[int(end) for end in span.split("-")] for span in post.get("spans", "").split()]
@@ -77,10 +83,10 @@ def review(request: HttpRequest, member: Member, position: int) -> HttpResponse:
             member, position, contradicts=contradicts, kinds=post.getlist("kinds"), spans=spans, **_common(post, member)
         )
     except Conflict as conflict:
-        return _show(
+        return show_step(
             request, member, _review_near(member, position), conflict=str(conflict), unsaved=post.get("comment")
         )
-    return _show(request, member, step_after_review(member), saved=True)
+    return show_step(request, member, step_after_review(member), saved=True)
 
 
 @study_view(Role.ANNOTATOR)
@@ -90,21 +96,26 @@ def lock(request: HttpRequest, member: Member, number: int) -> HttpResponse:
         _check_sender(request.POST, member)
         round_lock(member, number)
     except Conflict as conflict:
-        return _show(request, member, step_current(member), conflict=str(conflict))
-    return _show(request, member, step_current(member))
+        return show_step(request, member, step_current(member), conflict=str(conflict))
+    return show_step(request, member, step_current(member))
 
 
 @study_view(Role.ANNOTATOR)
 @require_GET
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
     """The open round's labels, to go back to any."""
+    if barred(member):
+        return show_step(request, member, step_current(member))
+    member_revisits(member)
     page = Paginator(open_labels(member).select_related("item"), OVERVIEW_PAGE).get_page(request.GET.get("page"))
-    return _screen(request, member, "overview", {"page": page, "rows": [(row, facts_of(row.item)) for row in page]})
+    return show_screen(request, member, "overview", {"page": page, "rows": [(row, facts_of(row.item)) for row in page]})
 
 
 @study_view(Role.ANNOTATOR)
 @require_GET
 def prompt(request: HttpRequest, member: Member, stage: str, position: int) -> HttpResponse:
+    if barred(member):
+        raise PermissionDenied("Your part in this study is stopped, so its items are not shown.")
     if stage == "label":
         text = prompt_text(facts_of(label_at(member, position).item).as_line())
     elif stage == "review":
@@ -130,42 +141,23 @@ def _common(post: QueryDict, member: Member) -> dict[str, Any]:
     return {"comment": post.get("comment", ""), "skip": "skip" in post, "seconds": seconds, "version": version}
 
 
-def _revisit(member: Member, position: int, *, back: bool = False) -> Label | Review | Pause:
+def _revisit(member: Member, position: int, *, back: bool = False) -> Step:
     """The open round's label at that position, or the next beyond it if a batch was removed; else the current step."""
-    if position > member.position and not back:
+    if barred(member) or (position > member.position and not back):
         return step_current(member)
+    member_revisits(member)
     found = _nearest(open_labels(member).select_related("item"), position, back)
-    if found is None or barred(member) or (found.position == member.position and not found.version):
+    if found is None or found.state == State.OPEN:
         return step_current(member)
     return found
 
 
-def _review_near(member: Member, position: int, *, back: bool = False) -> Label | Review | Pause:
-    found = _nearest(own_reviews(member), position, back)
-    return step_current(member) if found is None or barred(member) else found
+def _review_near(member: Member, position: int, *, back: bool = False) -> Step:
+    if barred(member):
+        return step_current(member)
+    member_revisits(member)
+    return _nearest(own_reviews(member), position, back) or step_current(member)
 
 
 def _nearest(answers: QuerySet[A], position: int, back: bool) -> A | None:
     return answers.filter(position__lte=position).last() if back else answers.filter(position__gte=position).first()
-
-
-def _show(request: HttpRequest, member: Member, step: Label | Review | Pause, **notes: Any) -> HttpResponse:
-    if isinstance(step, Label):
-        return _screen(request, member, "label", label_context(member, step) | notes)
-    if isinstance(step, Review):
-        return _screen(request, member, "review", review_context(member, step) | notes)
-    if step == Pause.CONSENT:
-        url = f"{member.study.url}consent/"
-        return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else redirect(url)
-    if step == Pause.LOCK:
-        tally = round_tally(member)
-        notes.update(labelled=tally[State.DONE], skipped=tally[State.SKIPPED])
-        notes.update(paused=paused_work(member), reviews_follow=reviews_follow(member))
-    return _screen(request, member, "pause", {"pause": step, **notes})
-
-
-def _screen(request: HttpRequest, member: Member, name: str, context: dict[str, Any]) -> HttpResponse:
-    context.update(member=member, base=f"{member.study.url}work/", screen=f"work/{name}.html")
-    context["fragment"] = "HX-Request" in request.headers
-    html = render_to_string(context["screen"] if context["fragment"] else "work/page.html", context, request)
-    return HttpResponse(html, status=409 if "conflict" in context else 200)

@@ -1,0 +1,71 @@
+"""Opening reviews, so that each rationale gets exactly its number. Call these inside a `member_transaction`.
+
+A review exists only for an item whose label is locked or bypassed, which is what keeps labelling blind.
+"""
+
+import random
+
+from django.db.models import Q
+
+from annotation.db import insert_rows, to_json
+from annotation.models import Kind, Label, Member, Prediction, Review, State
+from annotation.prepared import IdList, Param, Prepared
+from annotation.services.work.facts import facts_of
+from annotation.services.work.review_needs import review_needs, review_places_store
+
+_OWN_ITEMS = Prepared(
+    Label.objects.filter(
+        member=Param("member"),
+        position__gt=Param("after"),
+        position__lte=Param("locked"),
+        state__in=(State.DONE, State.BYPASSED),
+        item__review_places__gt=0,
+    ).values_list("item", "state", "round", "by_suspicion")
+)
+FLAGGED = Q(verdict="contradicted") | Q(judge_contradicts=True)
+_FLAGGED_ITEMS = Prepared(
+    Prediction.objects.filter(FLAGGED, item__in=IdList("items"), run__for_review=True).values_list("item")
+)
+_COLUMNS = ("member", "prediction", "position", "round", "by_suspicion", "labelled", "planted")
+
+
+def reviews_open(member: Member, after: int = 0) -> bool:
+    """Give the person the reviews that are lacking on their locked items past that position. Returns whether any were.
+
+    The items come in a random order, and each one's rationales come together, in a random order too.
+    """
+    study = member.study
+    labels = sorted(_OWN_ITEMS.rows(member=member.pk, after=max(after, member.practised), locked=member.locked))
+    if not labels:
+        return False
+    needs = review_needs(study, [label[0] for label in labels], lock=True)
+    rng = random.Random(f"{study.seed}:{member.pseudonym}:reviews:{member.reviews_given}")
+    rng.shuffle(labels)
+    if study.suspicious_first:
+        flagged = {row[0] for row in _FLAGGED_ITEMS.rows(items=to_json(list(needs)))}
+        labels.sort(key=lambda label: label[0] not in flagged)
+    rows = []
+    for item, state, number, by_suspicion in labels:
+        due = needs[item].open_to(member.pk) if item in needs else []
+        rng.shuffle(due)
+        for prediction in due:
+            needs[item].reviews[prediction][member.pk] = State.OPEN
+            member.reviews_given += 1
+            planted = _plant(prediction, rng) if rng.random() < study.catch_share else ""
+            suspected, labelled = by_suspicion or study.suspicious_first, state == State.DONE
+            rows.append((member.pk, prediction, member.reviews_given, number, suspected, labelled, planted))
+    insert_rows(Review, _COLUMNS, rows)
+    review_places_store({item: need for item, need in needs.items() if need.predictions})
+    return bool(rows)
+
+
+def _plant(prediction_id: int, rng: random.Random) -> str:
+    """The rationale with one false statement; empty where there is no structured evidence to contradict."""
+    from typology.claims import plant
+
+    prediction = Prediction.objects.select_related("item", "run").get(pk=prediction_id)
+    facts = facts_of(prediction.item, prediction.run.configuration)
+    if not facts.evidence or prediction.item.kind != Kind.REGULAR:
+        return ""
+    planted = plant(prediction.rationale, facts.evidence, prediction.value, facts.options, rng.getrandbits(32))
+    return planted.text if planted else ""

@@ -1,0 +1,213 @@
+"""Promise 4 whatever happens: simulated people and an admin act at random, and then newcomers finish the study."""
+
+from collections import Counter
+from contextlib import suppress
+from datetime import timedelta
+
+import pytest
+from django.db import transaction
+from django.utils import timezone
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from annotation.models import Batch, Item, Kind, Label, Member, Prediction, Review, Study
+from annotation.services.data.batches import batch_pause, batch_remove
+from annotation.services.people.consent import consent_record
+from annotation.services.people.membership import member_erase, member_exclude, member_revoke
+from annotation.services.runs.runs import run_set_review
+from annotation.services.studies.progress import progress_of
+from annotation.services.studies.protocol import study_update
+from annotation.services.work.capacity import predictions_arrived
+from annotation.services.work.labelling import label_save
+from annotation.services.work.reviewing import review_save
+from annotation.services.work.rounds import Pause, round_lock, step_current
+from annotation.services.work.saving import Conflict
+from annotation.services.work.screens import label_context, review_context
+from tests.cast import add_items, add_member, add_run
+
+ANYONE = st.integers(0, 100)
+SIZES = st.none() | st.integers(1, 4)
+
+
+def fresh(pk):
+    """As a request finds them."""
+    return Member.objects.select_related("study").get(pk=pk)
+
+
+def answer(pk, step, skip=False):
+    """Returns whether there was anything to answer."""
+    comment = "Simulated"
+    with suppress(Conflict):
+        if isinstance(step, Label):
+            skip = skip and step.item.kind != Kind.PRACTICE
+            label_save(fresh(pk), step.position, value="no", confidence="low", skip=skip, comment=comment)
+        elif isinstance(step, Review):
+            review_save(fresh(pk), step.position, contradicts=False, skip=skip, comment=comment)
+        elif step == Pause.LOCK:
+            round_lock(member := fresh(pk), member.round)
+        else:
+            return False
+    return True
+
+
+class StudyLife(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.atomic = transaction.atomic()
+        self.atomic.__enter__()
+        self.study, self.made = None, 0
+        self.screens = {}  # by person, the step that their page shows, which may be out of date
+        self.most_wanted = 0
+
+    def name(self):
+        self.made += 1
+        return f"n{self.made}-"
+
+    def pick(self, number):
+        return sorted(self.screens)[number % len(self.screens)]
+
+    def look(self, pk):
+        member = fresh(pk)
+        step = self.screens[pk] = step_current(member)
+        if isinstance(step, Label) and step.item.kind != Kind.PRACTICE:
+            shown = label_context(member, step)
+            assert shown["number"] == member.labels.filter(position__gt=member.locked).count() <= shown["total"]
+        if isinstance(step, Review):
+            shown = review_context(member, step)
+            assert 1 <= shown["number"] <= shown["total"]
+            assert not step.labelled or shown["total"] == member.reviews.count()
+        return step
+
+    @initialize(wanted=st.integers(1, 3), round_size=SIZES, limit=SIZES, tests=st.booleans())
+    def start(self, wanted, round_size, limit, tests):
+        self.study, self.most_wanted = Study.objects.create(name="life", check_every=3), wanted
+        limit = limit and limit + 1  # room for an item beside an attention check
+        study_update(self.study, labels_per_item=wanted, round_size=round_size, items_per_person=limit, consent="OK?")
+        for kind in (Kind.PRACTICE, Kind.CHECK) if tests else ():
+            add_items(self.study, 1, kind=kind, prefix=self.name())
+        add_items(self.study, 4, prefix=self.name())
+        add_run(self.study, "first")
+        add_run(self.study, "second", for_review=False)
+        self.join()
+
+    @rule()
+    def someone_joins(self):
+        self.join()
+
+    def join(self):
+        member = add_member(self.study, self.name())
+        consent_record(member, 1, agreed=True)
+        self.look(member.pk)
+        return member.pk
+
+    @precondition(lambda self: self.screens)
+    @rule(who=ANYONE, skips=st.lists(st.sampled_from([False, False, False, True]), min_size=1, max_size=8))
+    def work(self, who, skips):
+        pk = self.pick(who)
+        for skip in skips:
+            answer(pk, self.screens[pk], skip)
+            self.look(pk)
+
+    @precondition(lambda self: self.screens)
+    @rule(who=ANYONE, back=st.integers(1, 3), skip=st.booleans(), reviews=st.booleans())
+    def revise(self, who, back, skip, reviews):
+        member = fresh(self.pick(who))
+        for earlier in (member.reviews if reviews else member.labels).order_by("-position")[back : back + 1]:
+            answer(member.pk, earlier, skip)
+
+    @precondition(lambda self: self.screens)
+    @rule(who=ANYONE, for_good=st.booleans())
+    def pause(self, who, for_good):
+        pk = self.pick(who)
+        Member.objects.filter(pk=pk).exclude(held_until=None).update(held_until=timezone.now() - timedelta(seconds=1))
+        if for_good:
+            del self.screens[pk]
+
+    @precondition(lambda self: self.screens)
+    @rule(who=ANYONE, agreed=st.booleans())
+    def decide_on_consent(self, who, agreed):
+        consent_record(fresh(self.pick(who)), 1, agreed=agreed)
+
+    @precondition(lambda self: self.screens)
+    @rule(who=ANYONE, action=st.sampled_from(["revoke", "exclude", "erase"]))
+    def stop_someone(self, who, action):
+        member = fresh(self.pick(who))
+        if action == "exclude":
+            member_exclude(member, "Simulated")
+            return
+        del self.screens[member.pk]
+        (member_revoke if action == "revoke" else member_erase)(member)
+
+    @rule(change=st.fixed_dictionaries({}, optional={"labels_per_item": st.integers(1, 3), "round_size": SIZES}))
+    def change_settings(self, change):
+        study_update(self.study, **change)
+        self.most_wanted = max(self.most_wanted, self.study.labels_per_item)
+
+    @rule(chosen=st.booleans())
+    def choose_the_second_run(self, chosen):
+        run_set_review(self.study.runs.get(name="second"), chosen)
+
+    @rule()
+    def add_a_batch(self):
+        add_items(self.study, 2, prefix=self.name())
+
+    @rule()
+    def predict_the_rest(self):
+        run = self.study.runs.get(name="first")
+        ids = list(self.study.items.exclude(predictions__run=run).values_list("pk", flat=True))
+        Prediction.objects.bulk_create(Prediction(run=run, item_id=pk, value="no", rationale="Why not.") for pk in ids)
+        predictions_arrived(run, ids)
+
+    @rule(which=ANYONE, action=st.sampled_from(["remove", "pause", "resume"]))
+    def change_a_batch(self, which, action):
+        if batches := list(self.study.batches.order_by("pk")):
+            batch = batches[which % len(batches)]
+            batch_remove(batch) if action == "remove" else batch_pause(batch, action == "pause")
+
+    @invariant()
+    def nobody_reviews_an_item_that_they_can_still_label(self):
+        for member, item in Review.objects.values_list("member", "prediction__item"):
+            label = Label.objects.select_related("member").get(member=member, item=item)
+            assert label.position <= label.member.locked
+
+    def teardown(self):
+        try:
+            if self.study:
+                self.newcomers_finish_it()
+        finally:
+            transaction.set_rollback(True)
+            self.atomic.__exit__(None, None, None)
+
+    def newcomers_finish_it(self):
+        study = self.study
+        for batch in study.batches.filter(state=Batch.State.PAUSED):
+            batch_pause(batch, False)
+        Member.objects.exclude(held_until=None).update(held_until=timezone.now() - timedelta(seconds=1))
+        promised, came = progress_of(study).people_needed, 0
+        while (progress := progress_of(study)).labels_left + progress.reviews_left:
+            assert progress.people_needed > 0 and progress.clock_seconds is None
+            pk, came = self.join(), came + 1
+            while answer(pk, self.look(pk)):
+                pass
+            assert self.screens[pk] == Pause.DONE, "the dashboard asked for someone, and they got no work"
+        assert came >= promised and progress.people_needed == 0
+        labels = Counter(Label.objects.counted().values_list("item", flat=True))
+        reviews = Counter(Review.objects.counted().values_list("prediction", flat=True))
+        chosen = Prediction.objects.counted().filter(run__for_review=True)
+        given = [labels[item.pk] for item in Item.objects.counted()] + [reviews[one.pk] for one in chosen]
+        # Answers that were given before the number was lowered stay.
+        assert all(study.labels_per_item <= count <= self.most_wanted for count in given)
+        assert self.look(self.join()) == Pause.EMPTY or self.study.batches.filter(kind=Kind.PRACTICE)
+
+
+@pytest.mark.django_db
+def test_every_study_finishes_with_exactly_the_answers_asked_for():
+    run_state_machine_as_test(StudyLife, settings=settings(max_examples=25, stateful_step_count=25))
