@@ -7,6 +7,7 @@ This module imports nothing heavy, as every annotation page needs it.
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import Literal, Required, TypedDict
 
 Block = Literal["anchors", "family", "area"]
@@ -77,8 +78,8 @@ class Evidence(TypedDict, total=False):
     language: TargetLanguage
     feature: TargetFeature
     anchors: list[Anchor]
-    family: list[Neighbour]  # nearest first
-    area: list[Neighbour]  # nearest first
+    family: list[Neighbour]  # nearest first where sampled; see `nearest_first`
+    area: list[Neighbour]
     nearest: dict[str, list[Neighbour]]  # per neighbour block, the pool's nearest language with each value
     notes: dict[str, str]  # per block, why it is short or empty
 
@@ -106,6 +107,14 @@ def neighbour_anchors(evidence: Evidence, neighbour: Neighbour) -> dict[str, str
         key: value if not own.get(key) or {value, own[key]} <= {"0", "1"} else "same" if value == own[key] else "other"
         for key, value in neighbour.get("anchors", {}).items()
     }
+
+
+def nearest_first(neighbours: Sequence[Neighbour]) -> list[Neighbour]:
+    """By rank, or else by distance: a user's file may list them in any order. With neither, the listed order stands."""
+    for measure in ("rank", "distance"):
+        if all(neighbour.get(measure) is not None for neighbour in neighbours):
+            return sorted(neighbours, key=itemgetter(measure))
+    return list(neighbours)
 
 
 def leaning(anchor: Anchor) -> str | None:

@@ -13,6 +13,7 @@ from typology.record import (
     TargetFeature,
     TargetLanguage,
     leaning,
+    nearest_first,
     neighbour_anchors,
 )
 
@@ -83,7 +84,7 @@ def _neighbours(evidence: Evidence, block: NeighbourBlock) -> Iterator[str]:
         return
     labels = {anchor.get("feature"): f"A{number}" for number, anchor in enumerate(evidence.get("anchors", ()), 1)}
     yield f"{title}, nearest first (#rank name: target value)"
-    for neighbour in neighbours:
+    for neighbour in nearest_first(neighbours):
         anchors = [f"{labels.get(key, key)}={value}" for key, value in neighbour_anchors(evidence, neighbour).items()]
         yield _join("; ", [f"{_placed(neighbour, block)}: {_value(neighbour['value'])}", " ".join(anchors)])
     nearest = [_nearest(one, neighbours, block) for one in evidence.get("nearest", {}).get(block, ())]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from annolect.text import plural
-from typology.record import BLOCKS, NEIGHBOUR_BLOCKS, Block, Evidence, leaders, plurality, tally
+from typology.record import BLOCKS, NEIGHBOUR_BLOCKS, Block, Evidence, leaders, nearest_first, plurality, tally
 
 _SPOKEN_ORDER: tuple[Block, ...] = ("family", "area", "anchors")
 
@@ -43,10 +43,10 @@ def _support(evidence: Evidence, value: str) -> str:
 
 
 def _closest(evidence: Evidence) -> str:
-    """The first neighbour of each block, whether it agrees with the answer or not, unless a nearer one is named."""
+    """The closest neighbour of each block, whether it agrees with the answer or not, unless a nearer one is named."""
     clauses = []
     for block in NEIGHBOUR_BLOCKS:
-        for first in evidence.get(block, ())[:1]:
+        for first in nearest_first(evidence.get(block, ()))[:1]:
             nearer = (one.get("rank", 0) < first.get("rank", 0) for one in evidence.get("nearest", {}).get(block, ()))
             if first["value"] is not None and not any(nearer):
                 value = _name(evidence, first["value"])

@@ -3,6 +3,7 @@ import pytest
 from tests.claims.example import EVIDENCE, MULTI, OPTIONS, ORDERS
 from typology.claims import check
 from typology.record import restrict
+from typology.vote_baseline import predict
 
 # Each line is a true rationale and a false one, written as "{true|false}". The answer given is 1.
 PAIRS = """
@@ -357,3 +358,41 @@ Most {relatives|anchors} favour 1.
 """):
         assert check(text, bare, "1", OPTIONS).verdict == verdict, text
     assert check("Kwangali is 900 km away.", bare, "1", OPTIONS).verdict == "unchecked"
+
+
+@pytest.mark.parametrize("measure", ["rank", "distance"])
+def test_the_closest_neighbour_is_found_wherever_it_is_listed(measure):
+    kept = ("name", "value", measure)
+    backwards = {
+        block: [{key: row[key] for key in kept} for row in reversed(EVIDENCE[block])] for block in ("family", "area")
+    }
+    for text, verdict in _sides("""
+The closest relative, {Tswana|Even}, has value 1.
+The nearest geographic neighbour has value {0|1}.
+The second closest relative is {Southern Sotho|Zulu}.
+The two nearest geographic neighbours both have value {0|1}.
+{Tswana is closer than Zulu|Zulu is closer than Tswana}.
+"""):
+        assert check(text, backwards, "1", OPTIONS).verdict == verdict, text
+    [claim] = check("The closest relative has value 1.", backwards, "1", OPTIONS).claims
+    assert claim.rows == (4,) and "Tswana" in claim.fact
+    assert check(predict(backwards, OPTIONS)[2], backwards, "1", OPTIONS).verdict == "supported"
+
+
+@pytest.mark.parametrize(
+    ("aside", "verdict"),
+    [
+        ("outweighing the single close phylogenetic neighbour supporting 0", "supported"),
+        ("outweighing the one close relative supporting 0", "supported"),
+        ("outweighing the close relative supporting 0", "supported"),
+        ("although the lone close relative supports 0", "supported"),
+        ("despite the two nearby languages supporting 1", "supported"),
+        ("despite the four nearby languages supporting 0", "contradicted"),
+        ("outweighing the single geographic neighbour supporting 0", "contradicted"),
+        ("outweighing the single close geographic neighbour supporting 0", "unchecked"),
+        ("outweighing the relatives supporting 0", "unchecked"),
+        ("outweighing the phylogenetic majority supporting 0", "contradicted"),
+    ],
+)
+def test_a_few_neighbours_that_are_outweighed_are_not_said_to_be_the_majority(aside, verdict):
+    assert check(f"Most anchors lean to 1, {aside}.", EVIDENCE, "1", OPTIONS).verdict == verdict

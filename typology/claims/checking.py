@@ -30,7 +30,7 @@ def check(rationale: str, evidence: Evidence | None, answer: str | None, options
     last = next(filter(_concludes, reversed(statements)), None)
     found = [_conclusion(s, s is last, answer, lookup) if _concludes(s) else _findings(s, lookup) for s in statements]
     unused = (None if made and not one.restrictive else one.clause for one, made in zip(statements, found, strict=True))
-    idle = [None, *unused, None]
+    idle = [None, *unused, None]  # clauses that gave no claim, padded so that each has one before and after it
     claims = []
     for at, (statement, findings) in enumerate(zip(statements, found, strict=True)):
         for finding in findings or _unread_claim(statement):
@@ -112,9 +112,12 @@ def _unread_claim(statement: Statement) -> list[Finding]:
 
 def _claim(text: str, statement: Statement, finding: Finding) -> Claim:
     start, end = statement.clause.start, statement.clause.end
-    start -= text[start - 1 : start] == "“"
+    # The claim takes in the quotation marks and brackets that belong to its words.
+    if text[start - 1 : start] == "“":
+        start -= 1
     for closer, opener in ("”“", ")("):
-        end += text[end : end + 1] == closer and opener in text[max(start, end - 200) : end]
+        if text[end : end + 1] == closer and opener in text[max(start, end - 200) : end]:
+            end += 1
     return Claim(start, end, _STATUS[finding.truth], finding.fact, finding.block, finding.rows, finding.kind)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from typology.claims.tokens import Token
 
@@ -41,6 +42,11 @@ class Clause:
     def first(self, tags: frozenset[str]) -> int:
         """The position of the first word with one of the tags, or the length."""
         return next((at for at, token in enumerate(self.tokens) if not tags.isdisjoint(token.tags)), len(self.tokens))
+
+    def nouns_before_participle(self) -> list[Token]:
+        """For example "relative" in "the relative supporting 1"."""
+        pairs = pairwise(self.tokens)
+        return [one for one, two in pairs if "noun" in one.tags and "verb" in two.tags and two.word.endswith("ing")]
 
     def then(self, other: "Clause") -> "Clause":
         tokens = (self.tokens + other.tokens)[: LONGEST + 1]
@@ -85,7 +91,7 @@ def _split_names(chunk: Clause) -> Iterator[Clause]:
 
 def chunks(tokens: list[Token]) -> Iterator[Clause]:
     words: list[Token] = []
-    joint, bracketed = "stop", False
+    joint, bracketed, outweighed = "stop", False, False
     for at, token in enumerate([*tokens, Token(0, 0, "", {"joint": "stop"})]):
         mark = token.tags.get("joint")
         if mark is None or (mark == "and" and _joins_adjectives(tokens, at)):
@@ -94,9 +100,13 @@ def chunks(tokens: list[Token]) -> Iterator[Clause]:
         if any(word.tags for word in words):
             for chunk in _split_names(Clause(words, joint)):
                 chunk.bracketed = bracketed
+                # "Outweighing the relatives supporting 1" may mean the majority of them, or just those that do.
+                picks = any(token.tags["noun"] == "many" for token in chunk.nouns_before_participle())
+                chunk.guessed = outweighed and picks and not chunk.has(QUANTITY)
                 yield chunk
             joint = "comma"
         # Of several marks in a row, the one that says most counts: ", although" is a concession.
         if mark != "comma" and (mark != "and" or joint not in BREAKS) and (mark != "pause" or joint != "stop"):
             joint = mark
+        outweighed = "outweighs" in token.tags
         words, bracketed = [], mark == "open" or (bracketed and mark not in {"close", "stop"})

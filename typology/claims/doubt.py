@@ -10,15 +10,17 @@ _ABOUT_GROUPS = {"majority", "unanimity", "count"}
 
 
 def unread(statement: Statement) -> bool:
-    """An unlisted word before the claim is complete may turn it round: "nothing suggests that the area has it"."""
+    """An unlisted word before the claim is complete may reverse it: "nothing suggests that the area has it"."""
     tokens = statement.clause.tokens
     said = [at for at, token in enumerate(tokens) if token.tags.keys() & _SAID]
-    end = said[-1] + 2 * ("place" in tokens[said[-1]].tags) if said else len(tokens)  # "the closest dissenter"
+    end = said[-1] if said else len(tokens)
+    if said and "place" in tokens[end].tags:
+        end += 2  # the word after it counts too, as in "the closest dissenter"
     return any("unknown" in word.tags and not (statement.stranger and "capital" in word.tags) for word in tokens[:end])
 
 
 def _hedged(statement: Statement, finding: Finding) -> bool:
-    """ "Might", "the other relatives" and "the Bantu relatives": the claim is not about all that is shown."""
+    """Whether the claim is hedged ("might"), or is about only a part of a block ("the Bantu relatives")."""
     hedges = {token.tags["hedge"] for token in statement.clause.only("hedge")}
     named = finding.kind in {"language", "citation"} or len(statement.names) > 1
     return "doubt" in hedges or ("subset" in hedges and not named)

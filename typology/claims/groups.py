@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple, cast
 
+from typology.claims.clauses import PREDICATE
 from typology.claims.lexicon import NEIGHBOURS
 from typology.claims.lookup import EvidenceLookup
 from typology.claims.results import Finding, Truth, every, some
@@ -98,11 +99,33 @@ def _figures_hold(statement: Statement, votes: Votes, said: Said) -> list[bool]:
     return truths
 
 
+def _names_the_only_one(statement: Statement) -> bool:
+    """Whether the subject is like "the single close relative" or "the one neighbour", which claims no majority."""
+    clause, slots = statement.clause, statement.slots
+    if slots.get("noun") != "one" or statement.denied or slots.keys() & {"amount", "place", "anchor"}:
+        return False
+    subject = clause.tokens[: clause.first(PREDICATE)]
+    singled_out = any(token.word in {"single", "lone", "sole", "one"} for token in subject)
+    return singled_out and "block" in slots
+
+
+def _picks_by_value(statement: Statement, votes: Votes) -> bool:
+    """Whether a participle picks some of the group, as in "despite the two relatives supporting 1" of five."""
+    nouns = statement.clause.nouns_before_participle()
+    if not nouns or statement.slots.keys() & {"amount", "place", "closer"}:
+        return False
+    one_member = nouns[0].tags["noun"] == "one" and "cited" in nouns[0].tags
+    return one_member or 0 < (statement.size or 0) < votes.known
+
+
 def _value_holds(statement: Statement, votes: Votes, said: Said) -> list[Truth]:
     slots, amount, hits = statement.slots, statement.slots.get("amount"), votes.hits(said)
     if figures := _figures_hold(statement, votes, said):
         return [*figures, _amount_holds(amount, votes, said)] if amount in {"most", "few", "lean"} else [*figures]
-    if statement.restrictive and amount != "none":  # "the two relatives with 1"
+    if _names_the_only_one(statement):
+        close = any(token.word == "close" for token in statement.clause.tokens)  # the others may be distant ones
+        return [None if hits > 1 and close else hits == 1]
+    if amount != "none" and (statement.restrictive or _picks_by_value(statement, votes)):  # "the two relatives with 1"
         return [hits == statement.size if statement.size else hits > 0]
     if not amount and slots.get("noun") == "one" and statement.clause.tokens[0].word in _INDEFINITE:
         return [hits == 1 if "only" in slots else hits > 0]  # "a relative has it"
@@ -222,7 +245,7 @@ def _truth(statement: Statement, blocks: list[Block], lookup: EvidenceLookup) ->
 
 
 def _kind(statement: Statement) -> str:
-    if statement.count or "pair" in statement.slots or "%" in statement.measures:
+    if statement.count or "pair" in statement.slots or "%" in statement.measures or _names_the_only_one(statement):
         return "count"
     return "unanimity" if statement.slots.get("amount") in {"all", "none"} else "majority"
 
@@ -237,9 +260,8 @@ def _finding(statement: Statement, truth: Truth, blocks: list[Block], lookup: Ev
 def _several(statement: Statement, blocks: list[Block], lookup: EvidenceLookup) -> list[Finding]:
     """ "Family and area favour 1" holds if each does, and perhaps if they do so together."""
     apart = [_truth(statement, [block], lookup) for block in blocks]
-    statement.guessed |= (
-        "pair" in statement.slots and "pooled" not in statement.slots
-    )  # "family and area are 4-1 and 2-3"
+    # In "family and area are 4-1 and 2-3", each pair of figures belongs to one block.
+    statement.guessed |= "pair" in statement.slots and "pooled" not in statement.slots
     slots, together = statement.slots, _truth(statement, blocks, lookup)
     if "each" not in slots and every(apart) is not True and all(map(lookup.shown, blocks)):
         if "pooled" in slots or _kind(statement) == "count" or "amount" in slots or statement.size or "mixed" in slots:
@@ -272,7 +294,7 @@ def _agreement(statement: Statement, blocks: list[Block], lookup: EvidenceLookup
 
 
 def _emptiness(statement: Statement, blocks: list[Block], lookup: EvidenceLookup) -> Truth:
-    """ "No relatives are shown", "without geographic evidence"; None if more is said than that."""
+    """Tests "no relatives are shown" and "without geographic evidence". None if more is said than that."""
     slots, clause = statement.slots, statement.clause
     none = slots.get("amount") == "none" or "not" in slots
     plain = slots.keys().isdisjoint(

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import cast
 
 from typology.claims.groups import Votes, asserts, holds, matches
 from typology.claims.lookup import NOUNS, EvidenceLookup, Row
 from typology.claims.results import Finding, Truth, every, some
 from typology.claims.statements import Said, Statement
-from typology.record import NEIGHBOUR_BLOCKS, Anchor, Block, leaning
+from typology.record import NEIGHBOUR_BLOCKS, Anchor, Block, Neighbour, leaning
 
 _GROUP, _NAME, _ONLY = frozenset({"noun", "amount"}), frozenset({"name"}), frozenset({"only"})
 
@@ -30,7 +31,7 @@ def _at_place(statement: Statement, block: Block, lookup: EvidenceLookup) -> tup
     orders = [shown, [row for row in shown if row.language.get("value") is not None]]
     if all("rank" in row.language for row in rows):
         orders.append(sorted(rows, key=lambda row: row.language["rank"]))
-    firm = [order[place - (place > 0)] for order in orders if len(order) >= abs(place)]
+    firm = [order[place - 1 if place > 0 else place] for order in orders if len(order) >= abs(place)]
     distances = {row.language.get("distance") for row in firm} - {None}
     return firm, [row for row in rows if row.language.get("distance") in distances]
 
@@ -42,7 +43,9 @@ def _measures_hold(statement: Statement, rows: list[Row]) -> Iterator[Truth]:
             yield some(matches(row.language["rank"], figure) for row in rows if "rank" in row.language)
         elif unit in {"km", "steps"}:
             block, round_number = "area" if unit == "km" else "family", figure.number % 10 == 0
-            slack = max(1, figure.number * (0.1 if round_number else 0.02), 5 * round_number) if unit == "km" else 0
+            slack = 0.0
+            if unit == "km":
+                slack = max(5, 0.1 * figure.number) if round_number else max(1, 0.02 * figure.number)
             distances = [row.language.get("distance") for row in rows if row.block == block]
             yield some(matches(distance, figure, slack) for distance in distances if distance is not None)
 
@@ -61,7 +64,7 @@ def _finding(truth: Truth, kind: str, rows: list[Row], lookup: EvidenceLookup, p
 
 
 def check_nearest(statement: Statement, lookup: EvidenceLookup) -> list[Finding]:
-    """ "The closest relative has 1"."""
+    """Tests a claim like "The closest relative has 1"."""
     blocks = _blocks(statement)
     by_block = [_at_place(statement, block, lookup) for block in blocks]
     firm = [row for rows, _ in by_block for row in rows]
@@ -73,7 +76,10 @@ def check_nearest(statement: Statement, lookup: EvidenceLookup) -> list[Finding]
     truths = []
     for rows, tied in by_block:
         truth = some(_row_holds(statement, [row]) for row in rows)
-        truths += [None if truth is False and any(_row_holds(statement, [row]) for row in tied) else truth] * bool(rows)
+        if truth is False and any(_row_holds(statement, [row]) for row in tied):
+            truth = None
+        if rows:
+            truths.append(truth)
     return [
         _finding(every(truths) if len(statement.blocks) > 1 else some(truths), "nearest", firm, lookup, "Nearest: ")
     ]
@@ -83,19 +89,25 @@ def _rows_of(name: str, lookup: EvidenceLookup) -> list[Row]:
     return [row for rows in lookup.rows.values() for row in rows if row.language["name"] == name]
 
 
+def _is_closer(first: Neighbour, second: Neighbour, closer: bool) -> Truth:
+    """By distance, or by rank where a distance is not given. None if they are equally far, or it is not known."""
+    for measure in ("distance", "rank"):
+        one, other = cast(float | None, first.get(measure)), cast(float | None, second.get(measure))
+        if one is not None and other is not None:
+            return None if one == other else (one < other) == closer
+    return None
+
+
 def _closer(statement: Statement, lookup: EvidenceLookup) -> Finding:
-    """ "Sotho is closer than Tswana"."""
+    """Tests a claim like "Sotho is closer than Tswana"."""
     first, second = (_rows_of(name, lookup) for name in statement.names)
     pairs = [(a, b) for a in first for b in second if a.block == b.block and a.block in _blocks(statement)]
-    distances = [(a.language.get("distance"), b.language.get("distance")) for a, b in pairs]
-    truth = some(
-        None if a is None or b is None or a == b else (a < b) == statement.slots["closer"] for a, b in distances
-    )
+    truth = some(_is_closer(a.language, b.language, statement.slots["closer"]) for a, b in pairs)
     return _finding(None if "not" in statement.slots else truth, "nearest", first + second, lookup)
 
 
 def check_language(statement: Statement, lookup: EvidenceLookup) -> list[Finding]:
-    """ "Sotho, the closest relative, has 1 and lies 35 km away"."""
+    """Tests a claim like "Sotho, the closest relative, has 1 and lies 35 km away"."""
     slots, blocks = statement.slots, _blocks(statement)
     if statement.stranger:
         return [Finding(False, "language", "The evidence shows no language of that name.")]
@@ -121,7 +133,8 @@ def check_language(statement: Statement, lookup: EvidenceLookup) -> list[Finding
         places = [_at_place(statement, block, lookup) for block in blocks]
         placed = any(row in rows for firm, tied in places for row in firm + tied)
         nearest = [] if placed else [firm[0] for firm, _ in places if firm]
-        return [_finding(every([truth, placed]), "nearest", nearest + rows, lookup, "Nearest: " * bool(nearest))]
+        preface = "Nearest: " if nearest else ""
+        return [_finding(every([truth, placed]), "nearest", nearest + rows, lookup, preface)]
     picked = "noun" in slots and any(
         token.word in {"with", "without"} for token in clause.tokens[clause.first(_ONLY) :]
     )
@@ -142,7 +155,7 @@ def _anchor_holds(statement: Statement, anchor: Anchor) -> Truth:
 
 
 def check_anchor(statement: Statement, lookup: EvidenceLookup) -> list[Finding]:
-    """ "The strongest anchor, case marking, leans to 1"."""
+    """Tests a claim like "The strongest anchor, case marking, leans to 1"."""
     slots, anchors = statement.slots, lookup.shown("anchors")
     if not anchors:
         return [Finding(False, "citation", lookup.tally_fact(["anchors"]), "anchors")]

@@ -17,8 +17,9 @@ ENTRIES: list[tuple[Tags, str]] = [
      "nonetheless, on the other hand, even so"),
     ({"joint": "concession"}, "although, though, even though, even if, while, whilst, admittedly"),
     ({"joint": "aside"}, "despite, in spite of, unlike, given, based on, due to, owing to, because of, contrary to, "
-     "(outweigh|override|overrid|offset|trump|overrul|overrule|outvote)(|s|ed|ing|den)(| by), in contrast (to|with), "
-     "compared (to|with), regardless of, notwithstanding, following"),
+     "in contrast (to|with), compared (to|with), regardless of, notwithstanding, following"),
+    ({"joint": "aside", "outweighs": True},
+     "(outweigh|override|overrid|offset|trump|overrul|overrule|outvote)(|s|ed|ing|den)(| by)"),
     ({"joint": "so"}, "so, therefore, thus, hence, consequently, accordingly, as a result, on balance, "
      "in (conclusion|summary|sum|short)"),
     ({"joint": "and"}, "and, or, &, plus, as well as, along with, together with, alongside, combined with"),

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from typology.record import NEIGHBOUR_BLOCKS, Block, Evidence, Neighbour, tally
+from typology.record import NEIGHBOUR_BLOCKS, Block, Evidence, Neighbour, NeighbourBlock, nearest_first, tally
 
 NOUNS = {"family": "family neighbours", "area": "area neighbours", "anchors": "anchors"}
 _PRESENCE = {"1": True, "yes": True, "present": True, "true": True}
@@ -13,7 +13,7 @@ _PRESENCE |= {"0": False, "no": False, "absent": False, "false": False}
 
 class Row(NamedTuple):
     block: Block
-    position: int | None  # None for a language that appears only as the pool's nearest with some value
+    position: int | None  # in the stored block; None for a language named only as the pool's nearest with a value
     language: Neighbour
 
 
@@ -23,6 +23,7 @@ class EvidenceLookup:
         self.options = list(options)
         self.labels = {option: option for option in options} | evidence.get("feature", {}).get("values", {})
         self.polar = self._polar()
+        self._shown = {block: nearest_first(evidence.get(block) or []) for block in NEIGHBOUR_BLOCKS}
         self.rows: dict[str, list[Row]] = {block: self._rows(block) for block in NEIGHBOUR_BLOCKS}
 
     def _polar(self) -> dict[bool, str]:
@@ -33,14 +34,16 @@ class EvidenceLookup:
             return {True: meanings[True], False: meanings[False]}
         return {}
 
-    def _rows(self, block: Block) -> list[Row]:
-        shown = [Row(block, index, row) for index, row in enumerate(self.shown(block))]
+    def _rows(self, block: NeighbourBlock) -> list[Row]:
+        positions = {id(row): position for position, row in enumerate(self.evidence.get(block) or [])}
+        shown = [Row(block, positions[id(row)], row) for row in self.shown(block)]
         names = {row.language["name"] for row in shown}
         pool = self.evidence.get("nearest", {}).get(block, ())
         return shown + [Row(block, None, row) for row in pool if row["name"] not in names]
 
     def shown(self, block: Block) -> list:
-        return self.evidence.get(block) or []
+        """Anchors in their stored order, and neighbours nearest first."""
+        return (self.evidence.get(block) or []) if block == "anchors" else self._shown[block]
 
     def tally(self, blocks: Sequence[Block]) -> Counter[str]:
         return tally(self.evidence, blocks)

@@ -1,7 +1,7 @@
 """Finds the feature asked about where a rationale names it in its own words.
 
 A run of unlisted words is taken for the feature if it shares a word with the feature's name, shares no more with an
-anchor's, and does not turn the name round: "final clusters" for "Consonant clusters at the end of syllables".
+anchor's, and does not reverse the name's meaning: "final clusters" for "Consonant clusters at the end of syllables".
 """
 
 import re
@@ -42,7 +42,7 @@ def _shared(words: tuple[str, ...], name: tuple[str, ...]) -> int:
     return len({word[:5] for word in words} & {word[:5] for word in name})
 
 
-def _turned_round(words: tuple[str, ...], name: tuple[str, ...]) -> bool:
+def _reverses(words: tuple[str, ...], name: tuple[str, ...]) -> bool:
     said, named = set(words), set(name)
     for pair in _OPPOSITES:
         if any(said & one and named & other and not named & one for one, other in (pair, pair[::-1])):
@@ -56,7 +56,7 @@ def _likeness(run: list[Token], lookup: EvidenceLookup) -> Tags | None:
     feature, words = lookup.evidence.get("feature", {}), _content(" ".join(token.word for token in run))
     name = _content(f"{feature.get('name', '')} {feature.get('id', '')}")
     anchors = (_content(f"{anchor.get('name', '')} {anchor.get('feature', '')}") for anchor in lookup.shown("anchors"))
-    if not (shared := _shared(words, name)) or _turned_round(words, name):
+    if not (shared := _shared(words, name)) or _reverses(words, name):
         return None
     rival = max((_shared(words, anchor) for anchor in anchors), default=0)
     return None if rival > shared else {"it": True, "loose": True} if rival == shared else {"it": True}
@@ -68,7 +68,7 @@ def _anchor_meant(run: list[Token], lookup: EvidenceLookup) -> Tags | None:
     names = [_content(anchor.get("name") or "") for anchor in lookup.shown("anchors")]
     fits = [at for at, name in enumerate(names) if _shared(words, name)]
     whole = len(fits) == 1 and _shared(words, names[fits[0]]) == len(words)
-    return {"anchor": fits[0]} if whole and not _turned_round(words, names[fits[0]]) else None
+    return {"anchor": fits[0]} if whole and not _reverses(words, names[fits[0]]) else None
 
 
 def _runs(tokens: list[Token], name: tuple[str, ...]) -> Iterator[tuple[int, int]]:

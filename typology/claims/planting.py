@@ -118,10 +118,9 @@ def _insert(rationale: str, statement: str, rng: random.Random) -> Placed:
     """As a sentence of its own at any sentence break, or as a further clause of any sentence."""
     text = rationale.strip()
     ends = [match.start() for match in _SENTENCE_END.finditer(text)]
-    unfinished = bool(text) and text[-1] not in ".!?"
-    places = [(at, False) for at in [0, *(end + 1 for end in ends)]] + [
-        (at, True) for at in ends + [len(text)] * unfinished
-    ]
+    places = [(at, False) for at in [0, *(end + 1 for end in ends)]] + [(at, True) for at in ends]
+    if text and text[-1] not in ".!?":
+        places.append((len(text), True))
     at, joined = rng.choice(places)
     if joined:
         before, after = text[:at] + rng.choice([", and ", "; "]), text[at:]
@@ -147,7 +146,9 @@ def plant(
 
 def _altered(rationale: str, claims: Sequence[Claim], lookup: EvidenceLookup, rng: random.Random) -> Iterator[Placed]:
     """A changed count, name or distance comes before a changed value, which may clash with the answer."""
-    lone = sum(claim.kind != "conclusion" for claim in claims) < 2  # turned, the one reason would argue against it
+    lone = (
+        sum(claim.kind != "conclusion" for claim in claims) < 2
+    )  # flipping the only reason would argue against the answer
     found = [edit for edit in edits(rationale, claims, lookup) if not (edit.flips and lone)]
     rng.shuffle(found)
     for flips in (False, True):

@@ -186,7 +186,7 @@ def _digit_is_value(before: Token, after: Token, beyond: Token) -> bool:
 
 
 def _no(before: Token, after: Token) -> Tags | None:
-    """ "No relative has it", "has no tone", or None for the value No."""
+    """The tags of "no" in "no relative has it" and "has no tone". None where it is the value No."""
     if {"number", "count", "place"} & before.tags.keys() or before.word == "value":
         return None
     if "vote" in after.tags or "joint" in after.tags:
