@@ -1,6 +1,7 @@
 """What passes between a run and its back end: a call goes in, a result comes out."""
 
 import math
+import re
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -29,6 +30,7 @@ _MARKS = f"{string.digits}{string.punctuation}\n".encode()
 _TYPICAL_REPLY_TOKENS = {False: 100, True: 10}  # by answer_only
 # OpenAI's limits for an enum; past them the options are only checked here.
 _MAX_ENUM_VALUES, _MAX_ENUM_CHARS = 1000, 15_000
+_REFUSED_IN_ENUM = re.compile(r'["\x00-\x1f]')
 
 
 class Stopped(UserError):
@@ -113,11 +115,12 @@ def estimate(sample: Sequence[Item], total: int, settings: Settings, limits: Lim
     return Estimate(total, input_tokens, output_tokens, limits.cost(input_tokens, output_tokens))
 
 
-def reply_schema(item: Item, settings: Settings) -> dict[str, Any]:
+def reply_schema(item: Item, settings: Settings, *, list_options: bool = True) -> dict[str, Any]:
     """A schema that OpenAI's and Azure's strict modes take. Keys are generated in order, so the rationale is first."""
     options = shown_options(item, settings.shuffle_seed)
     value: dict[str, Any] = {"type": "string"}
-    if len(options) <= _MAX_ENUM_VALUES and sum(map(len, options)) <= _MAX_ENUM_CHARS:
+    fit = len(options) <= _MAX_ENUM_VALUES and sum(map(len, options)) <= _MAX_ENUM_CHARS
+    if list_options and fit and not any(map(_REFUSED_IN_ENUM.search, options)):
         value["enum"] = options
     properties = {
         "rationale": {"type": "string"},

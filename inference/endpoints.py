@@ -1,11 +1,11 @@
-"""Where calls may go. Endpoints and keys come from the environment alone, so only the operator can pair the two."""
+"""Where calls may go, and with which key. A server gets only a key that was named for it."""
 
 import os
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from annolect.errors import UserError
-from inference.settings import Limits
+from inference.settings import Limits, same_servers, split_urls
 
 OPENAI_URL = "https://api.openai.com/v1"
 _PREFIX = "ANNOLECT_ENDPOINT_"
@@ -14,8 +14,9 @@ _PREFIX = "ANNOLECT_ENDPOINT_"
 @dataclass(frozen=True)
 class Endpoint:
     urls: list[str]
-    key_env: str
+    key_env: str  # empty where no key was named for these addresses
     key: str = field(repr=False)
+    is_openai: bool = False  # the endpoint that all the OPENAI_ variables are meant for
 
     def scrub(self, text: str) -> str:
         """Servers echo keys in their errors. A short key, such as vLLM's "EMPTY", is no secret and could be a word."""
@@ -36,10 +37,15 @@ def defined() -> dict[str, tuple[list[str], str]]:
 
 
 def resolve(limits: Limits) -> Endpoint:
+    known = defined()
     if limits.base_urls:
-        urls, key_env = limits.base_urls, limits.key_env or "OPENAI_API_KEY"
-    elif (name := limits.endpoint or "openai") in (known := defined()):
-        urls, key_env = known[name]
+        urls = _each_checked(limits.base_urls)
+        owners = (variable for own, variable in known.values() if same_servers(urls, own))
+        own_variable = next(owners, "")
+        key_env = limits.key_env or own_variable
+    elif (name := limits.endpoint or "openai") in known:
+        urls, key_env = _each_checked(known[name][0]), known[name][1]
+        own_variable = key_env
     elif limits.endpoint:
         raise UserError(f"No endpoint is called {name!r} here. The operator has defined: {', '.join(known) or 'none'}.")
     else:
@@ -47,7 +53,11 @@ def resolve(limits: Limits) -> Endpoint:
     key = os.environ.get(key_env, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise UserError(f"The key in {key_env} has characters that cannot be sent.")
-    return Endpoint([_checked(url.strip()) for each in urls for url in each.split(",")], key_env, key)
+    return Endpoint(urls, key_env, key, is_openai=own_variable == "OPENAI_API_KEY")
+
+
+def _each_checked(urls: list[str]) -> list[str]:
+    return [_checked(url) for url in split_urls(urls)]
 
 
 def _checked(url: str) -> str:

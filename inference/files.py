@@ -4,7 +4,7 @@ Predictions are appended as JSON lines. The run's record (settings, versions, sh
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
@@ -15,6 +15,7 @@ import orjson
 from annolect.errors import UserError
 from annolect.files import whole_file
 from inference.calls import OK, SAMPLE_SIZE, Estimate, Result, estimate
+from inference.loop import batches_outstanding
 from inference.prompts import Item
 from inference.settings import CAPS, Limits, Settings, provenance
 
@@ -88,7 +89,7 @@ class FileStore:
             owner = f"run {record['run']!r}, shard {record['shard'][0]}/{record['shard'][1]}"
             raise UserError(f"{self.path} belongs to {owner}. Give each run and shard a file of its own.")
         self._record["caps"] = record.get("caps", {})
-        if begun or record["ledger"]:
+        if begun or batches_outstanding(record["ledger"]):
             self.settings.check_resumes(record["settings"])
             self._record = record
 
@@ -176,9 +177,9 @@ class FileStore:
     def note(self, holdup: str) -> None:
         """The log has it already, and nobody else is watching."""
 
-    def keep_caps(self, limits: Limits) -> Limits:
-        """The limits, with the caps of an earlier command where they give none."""
-        limits = limits.keeping_caps(self._record.get("caps", {}))
+    def limits(self, changes: Mapping[str, Any]) -> Limits:
+        """The limits that `changes` gives, with the caps of an earlier command where it gives none."""
+        limits = Limits(**self._record.get("caps", {})).updated(changes)
         self._record["caps"] = {name: getattr(limits, name) for name in CAPS}
         return limits
 

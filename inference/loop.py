@@ -13,7 +13,7 @@ from inference.prompts import Item
 from inference.settings import Limits, Settings
 
 GRACE = 3.0  # seconds for which calls that are already paid for may still arrive after a stop
-HOPELESS = 500  # failures with which a run may begin
+HOPELESS = 500  # a run stops if this many of its first replies all fail
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class Store(Protocol):
 
     @property
     def opening_failures(self) -> int:
-        """Its results so far if all of them are failures, else 0."""
+        """The number of results so far if all of them are failures, else 0."""
 
     def claim(self, count: int) -> list[tuple[Any, Item]]:
         """About that many unanswered items, with their keys, that nobody else holds. Empty when there are none."""
@@ -42,6 +42,11 @@ class Store(Protocol):
 
     def note(self, holdup: str) -> None:
         """Show whoever is watching why no results are coming, until some do."""
+
+
+def batches_outstanding(ledger: dict[str, Any]) -> bool:
+    """Whether batches may have been sent whose results are not yet stored. Notes that do not say are taken to."""
+    return bool(ledger) and ledger.get("outstanding", True)
 
 
 class Feed:
@@ -63,7 +68,7 @@ class Feed:
             backend.submit(call)
 
     def settle(self, results: list[Result]) -> None:
-        """A place is freed only once its result is stored, so a kill repeats no more calls than the back end holds."""
+        """Store results before making room for new calls, so that a kill repeats only the calls in flight."""
         self.store.save(results)
         for result in results:
             call = self.in_flight.pop(result.key)
@@ -77,7 +82,7 @@ class Feed:
         if self.exhausted:
             return None
         call = make_call(*self._claimed[0], self.settings)
-        if self.limits.token_cap is not None or self.limits.cost_cap is not None:
+        if self.limits.has_cap:
             self.cap_cause = self._cap_passed([*self.in_flight.values(), call])
             # Until one reply has shown how long this model's are, hidden reasoning included, calls go one at a time.
             if self.cap_cause or (self.in_flight and not self._longest_reply and self.settings.backend == "openai"):

@@ -1,47 +1,56 @@
 """From a model's text to an answer. Untidiness is forgiven; anything that would take a guess is a failure."""
 
-import json
 import re
-import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from inference.calls import CONFIDENCES, Call, Result, count_tokens
-from inference.prompts import Item, option_names
+from inference.loose_json import Broken, Pairs, read_object
+from inference.options import Options, Unusable, fold
+from inference.plain_replies import plain_answer
+from inference.prompts import Item
 
 MAX_REPLY_CHARS = 200_000
 _MAX_OBJECT_STARTS = 50  # each may cost a pass over the text
-_FIELDS = {
-    "value": "value",
-    "answer": "value",
-    "confidence": "confidence",
-    "rationale": "rationale",
-    "explanation": "rationale",
+# The keys under which each field is looked for. Those in the second group count only where the first gives nothing.
+_KEYS = {
+    "value": (("value", "answer"), ("final_answer", "prediction")),
+    "confidence": (("confidence",),),
+    "rationale": (("rationale", "explanation"), ("reasoning", "reason", "justification")),
 }
-# Stop reasons after which the text is unfinished. Beside OpenAI's, they are Mistral's, vLLM's and OpenRouter's.
+# Stop reasons after which the text is unfinished: OpenAI's, then Mistral's, vLLM's, OpenRouter's, Anthropic's and
+# Gemini's. Gemini also writes "content_filter: RECITATION".
 _UNFINISHED = {
     "length": "cut",
     "content_filter": "filtered",
     "model_length": "cut",
     "abort": "server-error",
     "error": "server-error",
+    "refusal": "refused",
+    "max_tokens": "cut",
+    **dict.fromkeys(("safety", "recitation", "blocklist", "prohibited_content", "spii"), "filtered"),
 }
-_THINKING_STARTS = re.compile(r"\s*(<think(ing)?>|\[THINK\])", re.IGNORECASE)
-_THINKING_ENDS = re.compile(r"</think(?:ing)?>|\[/THINK\]", re.IGNORECASE)
-_OBJECT_STARTS = re.compile(r'\{\s*"')
-_STATES_VALUE = re.compile(r'"(value|answer)"\s*:\s*["\d-]', re.IGNORECASE)
-_BULLET = re.compile(r"^(-\s|•)\s*")
-_LEAD_IN = re.compile(r"(the )?(correct |final )?answer( is:?|:)\**\s*", re.IGNORECASE)
-_DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,20})(\.[0-9]{1,20})?")
-_WRAPPING = " \t\r\n\"'`*“”‘’"
-# Numbers stay as they were written, and repeated keys stay apart so that a disagreement between them is seen.
-_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=tuple, parse_int=str, parse_float=str, parse_constant=str)
+_THINKING_STARTS = re.compile(r"\s*(<(think(ing)?|thought)>|\[THINK\]|<\|channel\|>analysis)", re.IGNORECASE)
+_THINKING_ENDS = re.compile(
+    r"</(?:think(?:ing)?|thought)>|\[/THINK\]|<\|channel\|>final[^\n]{0,30}?<\|message\|>|assistantfinal", re.IGNORECASE
+)
+_END_OF_TURN = re.compile(r"<\|(return|end)\|>\s*\Z")
+_OBJECT_STARTS = re.compile(r"""\{\s*(["']|(rationale|value|answer|reasoning)\s*:)""", re.IGNORECASE)
+_STATES_VALUE = re.compile(r"""\b(value|answer)["']?\s*:\s*["'\d-]""", re.IGNORECASE)
+_PROBABILITY = re.compile(r"(?P<share>0?\.\d{1,20}|1\.0{1,20})|(?P<percent>\d\d?(\.\d{1,20})?|100) ?%")
+_ONLY_THINKING = (
+    "The server sent the model's thinking and no answer. Allow more tokens for each reply, or check that the server's "
+    "reasoning parser suits this model."
+)
 
 
-class Unusable(Exception):
-    """Why a reply gives no answer."""
+class Answer(NamedTuple):
+    value: str
+    confidence: str | None = None
+    rationale: str = ""
+    probability: float | None = None  # where the model gave its confidence as one
 
 
 @dataclass
@@ -52,6 +61,7 @@ class Reply:
     stop_reason: str = ""
     failure: str = ""
     error: str = ""
+    thinking: str = ""  # where the server sends it apart from the text
     input_tokens: int | None = None
     output_tokens: int | None = None
     latency: float | None = None
@@ -59,73 +69,86 @@ class Reply:
 
 
 def read(call: Call, reply: Reply, *, answer_only: bool) -> Result:
+    text = reply.text if reply.text.strip() else reply.thinking
     result = Result(
         call.key,
         error=storable(reply.error),
-        raw=storable(reply.text[:MAX_REPLY_CHARS]),
+        raw=storable(text[:MAX_REPLY_CHARS]),
         stop_reason=storable(reply.stop_reason[:40]),
         input_tokens=reply.input_tokens or 0,
         output_tokens=reply.output_tokens or 0,
         latency=reply.latency,
         details=reply.details,
     )
-    if reply.input_tokens is None and (reply.text or not reply.failure):
+    if reply.input_tokens is None and (text or not reply.failure):
         # Caps must hold on servers that report no usage too.
-        result.input_tokens, result.output_tokens = call.input_tokens, count_tokens(reply.text)
+        result.input_tokens, result.output_tokens = call.input_tokens, count_tokens(reply.thinking + reply.text)
         result.details = {**reply.details, "tokens_estimated": True}
-    if failure := reply.failure or _UNFINISHED.get(reply.stop_reason):
+    if failure := reply.failure or _UNFINISHED.get(reply.stop_reason.partition(":")[0].lower()):
         result.status = failure
-    elif not reply.text.strip():
+    elif not reply.text.strip() and not _is_misfiled_answer(reply.thinking, call.item):
         result.status = "empty"
+        if reply.thinking.strip():
+            result.error = _ONLY_THINKING
     else:
         try:
-            result.value, result.confidence, result.rationale = parse(reply.text, call.item, answer_only=answer_only)
+            answer = parse(text, call.item, answer_only=answer_only)
         except Unusable as reason:
             result.status, result.error = "invalid", storable(str(reason))
+        else:
+            result.value, result.confidence, result.rationale, result.probability = answer
     return result
 
 
-def parse(text: str, item: Item, *, answer_only: bool = False) -> tuple[str, str | None, str]:
-    """The value, confidence and rationale in a reply. Raises Unusable where any that was asked for is not clear."""
+def _is_misfiled_answer(thinking: str, item: Item) -> bool:
+    """Whether the "thinking" is just a JSON object or an option, as when the model never began to think."""
+    thinking = thinking.strip()[:MAX_REPLY_CHARS]
+    with suppress(Broken, Unusable):
+        if _OBJECT_STARTS.match(thinking):
+            return read_object(thinking, 0)[1] == len(thinking)
+        return bool(thinking and Options(item).named(thinking))
+    return False
+
+
+def parse(text: str, item: Item, *, answer_only: bool = False) -> Answer:
+    """Raises Unusable where the value is not clear, or the rationale that was asked for is missing."""
     if len(text) > MAX_REPLY_CHARS:
         raise Unusable(f"The reply is longer than {MAX_REPLY_CHARS:,} characters.")
-    text = _after_thinking(text)
-    fields = _fields(text)
-    if not fields and not answer_only:
-        raise Unusable("The reply holds no JSON object with an answer.")
-    value = (
-        _only("value", {match_option(each, item) for each in fields.get("value", ())}) if fields else _plain(text, item)
-    )
+    text, options = _after_thinking(text), Options(item)
+    pairs = [pair for found in _objects(text) for pair in found]
+    if not (values := _said("value", pairs)):
+        if not answer_only:
+            raise Unusable("The reply holds no JSON object with an answer.")
+        return Answer(plain_answer(text, options))
+    value = _only("value", {_option(each, options) for each in values})
     if answer_only:
-        return value, None, ""
-    confidence = _only("confidence", {_fold(each) for each in fields.get("confidence", ()) if isinstance(each, str)})
-    if confidence not in CONFIDENCES:
-        raise Unusable(f"The confidence {confidence[:60]!r} is not low, medium or high.")
-    rationales = {each.strip() for each in fields.get("rationale", ()) if isinstance(each, str)}
-    return value, confidence, storable(_only("rationale", rationales - {""}))
+        return Answer(value)
+    rationales = {_as_text(each) for each in _said("rationale", pairs)} - {""}
+    level, probability = _confidence(_said("confidence", pairs))
+    return Answer(value, level, storable(_only("rationale", rationales)), probability)
 
 
-def match_option(said: object, item: Item) -> str:
-    """The one option meant. Each way of matching is tried only where the stricter ones before it found nothing."""
+def _option(said: object, options: Options) -> str:
     if not isinstance(said, str | bool):
         raise Unusable("The value is not one option.")
-    text, options = str(said), item["options"]
-    if text in options:
-        return text
-    folded = _fold(text)
-    found = (
-        [option for option in options if _fold(option) == folded]
-        or [option for option in options if _same_number(option, folded)]
-        or [option for option, names in _names(item).items() if folded in names]
-    )
-    if len(found) != 1:
-        raise Unusable(f"The value {text[:60]!r} {'fits several options' if found else 'is not one of the options'}.")
+    if not (found := options.leading(str(said))):
+        raise Unusable(f"The value {str(said)[:60]!r} is not one of the options.")
     return found[0]
 
 
-def _names(item: Item) -> dict[str, set[str]]:
-    """How else an option may be written, folded: "Yes" and "1 (Yes)" for "1"."""
-    return {option: {_fold(name), _fold(f"{option} ({name})")} for option, name in option_names(item).items()}
+def _as_text(said: object) -> str:
+    """A rationale may come as a list of sentences or steps."""
+    parts: list[Any] = said if isinstance(said, list) else [said]
+    return "\n".join(parts).strip() if all(isinstance(part, str) for part in parts) else ""
+
+
+def _confidence(said: list[Any]) -> tuple[str | None, float | None]:
+    """A level or a probability. On any other scale it is left out, since the answer itself is still clear."""
+    distinct = {fold(each) for each in said if isinstance(each, str)}
+    word = distinct.pop() if len(distinct) == 1 else ""
+    if number := _PROBABILITY.fullmatch(word):
+        return None, float(number["share"]) if number["share"] else float(number["percent"]) / 100
+    return (word if word in CONFIDENCES else None), None
 
 
 def storable(text: str) -> str:
@@ -140,76 +163,35 @@ def _after_thinking(text: str) -> str:
     answer = _THINKING_ENDS.split(text)[-1]
     if _THINKING_STARTS.match(answer):
         raise Unusable("The reply ends before its thinking does.")
-    return answer
+    return _END_OF_TURN.sub("", answer)
 
 
-def _objects(text: str) -> Iterator[tuple[tuple[str, Any], ...]]:
-    """The whole JSON objects. Beside a broken one that states a value, they may be drafts, or only parts of it."""
-    position, broken, loose_from = 0, False, 0
+def _objects(text: str) -> Iterator[Pairs]:
+    """The whole JSON objects. If a broken one states a value too, they may be only drafts, and the reply is refused."""
+    position, broken, unread_from = 0, False, 0
     for _ in range(_MAX_OBJECT_STARTS):
         start = _OBJECT_STARTS.search(text, position)
-        if broken and _STATES_VALUE.search(text, loose_from, start.start() if start else len(text)):
+        if broken and _STATES_VALUE.search(text, unread_from, start.start() if start else len(text)):
             raise Unusable("The reply's JSON is broken.")
         if not start:
             return
         try:
-            pairs, position = _DECODER.raw_decode(text, start.start())
-        except json.JSONDecodeError as error:
-            position, broken, loose_from = error.pos, True, start.start()
-        except RecursionError:
-            raise Unusable("The reply's JSON is nested too deeply.") from None
+            pairs, position = read_object(text, start.start())
+        except Broken as error:
+            position, broken, unread_from = error.position, True, start.start()
         else:
-            loose_from = position
+            unread_from = position
             yield pairs
     raise Unusable("The reply holds too many JSON objects.")
 
 
-def _fields(text: str) -> dict[str, list[Any]]:
-    """Everything that the reply's JSON objects say under each of our field names."""
-    found: dict[str, list[Any]] = {}
-    for pairs in _objects(text):
-        for key, value in pairs:
-            if name := _FIELDS.get(key.strip().lower()):
-                found.setdefault(name, []).append(value)
-    return found
+def _said(name: str, pairs: list[tuple[str, Any]]) -> list[Any]:
+    """Everything that the reply's JSON objects give for one of our fields."""
+    groups = ([value for key, value in pairs if key.strip().lower() in keys] for keys in _KEYS[name])
+    return next(filter(None, groups), [])
 
 
 def _only(what: str, values: set[str]) -> str:
     if len(values) != 1:
         raise Unusable(f"The reply gives {'more than one' if values else 'no'} {what}.")
     return values.pop()
-
-
-def _plain(text: str, item: Item) -> str:
-    """A reply without JSON must open with the answer on a line of its own, and have no other answer on another."""
-    lines = [line.strip() for line in text.splitlines() if line.strip() and not line.lstrip().startswith("```")]
-    if not lines:
-        raise Unusable("The reply gives no value.")
-    value = _line_option(lines[0], item)
-    names = _names(item)
-    spellings = {option: {_fold(option), *names.get(option, ())} for option in item["options"]}
-    others = set().union(*spellings.values()) - spellings[value]
-    if any(_fold(_without_lead_in(_BULLET.sub("", line))) in others for line in lines[1:]):
-        raise Unusable("The reply gives more than one value.")
-    return value
-
-
-def _line_option(line: str, item: Item) -> str:
-    try:
-        return match_option(line, item)
-    except Unusable:
-        return match_option(_without_lead_in(line), item)
-
-
-def _without_lead_in(line: str) -> str:
-    lead_in = _LEAD_IN.match(line := line.lstrip(_WRAPPING))
-    return line[lead_in.end() :] if lead_in else line
-
-
-def _fold(text: str) -> str:
-    bare = unicodedata.normalize("NFC", text).strip(_WRAPPING).removesuffix(".").strip(_WRAPPING)
-    return " ".join((bare or text).casefold().split())
-
-
-def _same_number(first: str, second: str) -> bool:
-    return bool(_DECIMAL.fullmatch(first) and _DECIMAL.fullmatch(second)) and Decimal(first) == Decimal(second)

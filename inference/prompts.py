@@ -18,7 +18,7 @@ Item = Mapping[str, Any]
 MAX_TEMPLATE_CHARS = 20_000
 MAX_PLACEHOLDER_USES = 50
 PLACEHOLDERS = {
-    "question": "the item's question, or its prompt text",
+    "question": "the item's text and its question",
     "options": "the options, separated by semicolons",
     "evidence": "the facts, limited to the run's evidence configuration",
     "system": "the item's system text",
@@ -36,6 +36,8 @@ EVIDENCE_TEMPLATE = f"""\
 Predict a feature of a language. Weigh all the evidence: a few close neighbours can outweigh many distant ones, \
 and the minority value may be right.
 {_REPLY}
+
+{{{{ system }}}}
 
 {{{{ evidence }}}}
 
@@ -84,6 +86,24 @@ def shown_options(item: Item, shuffle_seed: int | None = None) -> list[str]:
     return options
 
 
+def text_shown(prompt: str, question: str, configuration: str) -> str:
+    """An item's text as a run sees it. Beside a question it is a passage of evidence, which only `all` shows."""
+    return "" if question and configuration != "all" else prompt
+
+
+def may_hide_a_passage(item: Item) -> bool:
+    """Whether evidence may stand in one text with the question, where no configuration can leave it out."""
+    return not item.get("question") and "\n\n" in (item.get("prompt") or "").strip()
+
+
+def facts_left_out(template: str, item: Item) -> list[str]:
+    """The placeholders that a template lacks, for things that people are shown of this item."""
+    used = {name.strip() for name in _PLACEHOLDER.findall(template)}
+    shown = {"system": item.get("system"), "evidence": item.get("evidence")}
+    shown["question"] = item.get("prompt") or item.get("question")
+    return [name for name, value in shown.items() if value and name not in used]
+
+
 def evidence_shown(item: Item, configuration: str = "all") -> str:
     if configuration not in CONFIGURATIONS:
         raise UserError(f"Unknown evidence configuration {configuration!r}. Choose from {', '.join(CONFIGURATIONS)}.")
@@ -104,8 +124,10 @@ def prompt_text(
 ) -> str:
     """The exact prompt for an item, given as a line of a batch file. The defaults give the default run's prompt."""
     evidence, names = item.get("evidence") or {}, option_names(item)
+    question = item.get("question") or ""
+    text = text_shown(item.get("prompt") or "", question, configuration)
     values: dict[str, Callable[[], str]] = {
-        "question": lambda: "\n\n".join(filter(None, [item.get("prompt"), item.get("question")])),
+        "question": lambda: "\n\n".join(filter(None, [text, question])),
         "options": lambda: "; ".join(
             f"{option} ({names[option]})" if option in names else option for option in shown_options(item, shuffle_seed)
         ),

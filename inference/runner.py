@@ -2,12 +2,20 @@
 
 import math
 import time
+from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 
 from inference.backends import open_backend
 from inference.backends.baselines import Knowledge
 from inference.loop import Store, drive
 from inference.settings import Limits, Settings
+
+_NOTE_EVERY = 1.0  # seconds
+
+
+class _Halted(Exception):
+    """Raised inside an imputer's work, which has no other way to be ended early."""
 
 
 def advance(
@@ -19,11 +27,35 @@ def advance(
     """
     if settings.batch_api:
         return _advance_batches(store, settings, limits, time.monotonic() + seconds)
-    with closing(open_backend(settings, limits, knowledge or Knowledge())) as backend:
-        # These two cost so much to open that they are never opened twice.
+    if settings.backend == "vllm":
+        store.note("Loading the model.")
+    knowledge = knowledge or Knowledge()
+    try:
+        backend = open_backend(settings, limits, replace(knowledge, progress=_watching(store, knowledge.progress)))
+    except _Halted:
+        return 0
+    with closing(backend):
+        # These two cost so much to open that they work to the end, whatever the time allowed.
         whole = settings.is_imputer or settings.backend == "vllm"
         finished = drive(backend, store, settings, limits, seconds=math.inf if whole else seconds)
         return None if finished else backend.pause()
+
+
+def _watching(store: Store, progress: Callable[[int, int], None] | None) -> Callable[[int, int], None]:
+    """An imputer's progress callback, which also tells the store how far it is, and ends the work if it is halted."""
+    noted = -math.inf
+
+    def step(done: int, total: int) -> None:
+        nonlocal noted
+        if store.halted:
+            raise _Halted
+        if progress:
+            progress(done, total)
+        if time.monotonic() - noted > _NOTE_EVERY:
+            noted = time.monotonic()
+            store.note(f"Imputing, at step {done:,} of {total:,}. All the answers come at the end.")
+
+    return step
 
 
 def _advance_batches(store: Store, settings: Settings, limits: Limits, deadline: float) -> float | None:

@@ -2,6 +2,7 @@
 
 import math
 import platform
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
@@ -131,6 +132,10 @@ class Limits:
         if self.cost_cap is not None and self.cost(0, 0) is None:
             raise UserError("A cost cap needs the input price and the output price, per million tokens.")
 
+    @property
+    def has_cap(self) -> bool:
+        return self.token_cap is not None or self.cost_cap is not None
+
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
         """At the full prices: discounts for cached input are not counted, so a cap errs on the safe side."""
         if self.input_price is None or self.output_price is None:
@@ -145,18 +150,31 @@ class Limits:
             return f"The next call would pass the cost cap of {self.cost_cap:g}. Raise the cap to go on."
         return ""
 
-    def keeping_caps(self, earlier: dict[str, Any]) -> "Limits":
-        """Leaving a cap off the line that resumes a run must not lift it."""
-        return replace(
-            self, **{name: earlier[name] for name in CAPS if name in earlier and getattr(self, name) is None}
-        )
+    def updated(self, values: Mapping[str, Any]) -> "Limits":
+        """These limits with the given ones changed. None puts one back to its default, which is how a cap is lifted.
 
-    def updated(self, values: dict[str, Any]) -> "Limits":
-        """These limits with those that `values` gives. An endpoint and base URLs replace each other."""
-        changes = given(Limits, values)
+        An endpoint and base URLs replace each other, and a key's variable does not follow the run to another address.
+        """
+        defaults = asdict(Limits())
+        changes = {name: defaults[name] if value is None else value for name, value in values.items()}
         if "endpoint" in changes or "base_urls" in changes:
-            changes = {"endpoint": "", "base_urls": [], "key_env": "", **changes}
-        return replace(self, **changes)
+            key_env = self.key_env if same_servers(changes.get("base_urls", []), self.base_urls) else ""
+            changes = {"endpoint": "", "base_urls": [], "key_env": key_env, **changes}
+        limits = replace(self, **changes)
+        if limits.key_env and "key_env" in changes and not limits.base_urls:
+            raise UserError("--key-env names the key for --base-url. An endpoint has its own.")
+        return limits
+
+
+def split_urls(urls: list[str]) -> list[str]:
+    return [url.strip() for each in urls for url in each.split(",")]
+
+
+def same_servers(urls: list[str], known: list[str]) -> bool:
+    """Whether there are URLs, and all of them are among the known ones."""
+    return bool(urls) and {url.rstrip("/") for url in split_urls(urls)} <= {
+        url.rstrip("/") for url in split_urls(known)
+    }
 
 
 def given(kind: type, values: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Runs of models and baselines, and the checks on their rationales. No request can carry an address or a key."""
 
-from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
@@ -12,36 +11,46 @@ from annotation.api.framework.inputs import inputs, text, valid
 from annotation.api.framework.operations import Call, operation
 from annotation.api.framework.paging import PAGE, page, page_of
 from annotation.api.framework.shapes import shape, via
+from annotation.api.ops import Started
 from annotation.api.studies.items import Prediction
-from annotation.forms.runs import JudgeForm, LimitsForm, RunForm
+from annotation.forms.runs import CorrectionForm, JudgeForm, LimitsForm, RenameForm, RunForm
 from annotation.models import Role, Run
+from annotation.models.jobs import Job
 from annotation.models.runs import Execution
-from annotation.services.runs import executions, runs
-from annotation.tasks.runs import verify
+from annotation.services.runs import executions, judges, managing, progress, runs, verify
 
-Work = shape(
-    "Execution",
-    job=via("purpose", Execution.Purpose),
-    status=serializers.ChoiceField([*Execution.State.values, "interrupted"]),
-    message=str,
+_Standing = shape(
+    "Standing",
+    job=via("execution.purpose", Execution.Purpose),
+    status=serializers.ChoiceField([*Execution.State.values, "interrupted"], help_text="`cancelled` is paused."),
+    message=via("execution.message", str),
+    waiting_for=str,
     total=int,
     done=int,
     failed=int,
-    input_tokens=int,
-    output_tokens=int,
-    cost=float | None,
-    seconds_left=float | None,
+    input_tokens=via("execution.input_tokens", int),
+    output_tokens=via("execution.output_tokens", int),
+    cost=via("execution.cost", float | None),
+    seconds_left=via("execution.seconds_left", float | None),
 )
+
+
+class ExecutionSerializer(_Standing):  # type: ignore[valid-type,misc]
+    def to_representation(self, instance: Execution) -> Any:
+        return super().to_representation(*progress.standings([instance]))
+
+
 Listed = shape(
     "Run",
     id=int,
     name=str,
+    display_name=str,
     backend=str,
     model=str,
     configuration=str,
     for_review=bool,
     created=datetime,
-    executions=Work(many=True),
+    executions=ExecutionSerializer(many=True),
 )
 Failure = shape("Failure", item=str, status=str, error=str, raw=str)
 Record = shape("RunRecord", record=dict, failures=Failure(many=True))
@@ -52,19 +61,24 @@ Estimate = shape(
     output_tokens=via("estimate.output_tokens", int),
     cost=via("estimate.cost", float | None),
     prompt=str,
+    cautions=list[str],
 )
 Sources = shape("Sources", sources=dict[str, str])
 
 _SOURCE = {"required": True, "allow_blank": False, "help_text": "One of the run sources, such as `baseline:vote`."}
 NewRun = inputs("NewRun", RunForm, source=text(**_SOURCE))
 NewJudge = inputs("NewJudge", JudgeForm, source=text(**_SOURCE | {"help_text": "An endpoint among the run sources."}))
-_JOB = {"choices": Execution.Purpose.values, "default": Execution.Purpose.PREDICT.value}
-Cancel = inputs("Cancel", job=serializers.ChoiceField(**_JOB))  # type: ignore[arg-type]
+Correction = inputs(
+    "Correction", CorrectionForm, defaults=False, source=text(help_text="An endpoint among the run sources.")
+)
+Names = inputs("RunNames", RenameForm, name=text(allow_blank=False, help_text=RenameForm.base_fields["name"].help_text))
+_PURPOSE = {"choices": Execution.Purpose.values, "default": Execution.Purpose.PREDICT.value}
+Cancel = inputs("Cancel", job=serializers.ChoiceField(**_PURPOSE))  # type: ignore[arg-type]
 Resume = inputs(
     "Resume",
     LimitsForm,
     defaults=False,
-    job=serializers.ChoiceField(**_JOB),  # type: ignore[arg-type]
+    job=serializers.ChoiceField(**_PURPOSE),  # type: ignore[arg-type]
     retry_failed=serializers.BooleanField(default=False, help_text="Also ask again where the reply was a failure."),
 )
 
@@ -88,7 +102,8 @@ def list_runs(call: Call) -> dict[str, Any]:
 @operation(Role.ADMIN, Estimate, takes=NewRun, heavy=True)
 def estimate_run(call: Call) -> runs.Preview:
     """Estimate a run's tokens and cost, and show one item's prompt"""
-    return valid(RunForm(call.given)).preview(call.study)
+    form = valid(RunForm(call.given))
+    return runs.runs_preview_new(call.study, **form.request(), position=form.previewed())
 
 
 @operation(Role.ADMIN, shape("Runs", runs=Listed(many=True)), takes=NewRun, status=202)
@@ -97,7 +112,8 @@ def start_run(call: Call) -> dict[str, list[Run]]:
 
     An ablation starts five.
     """
-    return {"runs": valid(RunForm(call.given)).start(call.study)}
+    form = valid(RunForm(call.given))
+    return {"runs": runs.runs_start(call.study, **form.request(), for_review=form.cleaned_data["for_review"])}
 
 
 @operation(Role.RESEARCHER, Listed)
@@ -112,21 +128,46 @@ def show_run(call: Call, id: int) -> Run:
 @operation(Role.ADMIN, Listed, takes=inputs("RunChange", for_review=serializers.BooleanField()))
 def choose_for_review(call: Call, id: int) -> Run:
     """Choose whether people review a run's rationales"""
-    runs.run_set_review(run := _run(call, id), call.given["for_review"])
+    managing.run_set_review(run := _run(call, id), call.given["for_review"])
     return run
+
+
+@operation(Role.ADMIN, Listed, takes=Names)
+def rename_run(call: Call, id: int) -> Run:
+    """Change a run's name or its display name"""
+    managing.run_rename(run := _run(call, id), **call.given)
+    return run
+
+
+@operation(Role.ADMIN, Listed, takes=Correction, status=202)
+def correct_run(call: Call, id: int) -> Run:
+    """Correct the model or settings of a run that has no answers, and start it again
+
+    What you leave out stays as it was.
+    """
+    run = _run(call, id)
+    values = CorrectionForm.values_of(runs.run_execution(run))
+    if "temperature" in call.given:
+        values["no_temperature"] = False
+    form = valid(CorrectionForm(values | call.given))
+    executions.execution_start(execution := runs.run_correct(run, form.setting_changes(), form.limit_changes()))
+    return execution.run
 
 
 @operation(Role.ADMIN)
 def delete_run(call: Call, id: int) -> None:
-    """Delete a run that nobody has reviewed"""
-    runs.run_delete(_run(call, id))
+    """Delete a run that nobody has reviewed
+
+    Reviews that were only handed out are taken back.
+    """
+    managing.run_delete(_run(call, id))
 
 
 @operation(Role.RESEARCHER, Record, reveals=True)
 def show_record(call: Call, id: int) -> dict[str, Any]:
     """Show a run's settings, versions and templates, and its first failures"""
     run = _run(call, id)
-    return {"record": runs.run_record(run), "failures": runs.run_failures(run, limit=runs.FAILURES_SHOWN)}
+    return {"record": progress.run_record(run), "failures": progress.run_failures(run, limit=progress.FAILURES_SHOWN)}
 
 
 @operation(Role.RESEARCHER, page_of(Prediction), takes=PAGE, reveals=True)
@@ -136,13 +177,22 @@ def list_predictions(call: Call, id: int) -> dict[str, Any]:
 
 
 @operation(Role.ADMIN, Listed, takes=Cancel)
+def pause_run(call: Call, id: int) -> Run:
+    """Pause a run or its judge
+
+    What is stored stays, and it can be resumed. Its `status` is then `cancelled`.
+    """
+    executions.execution_pause(runs.run_execution(run := _run(call, id), call.given["job"]))
+    return run
+
+
+@operation(Role.ADMIN, Listed, takes=Cancel)
 def cancel_run(call: Call, id: int) -> Run:
     """Cancel a run or its judge
 
-    What is stored stays, and it can be resumed.
+    This is the same as pausing it.
     """
-    executions.execution_cancel(runs.run_execution(run := _run(call, id), call.given["job"]))
-    return run
+    return pause_run.function(call, id)
 
 
 @operation(Role.ADMIN, Listed, takes=Resume, status=202)
@@ -152,30 +202,33 @@ def resume_run(call: Call, id: int) -> Run:
     A limit that you leave out stays as it was, and null lifts it.
     """
     execution = runs.run_execution(run := _run(call, id), call.given["job"])
-    execution.limits = asdict(valid(LimitsForm(execution.limits | call.given)).limits(execution.limits))
-    executions.execution_start(execution, retry_failed=call.given["retry_failed"])
+    limits = valid(LimitsForm(call.given)).limit_changes()
+    executions.execution_start(execution, limits=limits, retry_failed=call.given["retry_failed"])
     return run
 
 
-@operation(Role.ADMIN, status=202)
-def verify_run(call: Call, id: int) -> None:
+@operation(Role.ADMIN, Started, status=202)
+def verify_run(call: Call, id: int) -> Job:
     """Have a worker check a run's rationales against the evidence
 
-    Each prediction then has a `verdict`.
+    When the job is done, each prediction has a `verdict`.
     """
-    verify.enqueue(_run(call, id).pk)
+    return verify.verify_start(_run(call, id))
 
 
 @operation(Role.ADMIN, Estimate, takes=NewJudge, reveals=True, heavy=True)
 def estimate_judge(call: Call, id: int) -> runs.Preview:
     """Estimate an LLM judge's tokens and cost, and show one of its prompts"""
     run, form = _run(call, id), valid(JudgeForm(call.given))
-    return runs.judge_preview(run, form.settings(), form.limits())
+    return judges.judge_preview(run, form.settings(), form.limits())
 
 
 @operation(Role.ADMIN, Listed, takes=NewJudge, status=202)
 def start_judge(call: Call, id: int) -> Run:
-    """Have an LLM judge a run's rationales, in place of an earlier judge"""
+    """Have an LLM judge a run's rationales, in place of an earlier judge
+
+    The earlier judge's verdicts stay until the new one gives its first.
+    """
     run, form = _run(call, id), valid(JudgeForm(call.given))
-    runs.judge_start(run, form.settings(), form.limits())
+    judges.judge_start(run, form.settings(), form.limits())
     return run

@@ -4,8 +4,9 @@ from typing import Any
 
 from django import forms
 
-from annotation.models import Run, Study
-from annotation.services.runs.runs import Preview, runs_draft, runs_preview, runs_start
+from annotation.models.runs import Execution
+from annotation.services.runs.managing import MAX_NAME
+from annotation.services.runs.runs import MAX_BASE_NAME
 from inference import endpoints
 from inference.prompts import MAX_TEMPLATE_CHARS
 from inference.settings import SERVER_DEFAULT, Limits, Settings, given
@@ -34,12 +35,11 @@ class LimitsForm(forms.Form):
     cost_cap = _number("Cost cap", "Needs both prices.")
     input_price = _number("Input price", "Per million tokens.")
     output_price = _number("Output price", "Per million tokens.")
-    context_window = _integer("Context window", "Longer prompts fail. Set it for Ollama, which cuts them silently.")
+    context_window = _integer("Context window", "In tokens. Longer prompts fail.")
 
-    def limits(self, stored: dict[str, Any] | None = None) -> Limits:
-        """A field left empty goes back to its default, which is how a cap is lifted."""
-        kept = {name: value for name, value in (stored or {}).items() if name not in LimitsForm.base_fields}
-        return Limits(**{**kept, **given(Limits, self.cleaned_data)})
+    def limit_changes(self) -> dict[str, Any]:
+        """The limits that were sent. One sent empty is None, which lifts it."""
+        return {name: self.cleaned_data[name] for name in LimitsForm.base_fields if name in self.data}
 
 
 class JudgeForm(LimitsForm):
@@ -63,19 +63,49 @@ class JudgeForm(LimitsForm):
         choices = [(_ENDPOINT + name, f"An LLM at {name}") for name in self.endpoints]
         return [("Endpoints", choices)] if choices else []
 
-    def settings(self) -> Settings:
-        values = given(Settings, self.cleaned_data)
-        if self.cleaned_data["no_temperature"]:
+    def _model_values(self) -> dict[str, Any]:
+        values = dict(self.cleaned_data)
+        if values["no_temperature"]:
             values["temperature"] = SERVER_DEFAULT
-        return Settings(**{"model": "", **values})
+        return values
 
-    def limits(self, stored: dict[str, Any] | None = None) -> Limits:
-        source = self.cleaned_data["source"]
-        return super().limits({"endpoint": source.removeprefix(_ENDPOINT)} if source.startswith(_ENDPOINT) else {})
+    def settings(self) -> Settings:
+        return Settings(**{"model": "", **given(Settings, self._model_values())})
+
+    def limit_changes(self) -> dict[str, Any]:
+        source, changes = self.cleaned_data["source"], super().limit_changes()
+        return {**changes, "endpoint": source.removeprefix(_ENDPOINT)} if source.startswith(_ENDPOINT) else changes
+
+    def limits(self) -> Limits:
+        return Limits().updated(self.limit_changes())
+
+
+class CorrectionForm(JudgeForm):
+    """The model and its settings, for a run that has no answers yet."""
+
+    source = forms.ChoiceField(label="Answered by", required=False)
+    SETTINGS = ("model", "temperature", "max_tokens", "seed", "reasoning_effort", "batch_api")
+
+    @classmethod
+    def values_of(cls, execution: Execution) -> dict[str, Any]:
+        """What the form holds before anything is corrected."""
+        values = {name: execution.settings[name] for name in cls.SETTINGS}
+        if values["temperature"] == SERVER_DEFAULT:
+            values.update(temperature=None, no_temperature=True)
+        return values | {name: execution.limits[name] for name in LimitsForm.base_fields}
+
+    def _sources(self) -> list[tuple[str, list[tuple[str, str]]]]:
+        return [("As it is", [("", "The same server as before")]), *super()._sources()]
+
+    def setting_changes(self) -> dict[str, Any]:
+        values = self._model_values()
+        return {name: values[name] for name in self.SETTINGS}
 
 
 class RunForm(JudgeForm):
-    name = forms.CharField(required=False, max_length=80, help_text="Annotators never see it. Empty: the model's name.")
+    name = forms.CharField(
+        required=False, max_length=MAX_BASE_NAME, help_text="Annotators never see it. Empty: the model's name."
+    )
     shown = forms.ChoiceField(
         label="Evidence",
         choices=[
@@ -99,17 +129,19 @@ class RunForm(JudgeForm):
     def clean_template(self) -> str:
         return self.cleaned_data["template"].replace("\r\n", "\n")
 
-    def start(self, study: Study) -> list[Run]:
-        return runs_start(study, **self._asked(), for_review=self.cleaned_data["for_review"])
+    def request(self) -> dict[str, Any]:
+        """The arguments that `runs_start` and `runs_preview_new` share."""
+        ablation = self.cleaned_data["shown"] == ABLATION
+        return {
+            "name": self.cleaned_data["name"],
+            "settings": self.settings(),
+            "limits": self.limits(),
+            "ablation": ablation,
+        }
 
-    def preview(self, study: Study) -> Preview:
-        drafts = runs_draft(study, **self._asked(), resume=False)
-        return runs_preview(drafts, (self.cleaned_data["position"] or 1) - 1)
-
-    def _asked(self) -> dict[str, Any]:
-        settings, ablation = self.settings(), self.cleaned_data["shown"] == ABLATION
-        name = self.cleaned_data["name"] or settings.model[:80]
-        return {"name": name, "settings": settings, "limits": self.limits(), "ablation": ablation}
+    def previewed(self) -> int:
+        """The position of the item whose prompt is shown."""
+        return (self.cleaned_data["position"] or 1) - 1
 
     def settings(self) -> Settings:
         values = self.cleaned_data
@@ -118,3 +150,10 @@ class RunForm(JudgeForm):
             method = values["source"].removeprefix(_BASELINE)
             return Settings(method, "baseline", values["configuration"], seed=values["seed"])
         return super().settings()
+
+
+class RenameForm(forms.Form):
+    name = forms.CharField(max_length=MAX_NAME, help_text="Commands, files and exports know the run by this.")
+    display_name = forms.CharField(
+        required=False, max_length=MAX_NAME, help_text="For readers, such as Llama 3.1 70B. Empty: the name."
+    )

@@ -45,12 +45,12 @@ def add_model_arguments(parser: ArgumentParser) -> None:
 def add_limit_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("endpoint and limits (may change when resuming)").add_argument
     add("--base-url", dest="base_urls", action="append", metavar="URL", help="repeat it to spread over several servers")
-    add("--key-env", metavar="NAME", help="the variable with the key for --base-url (default: OPENAI_API_KEY)")
+    add("--key-env", metavar="NAME", help="the variable with the key for --base-url; without it, none is sent")
     add("--endpoint", metavar="NAME", help="one defined by ANNOLECT_ENDPOINT_NAME, or openai or azure")
     add("--concurrency", type=int, metavar="N", help=f"calls at once (default: {Limits.concurrency})")
     add("--timeout", type=float, metavar="SECONDS", help=f"for one call (default: {Limits.timeout})")
     add("--retries", type=int, metavar="N", help=f"after a server error or timeout (default: {Limits.retries})")
-    add("--context-window", type=int, metavar="TOKENS", help="fail longer prompts, which Ollama would cut silently")
+    add("--context-window", type=int, metavar="TOKENS", help="fail longer prompts; with vllm, the context to load")
     add("--batch-size", type=int, metavar="N", help=f"requests per Batch API file (default: {Limits.batch_size})")
     add("--token-cap", type=int, metavar="N", help="stop before the run's input and output tokens pass this")
     add("--cost-cap", type=float, metavar="AMOUNT", help="stop before the run's cost passes this; needs both prices")

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from annolect.errors import UserError
 from annotation.management.base import progress_bar
 from annotation.models.runs import Execution
-from annotation.services.runs.executions import execution_estimate, execution_run
+from annotation.services.runs.executions import LimitChanges, execution_estimate, execution_run, execution_set_limits
 from annotation.services.runs.purposes import workload_of
 from annotation.tables.rows import Progress
 from inference.calls import FAILURES
@@ -43,17 +43,20 @@ def progress_bars(name: str) -> Iterator[dict[str, Progress]]:
         yield {"progress": progress, "imputing": imputing}
 
 
-def run_in_foreground(execution: Execution, *, retry_failed: bool = False) -> str:
+def run_in_foreground(execution: Execution, *, limits: LimitChanges | None = None, retry_failed: bool = False) -> str:
     """Show the estimate, work with a progress bar, and give the closing line."""
     run, judge = execution.run, execution.purpose == Execution.Purpose.JUDGE
-    name = f"{run.name}{' (judge)' * judge}"
+    name = f"{run.name} (judge)" if judge else run.name
+    execution_set_limits(execution, limits or {})  # before the estimate, which uses the prices
     say(f"{name}: {execution_estimate(execution, retry_failed=retry_failed)} to do.")
     try:
         with progress_bars(name) as bars:
             execution_run(execution, retry_failed=retry_failed, **bars)
     except UserError as error:
         raise UserError(f"{name} stopped. {error}\nWhat is stored stays, and the same command resumes.") from None
-    statuses = workload_of(execution).failures().values_list("judge_reply__status" if judge else "status", flat=True)
-    where = f"`annolect runs {run.study.name} failures --run {shlex.quote(run.name)}{' --judge' * judge}`"
+    statuses = (
+        workload_of(execution).failures().counted().values_list("judge_reply__status" if judge else "status", flat=True)
+    )
+    where = f"`annolect runs {run.study.name} failures --run {shlex.quote(run.name)}{' --judge' if judge else ''}`"
     tokens = execution.input_tokens, execution.output_tokens
     return summary(name, execution.done - execution.failed, Counter(statuses.iterator()), tokens, where)

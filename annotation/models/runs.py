@@ -101,13 +101,14 @@ class Execution(models.Model):
     attempt = models.PositiveIntegerField(default=0)  # failures of earlier attempts are to be done again
     cursor = models.BigIntegerField(default=0)  # items up to this id have been handed to lanes
     last_item = models.BigIntegerField(default=0)
+    # These three are kept true only while it runs. `services.runs.progress` counts afresh for showing.
     total = models.PositiveIntegerField(default=0)
     done = models.PositiveIntegerField(default=0)  # failures included
     failed = models.PositiveIntegerField(default=0)
     input_tokens = models.BigIntegerField(default=0)  # all that was spent, also on replies since replaced
     output_tokens = models.BigIntegerField(default=0)
-    started = models.DateTimeField(null=True, blank=True)  # or last resumed
-    paused_until = models.DateTimeField(null=True, blank=True)  # at the model server's wish
+    started = models.DateTimeField(null=True, blank=True)  # or when it was last resumed
+    paused_until = models.DateTimeField(null=True, blank=True)  # while the model's server asks us to wait
     done_at_start = models.PositiveIntegerField(default=0)
     message = models.TextField(blank=True)
     settings = models.JSONField()  # inference.settings.Settings

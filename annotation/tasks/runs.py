@@ -5,7 +5,7 @@ from contextlib import suppress
 from django_tasks import task
 
 from annolect.errors import UserError
-from annotation.models.runs import Execution, Lane, Run
+from annotation.models.runs import Execution, Lane
 from annotation.services.runs.lanes import LaneStore, lane_work, lanes_overdue
 from inference.settings import Limits, Settings
 
@@ -39,11 +39,3 @@ def cancel_batches(execution_id: int) -> None:
             BatchRun(store, Settings(**execution.settings), Limits(**execution.limits)).cancel()
         except UserError as error:
             store.row.update(message=f"Its batches could not be cancelled and may still be charged for. {error}")
-
-
-@task()
-def verify(run_id: int) -> None:
-    from annotation.services.runs.verify import run_verify
-
-    for run in Run.objects.filter(pk=run_id):
-        run_verify(run)

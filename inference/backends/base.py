@@ -4,7 +4,7 @@ from inference.calls import Call, Result
 
 
 class Backend:
-    """One that answers a chunk at a time needs only `answer`. One that overlaps calls replaces the other methods."""
+    """A back end that answers a chunk at a time needs only `answer`. One that overlaps calls replaces the rest."""
 
     width = 1000  # the most calls that it holds at once
     stop_cause = ""  # set when no more calls should be made, to the reason
@@ -33,7 +33,7 @@ class Backend:
         return 0
 
     def wind_down(self) -> None:
-        """Give up the calls that are waiting for their turn."""
+        """Give up the calls that have not been sent yet."""
 
     def close(self) -> None:
         """Give up everything."""

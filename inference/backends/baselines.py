@@ -26,6 +26,10 @@ _NOTHING_LEFT = (
 )
 
 
+def vote_on(item: Item, configuration: str) -> tuple[str, str, str] | None:
+    return vote_baseline.predict(restrict(item.get("evidence") or {}, configuration), item["options"])
+
+
 class VoteBackend(Backend):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -35,8 +39,7 @@ class VoteBackend(Backend):
         return [self._vote(call) for call in calls]
 
     def _vote(self, call: Call) -> Result:
-        evidence = restrict(call.item.get("evidence") or {}, self.configuration)
-        if not (vote := vote_baseline.predict(evidence, call.item["options"])):
+        if not (vote := vote_on(call.item, self.configuration)):
             return Result(call.key, "no-answer", error="The evidence shown holds no vote.")
         return Result(call.key, value=vote[0], confidence=vote[1], rationale=vote[2])
 
@@ -52,11 +55,38 @@ def _open_kb(name: str) -> "KnowledgeBase":
 
 @dataclass(frozen=True)
 class Knowledge:
-    """What an imputer needs beside its calls."""
+    """What a back end may need beside its calls. An imputer needs all of it."""
 
     items: Iterable[Item] = ()  # all of the study's or the file's, answered or not
     open_kb: Callable[[str], "KnowledgeBase"] = _open_kb
     progress: Callable[[int, int], None] | None = None
+
+
+def _cell(settings: Settings, item: Item) -> tuple[str, Cell] | None:
+    """The knowledge base and the cell that an item asks about."""
+    meta = item.get("meta") or {}
+    name, language, feature = settings.kb or meta.get("kb"), meta.get("language"), meta.get("feature")
+    return (str(name), (str(language), str(feature))) if name and language and feature else None
+
+
+def cells_asked(settings: Settings, items: Iterable[Item]) -> dict[str, set[Cell]]:
+    """The items' cells, by the name of their knowledge base."""
+    asked: defaultdict[str, set[Cell]] = defaultdict(set)
+    for name, cell in filter(None, (_cell(settings, item) for item in items)):
+        asked[name].add(cell)
+    if not asked:
+        raise Stopped(
+            f"`{settings.model}` predicts cells of a knowledge base, and these items name none. "
+            "Their meta needs `language`, `feature` and `kb` (or give --kb), as in items from `sample`."
+        )
+    return asked
+
+
+def unanswerable_cells(kb: "KnowledgeBase", cells: set[Cell]) -> tuple[set[Cell], set[Cell]]:
+    """The cells that the knowledge base lacks, and those whose feature has no known value once all are hidden."""
+    known = {cell for cell in cells if cell[0] in kb.language_index and cell[1] in kb.feature_index}
+    highest = kb.hide(kb.cells(known)).matrix.max(axis=0)  # negative where the whole column is empty
+    return cells - known, {cell for cell in known if highest[kb.feature_index[cell[1]]] < 0}
 
 
 class ImputerBackend(Backend):
@@ -64,45 +94,27 @@ class ImputerBackend(Backend):
 
     def __init__(self, settings: Settings, knowledge: Knowledge) -> None:
         super().__init__()
-        self.settings, self.progress = settings, knowledge.progress
-        wanted: defaultdict[str, set[Cell]] = defaultdict(set)
-        for name, cell in filter(None, map(self._cell, knowledge.items)):
-            wanted[name].add(cell)
-        if not wanted:
-            raise Stopped(
-                f"`{settings.model}` needs items whose meta has `language`, `feature` and `kb` (or give --kb)."
+        self.settings = settings
+        self._imputed: dict[str, tuple[dict[Cell, int], Imputation]] = {}
+        self._wholly_hidden: dict[str, set[Cell]] = {}
+        for name, cells in cells_asked(settings, knowledge.items).items():
+            kb = knowledge.open_kb(name)
+            unknown, self._wholly_hidden[name] = unanswerable_cells(kb, cells)
+            known = sorted(cells - unknown)
+            imputation = impute(
+                kb, kb.cells(known), method=settings.model, seed=settings.seed or 0, progress=knowledge.progress
             )
-        self._imputed = {name: self._impute(knowledge.open_kb(name), cells) for name, cells in wanted.items()}
-        self._unseen = {
-            (name, imputation.kb.features[column].id)
-            for name, (_, imputation) in self._imputed.items()
-            for column, highest in enumerate(imputation.kb.matrix.max(axis=0))
-            if highest < 0
-        }
-
-    def _cell(self, item: Item) -> tuple[str, Cell] | None:
-        meta = item.get("meta") or {}
-        name, language, feature = self.settings.kb or meta.get("kb"), meta.get("language"), meta.get("feature")
-        return (str(name), (str(language), str(feature))) if name and language and feature else None
-
-    def _impute(self, kb: "KnowledgeBase", cells: set[Cell]) -> tuple[dict[Cell, int], "Imputation"]:
-        known = sorted(cell for cell in cells if cell[0] in kb.language_index and cell[1] in kb.feature_index)
-        if not known:
-            raise Stopped(f"None of the items' languages and features is in {kb.name}.")
-        imputation = impute(
-            kb, kb.cells(known), method=self.settings.model, seed=self.settings.seed or 0, progress=self.progress
-        )
-        return {cell: index for index, cell in enumerate(known)}, imputation
+            self._imputed[name] = {cell: index for index, cell in enumerate(known)}, imputation
 
     def answer(self, calls: list[Call]) -> list[Result]:
         return [self._look_up(call) for call in calls]
 
     def _look_up(self, call: Call) -> Result:
-        name, cell = self._cell(call.item) or ("", ("", ""))
+        name, cell = _cell(self.settings, call.item) or ("", ("", ""))
         if name not in self._imputed or cell not in self._imputed[name][0]:
             return Result(call.key, "no-answer", error="The item names no cell that was imputed for this run.")
         indexes, imputation = self._imputed[name]
-        if (name, cell[1]) in self._unseen:
+        if cell in self._wholly_hidden[name]:
             return Result(call.key, "no-answer", error=_NOTHING_LEFT)
         value, probability, confidence, rationale = imputation[indexes[cell]]
         if value not in call.item["options"]:

@@ -1,55 +1,51 @@
 """Concurrent calls to OpenAI, Azure OpenAI and compatible servers.
 
 The event loop runs only inside `collect`, so callers stay synchronous and may use a database between collections.
-The SDK's own retries are off, as they repeat billing errors and give up on a long Retry-After.
 """
 
 import asyncio
+import logging
 import time
 from collections.abc import Awaitable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import aiohttp
-import httpx2
 import openai
 import orjson
 
 from inference import endpoints
-from inference.backends import protocol
+from inference.backends import cut_prompts, protocol
 from inference.backends.base import Backend
+from inference.backends.clients import chat_client
+from inference.backends.errors import DOWN, PACE, STOP, TRANSIENT, Trouble, read_error, retry_after
 from inference.backends.pacing import Pace, Spacing, backoff
-from inference.backends.protocol import PACE, STOP, TRANSIENT
-from inference.calls import Call, Result
+from inference.calls import Call, Result, reply_schema
 from inference.parsing import Reply, read
 from inference.settings import Limits, Settings
 
-DOWN = "down"
 _HOLDUPS = {
     PACE: "The server is rate limiting this run. It is waiting, and goes on by itself.",
     DOWN: "A server cannot be reached. Trying again.",
 }
 _MAX_RATE_LIMIT_RESTS = 15  # in a row; about ten minutes where the server names no wait
-_MAX_ERRORS_IN_A_ROW = 20  # past this the fault is hardly in the items, and the rest of them should not be spent on it
+_MAX_ERRORS_IN_A_ROW = 20  # past this the fault is unlikely to be in the items, so the run stops
 _MAX_ERROR_CHARS = 500
 _ESTIMATE_MARGIN = 1.5  # nearer the context window than this, the server's own count decides
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
 class Server:
-    url: str
+    """One address, with what its errors have taught us about the requests that it takes."""
+
     client: openai.AsyncOpenAI
     pace: Pace
     takes_schema: bool | None = None  # None until a call has shown it
     token_field: str = "max_tokens"  # Ollama ignores the newer field; models that need the newer one say so
-
-
-@dataclass
-class Trouble:
-    meaning: str
-    words: str
-    status: int = 0
-    wait: float | None = None
+    left_out: set[str] = field(default_factory=set)  # fields of ours that it refuses
 
 
 class ChatBackend(Backend):
@@ -57,20 +53,14 @@ class ChatBackend(Backend):
         self.settings, self.limits, self.width = settings, limits, limits.concurrency
         self.endpoint = endpoints.resolve(limits)
         self._loop, self._thread = asyncio.new_event_loop(), ThreadPoolExecutor(1)
-        self._servers = [Server(url, self._client(url), Pace(limits.concurrency)) for url in self.endpoint.urls]
+        self._servers = [
+            Server(chat_client(self.endpoint, url, limits.timeout), Pace(limits.concurrency))
+            for url in self.endpoint.urls
+        ]
         self._tasks: set[asyncio.Task[Result | None]] = set()
         self._spacing = Spacing(limits.concurrency)
         self._winding_down = False
         self._errors_in_a_row = 0
-
-    def _client(self, url: str) -> openai.AsyncOpenAI:
-        return openai.AsyncOpenAI(
-            base_url=url,
-            api_key=self.endpoint.key or "none",  # left empty, the SDK would send OPENAI_API_KEY to this address
-            max_retries=0,
-            timeout=httpx2.Timeout(self.limits.timeout, connect=10),
-            http_client=openai.DefaultAioHttpClient(follow_redirects=False),
-        )
 
     def submit(self, call: Call) -> None:
         self._tasks.add(self._loop.create_task(self._answer(call)))
@@ -124,25 +114,24 @@ class ChatBackend(Backend):
         return read(call, reply, answer_only=self.settings.answer_only)
 
     async def _persist(self, call: Call) -> Reply | None:
-        schema, attempts = self.settings.wants_schema, 0
+        """Send the call until it is answered or has failed for good. None where the run is stopping."""
+        schemas, attempts = self._schemas(call), 0
         await asyncio.sleep(self._spacing.delay())
-        while server := await self._turn():
-            with_schema, token_field = schema and server.takes_schema is not False, server.token_field
+        while server := await self._free_server():
+            schema = None if server.takes_schema is False else schemas[0]
+            body = protocol.request_body(
+                call, self.settings, schema=schema, token_field=server.token_field, left_out=server.left_out
+            )
             sent_at = time.monotonic()
-            outcome = await self._send(server, call, with_schema)
+            outcome = await self._ask(server, call, body)
             if isinstance(outcome, Reply):
-                server.pace.succeeded()
-                self.holdup = ""
-                if self.settings.wants_schema and server.takes_schema is None:
-                    server.takes_schema = with_schema
-                outcome.latency = round(time.monotonic() - sent_at, 4)
-                self._spacing.saw(outcome.latency)
-                outcome.details["schema"] = with_schema
-                return outcome
-            if self._asks_for_newer_token_field(outcome, token_field):
-                server.token_field = "max_completion_tokens"
-            elif with_schema and self._may_be_the_schema(outcome):
-                schema = False
+                return self._accept(server, outcome, sent_at, with_schema=schema is not None)
+            if self._adapt(server, outcome):
+                continue
+            # Servers refuse a schema in many words, and Ollama with a 500. Trying a simpler one settles the matter.
+            suspect = outcome.meaning == "rejected" or (outcome.status >= 500 and outcome.about_schema)
+            if suspect and schema and len(schemas) > 1:
+                del schemas[0]
             elif outcome.meaning in (STOP, PACE, DOWN):
                 self._hold_back(server, outcome, sent_at)
             elif outcome.meaning == TRANSIENT and attempts < self.limits.retries:
@@ -156,18 +145,44 @@ class ChatBackend(Backend):
                 return Reply(failure=failure, error=outcome.words)
         return None
 
-    def _asks_for_newer_token_field(self, trouble: Trouble, sent: str) -> bool:
-        asked = trouble.status == 400 and trouble.meaning != "too-long" and "max_completion_tokens" in trouble.words
-        return asked and self.settings.token_field == "auto" and sent == "max_tokens"
+    def _schemas(self, call: Call) -> list[dict[str, Any] | None]:
+        """The schemas to try, in order. The one without options is the same for every item.
 
-    def _may_be_the_schema(self, trouble: Trouble) -> bool:
-        """Servers refuse a schema in many words, and Ollama with a 500. Trying once without it settles the matter."""
-        named = trouble.status >= 500 and protocol.ABOUT_SCHEMA.search(trouble.words)
-        return self.settings.schema == "auto" and (trouble.meaning == "rejected" or bool(named))
+        So only a refusal of that one, never of one item's options, shows that a server takes no schemas.
+        """
+        if not self.settings.wants_schema:
+            return [None]
+        full, plain = (reply_schema(call.item, self.settings, list_options=listed) for listed in (True, False))
+        schemas: list[dict[str, Any] | None] = [plain] if full == plain else [full, plain]
+        return schemas if self.settings.schema == "on" else [*schemas, None]
+
+    def _accept(self, server: Server, reply: Reply, sent_at: float, *, with_schema: bool) -> Reply:
+        server.pace.succeeded()
+        self.holdup = ""
+        if self.settings.wants_schema and not server.takes_schema:
+            server.takes_schema = with_schema
+        reply.latency = round(time.monotonic() - sent_at, 4)
+        self._spacing.saw(reply.latency)
+        reply.details["schema"] = with_schema
+        if server.left_out:
+            reply.details["left_out"] = sorted(server.left_out)
+        return reply
+
+    def _adapt(self, server: Server, trouble: Trouble) -> bool:
+        """Change the server's requests where it refuses a field that we chose ourselves. True if so."""
+        asks_for_newer = "max_tokens" in trouble.refused and "max_completion_tokens" in trouble.words
+        if asks_for_newer and self.settings.token_field == "auto" and "max_tokens" not in self.settings.extra:
+            server.token_field = "max_completion_tokens"
+            return True
+        ours = trouble.refused & protocol.unasked_fields(self.settings)
+        if "temperature" in ours - server.left_out:
+            logger.warning("%s takes no temperature, so it answers at its own.", self.settings.model)
+        server.left_out |= ours
+        return bool(ours)
 
     def _hold_back(self, server: Server, trouble: Trouble, sent_at: float) -> None:
         if trouble.meaning == STOP:
-            self._stop(protocol.stop_cause(trouble.status, trouble.words, self.endpoint.key_env))
+            self._stop(f"{trouble.advice} {trouble.words}")
             return
         server.pace.rest(sent_at, trouble.wait)
         self.holdup = _HOLDUPS[trouble.meaning]
@@ -180,7 +195,7 @@ class ChatBackend(Backend):
     def _stop(self, cause: str) -> None:
         self.stop_cause = self.stop_cause or cause
 
-    async def _turn(self) -> Server | None:
+    async def _free_server(self) -> Server | None:
         """The least busy server that will take a call; None once waiting is no longer wanted."""
         while not self.stop_cause:
             if ready := [server for server in self._servers if server.pace.has_room()]:
@@ -190,15 +205,25 @@ class ChatBackend(Backend):
             await asyncio.sleep(min(max(self.pause(), 0.02), 0.25))
         return None
 
-    async def _send(self, server: Server, call: Call, with_schema: bool) -> Reply | Trouble:
-        body = protocol.request_body(call, self.settings, schema=with_schema, token_field=server.token_field)
+    async def _ask(self, server: Server, call: Call, body: dict[str, Any]) -> Reply | Trouble:
+        """The reply to a request, marked as failed if the server read only a part of the prompt."""
+        reply = await self._send(server, body)
+        if isinstance(reply, Trouble) or not cut_prompts.is_suspect(call, reply, self.limits.context_window):
+            return reply
+        longer = await self._send(server, cut_prompts.longer_request(body))
+        if isinstance(longer, Trouble):
+            return longer if longer.meaning in (PACE, DOWN, TRANSIENT) else reply
+        if longer.input_tokens == reply.input_tokens:
+            reply.failure, reply.error = "too-long", cut_prompts.WHY.format(reply.input_tokens)
+        return reply
+
+    async def _send(self, server: Server, body: dict[str, Any]) -> Reply | Trouble:
         server.pace.active += 1
         try:
             # Plain bytes both ways: the SDK's typed layer would cost more CPU than all the rest of a call.
             raw = await server.client.post("/chat/completions", cast_to=bytes, content=orjson.dumps(body))
         except openai.APIStatusError as error:
-            meaning, words = protocol.read_error(error.status_code, error.body)
-            return Trouble(meaning, self._brief(words), error.status_code, protocol.retry_after(error.response.headers))
+            return self._trouble(error.status_code, error.body, body, retry_after(error.response.headers))
         except openai.APIConnectionError as error:
             # The SDK calls a dropped connection a timeout; only aiohttp's error tells it from a server that is down.
             cause = error.__cause__ and error.__cause__.__cause__
@@ -206,14 +231,20 @@ class ChatBackend(Backend):
             return Trouble(DOWN if down else TRANSIENT, self._brief(str(cause or "") or error.message))
         finally:
             server.pace.active -= 1
-        return self._read(self.endpoint.scrub(raw.decode(errors="replace")))
-
-    def _read(self, text: str) -> Reply | Trouble:
+        text = self.endpoint.scrub(raw.decode(errors="replace"))
         try:
-            reply = protocol.read_completion(orjson.loads(text))
+            answer = orjson.loads(text)
         except orjson.JSONDecodeError:
-            reply = None
+            answer = None
+        if carried := protocol.error_in(answer):
+            return self._trouble(200, carried, body)
+        reply = protocol.read_completion(answer)
         return reply or Trouble(TRANSIENT, self._brief(f"The answer is not a chat completion: {text}"))
+
+    def _trouble(self, status: int, error: Any, sent: dict[str, Any], wait: float | None = None) -> Trouble:
+        trouble = read_error(status, error, self.endpoint.key_env, sent)
+        trouble.words, trouble.wait = self._brief(trouble.words), wait
+        return trouble
 
     def _brief(self, words: str) -> str:
         return self.endpoint.scrub(words)[:_MAX_ERROR_CHARS].strip()

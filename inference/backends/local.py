@@ -12,8 +12,11 @@ from inference.settings import Limits, Settings
 
 _MIN_CHUNK = 256  # enough to keep a GPU full; a kill repeats at most one chunk
 _DEFAULT_MAX_TOKENS = 512  # vLLM's own default is 16
+_DEFAULT_MAX_TOKENS_THINKING = 8192
+_THINKING_ENDS = "</think>"
 _ENGINE_DEFAULTS = {
     "enable_prefix_caching": True,
+    "max_model_len": -1,  # the longest context that fits in memory; the model's own may not
     # The default grammar lets a model spend its tokens on blank lines.
     "structured_outputs_config": {"backend": "xgrammar", "disable_any_whitespace": True},
 }
@@ -27,9 +30,27 @@ def _engine(model: str, arguments: str) -> Any:
     except ImportError as error:
         raise Stopped(f"This needs vLLM. In annolect's folder: pip install '.[vllm]' ({error}).") from error
     try:
-        return vllm.LLM(model, **json.loads(arguments))
+        given = json.loads(arguments)
+        return vllm.LLM(model, **{**_reasoning_arguments(model, given), **given})
     except Exception as error:  # vLLM has no common class for a bad model name, argument or device
         raise Stopped(f"vLLM could not load {model}: {error}") from error
+
+
+def _reasoning_arguments(model: str, given: dict[str, Any]) -> dict[str, str]:
+    """A model that thinks needs a reasoning parser. Without one, the schema applies at once and stops it thinking."""
+    from vllm.tokenizers import get_tokenizer
+
+    if "reasoning_parser" in given or "reasoning_parser" in given["structured_outputs_config"]:
+        return {}
+    tokenizer = get_tokenizer(
+        given.get("tokenizer") or model,
+        trust_remote_code=given.get("trust_remote_code", False),
+        revision=given.get("tokenizer_revision") or given.get("revision"),
+        download_dir=given.get("download_dir"),
+    )
+    in_template = _THINKING_ENDS in str(getattr(tokenizer, "chat_template", ""))
+    thinks = in_template and {"<think>", _THINKING_ENDS} <= tokenizer.get_vocab().keys()
+    return {"reasoning_parser": "deepseek_r1"} if thinks else {}  # that parser serves any model with these two tokens
 
 
 class VllmBackend(Backend):
@@ -38,6 +59,15 @@ class VllmBackend(Backend):
         self.settings, self.width = settings, max(limits.concurrency, _MIN_CHUNK)
         context = {"max_model_len": limits.context_window} if limits.context_window else {}
         self._llm = _engine(settings.model, json.dumps({**_ENGINE_DEFAULTS, **context, **settings.engine}))
+        self._defaults = self._default_sampling()
+
+    def _default_sampling(self) -> dict[str, Any]:
+        """The sampling that the model's makers recommend in its `generation_config`, as `vllm serve` would use."""
+        defaults = {**self._llm.model_config.get_diff_sampling_param(), "max_tokens": _DEFAULT_MAX_TOKENS}
+        if self._llm.llm_engine.vllm_config.structured_outputs_config.reasoning_parser:
+            # Special tokens stay in the text, as they may be what marks the end of the thinking.
+            defaults.update(max_tokens=_DEFAULT_MAX_TOKENS_THINKING, skip_special_tokens=False)
+        return defaults
 
     def answer(self, calls: list[Call]) -> list[Result]:
         # One over-long prompt would fail the whole chunk, so prompts are tokenised and measured here first.
@@ -56,9 +86,9 @@ class VllmBackend(Backend):
         options = dict(self.settings.extra.get("chat_template_kwargs", {}))
         if effort := self.settings.reasoning_effort:
             options = {"reasoning_effort": effort, "enable_thinking": effort != "none", **options}
-        turn = [{"role": "user", "content": prompt}]
+        chat = [{"role": "user", "content": prompt}]
         try:
-            return list(tokenizer.apply_chat_template(turn, add_generation_prompt=True, return_dict=False, **options))
+            return list(tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_dict=False, **options))
         except ValueError as error:  # a base model has no chat template
             raise Stopped(f"vLLM cannot put a prompt to {self.settings.model}: {error}") from error
 
@@ -88,7 +118,9 @@ class VllmBackend(Backend):
         from vllm.sampling_params import SamplingParams, StructuredOutputsParams
 
         extra = {name: value for name, value in self.settings.extra.items() if name != "chat_template_kwargs"}
-        fields = {"max_tokens": self.settings.max_tokens or _DEFAULT_MAX_TOKENS, **self.settings.sampling(), **extra}
+        fields = {**self._defaults, **self.settings.sampling(), **extra}
+        if self.settings.max_tokens:
+            fields["max_tokens"] = self.settings.max_tokens
         if self.settings.wants_schema:
             fields["structured_outputs"] = StructuredOutputsParams(json=reply_schema(call.item, self.settings))
         return SamplingParams(**fields)

@@ -7,7 +7,7 @@ import time
 FIRST_BACKOFF = 0.5
 _LONGEST_BACKOFF = 60
 _WIDEST_GAP = 0.0025
-_WORTH_A_WORD = 10  # seconds of silence
+_LOGGED_WAIT = 10  # seconds; shorter waits are not worth a line in the log
 
 logger = logging.getLogger(__name__)
 
@@ -35,14 +35,14 @@ class Pace:
         self.window = min(self.window + 1 / self.window, self.most)
 
     def rest(self, sent_at: float, seconds: float | None = None) -> None:
-        """Calls that were already on their way at the last rest bring no news, so a burst of them counts once."""
+        """Pause and slow down. Calls sent before the last pause fail for the same reason, so they count once."""
         now = time.monotonic()
         if sent_at >= self._rested_at:
             seconds = seconds or backoff(self.strikes)
             self.window = max(self.window / 2, 1)
             self.strikes += 1
             self._rested_at = now
-            if seconds >= _WORTH_A_WORD:
+            if seconds >= _LOGGED_WAIT:
                 logger.warning("A model server is busy or down. Waiting %.0f s before calling it again.", seconds)
         self._resume_at = max(self._resume_at, now + (seconds or 0))
 

@@ -1,27 +1,16 @@
-"""The Chat Completions wire format, shared by live calls and the Batch API: requests, replies and errors."""
+"""The Chat Completions wire format, shared by live calls and the Batch API."""
 
-import re
-import time
-from collections.abc import Mapping
-from email.utils import mktime_tz, parsedate_tz
+from collections.abc import Collection
 from typing import Any
 
-from inference.calls import Call, reply_schema
+from inference.calls import Call
 from inference.parsing import Reply, storable
 from inference.settings import Settings
 
-# What an error means, beside the failures that belong to one item (`filtered`, `too-long`, `rejected`).
-STOP, PACE, TRANSIENT = "stop", "pace", "transient"
 
-_BILLING = re.compile(r"insufficient_quota|credit_balance|usage_limit_exceeded|spend_limit_exceeded|billing")
-_FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt")
-_TOO_LONG = re.compile(r"context[ _](length|size|window)|maximum model length|request too large|prompt is too long")
-_SETTING = re.compile(r"unsupported_(parameter|value)|model_not_found|does not support thinking")
-ABOUT_SCHEMA = re.compile(r"schema|response_format|grammar|invalid format", re.IGNORECASE)
-_MAX_WAIT = 86_400
-
-
-def request_body(call: Call, settings: Settings, *, schema: bool, token_field: str) -> dict[str, Any]:
+def request_body(
+    call: Call, settings: Settings, *, schema: dict[str, Any] | None, token_field: str, left_out: Collection[str] = ()
+) -> dict[str, Any]:
     body = {"model": settings.model, "messages": [{"role": "user", "content": call.prompt}], "store": False}
     body.update(settings.sampling())
     if settings.max_tokens:
@@ -29,82 +18,58 @@ def request_body(call: Call, settings: Settings, *, schema: bool, token_field: s
     if settings.reasoning_effort:
         body["reasoning_effort"] = settings.reasoning_effort
     if schema:
-        described = {"name": "answer", "strict": True, "schema": reply_schema(call.item, settings)}
+        described = {"name": "answer", "strict": True, "schema": schema}
         body["response_format"] = {"type": "json_schema", "json_schema": described}
-    # An extra field set to null removes ours, for a server that refuses it.
-    return {name: value for name, value in {**body, **settings.extra}.items() if value is not None}
+    # An extra field set to null removes ours.
+    fields = {**body, **settings.extra}
+    return {name: value for name, value in fields.items() if value is not None and name not in left_out}
+
+
+def unasked_fields(settings: Settings) -> set[str]:
+    """The fields that are sent without the user having set them, and so may be left out if a server refuses them."""
+    ours = {"store", "temperature"} if settings.temperature is None else {"store"}
+    return ours - settings.extra.keys()
 
 
 def read_completion(body: Any) -> Reply | None:
-    """None where the body is no chat completion, as when a proxy answers in the server's place."""
-    choice = _dig(body, "choices", 0)
-    if not isinstance(_dig(choice, "message"), dict) and not _dig(choice, "finish_reason"):
+    """None where the body is no chat completion: an error, or a proxy's answer in the server's place."""
+    choice = dig(body, "choices", 0)
+    message = dig(choice, "message")
+    if error_in(body) or (not isinstance(message, dict) and not dig(choice, "finish_reason")):
         return None
-    content, refusal = _dig(choice, "message", "content"), _text(_dig(choice, "message", "refusal"))
+    content, refusal = dig(message, "content"), text_of(dig(message, "refusal"))
     if isinstance(content, list):
-        content = "".join(_text(_dig(part, "text")) for part in content)
+        content = "".join(text_of(dig(part, "text")) for part in content)
+    usage = body.get("usage")
+    input_tokens, output_tokens = _count(dig(usage, "prompt_tokens")), _count(dig(usage, "completion_tokens"))
+    # Gemini and xAI charge for thinking as output, but count it only in the total.
+    uncounted = 0
+    if input_tokens is not None:
+        uncounted = max((_count(dig(usage, "total_tokens")) or 0) - input_tokens - (output_tokens or 0), 0)
     details = {
-        "model": storable(_text(body.get("model"))),
-        "fingerprint": storable(_text(body.get("system_fingerprint"))),
-        "cached_tokens": _count(_dig(body, "usage", "prompt_tokens_details", "cached_tokens")),
-        "reasoning_tokens": _count(_dig(body, "usage", "completion_tokens_details", "reasoning_tokens")),
+        "model": storable(text_of(body.get("model"))),
+        "fingerprint": storable(text_of(body.get("system_fingerprint"))),
+        "cached_tokens": _count(dig(usage, "prompt_tokens_details", "cached_tokens")),
+        "reasoning_tokens": _count(dig(usage, "completion_tokens_details", "reasoning_tokens")) or uncounted,
     }
     return Reply(
-        text=refusal or _text(content),
-        stop_reason=_text(_dig(choice, "finish_reason")),
+        text=refusal or text_of(content),
+        thinking=text_of(dig(message, "reasoning_content")) or text_of(dig(message, "reasoning")),
+        stop_reason=text_of(dig(choice, "finish_reason")),
         failure="refused" if refusal else "",
-        input_tokens=_count(_dig(body, "usage", "prompt_tokens")),
-        output_tokens=_count(_dig(body, "usage", "completion_tokens")),
+        input_tokens=input_tokens,
+        output_tokens=(output_tokens or 0) + uncounted,
         details={name: value for name, value in details.items() if value},
     )
 
 
-def read_error(status: int, body: Any) -> tuple[str, str]:
-    """What an error response means, and the server's own words for it."""
-    error = _dig(body, "error") or body
-    codes = " ".join(str(_dig(error, name) or "") for name in ("type", "code")).lower()
-    message = " ".join((_text(_dig(error, "message")) or str(error or "")).split())
-    return _meaning(status, codes, message.lower()), f"HTTP {status}: {message or 'no message'}"
+def error_in(body: Any) -> Any:
+    """The error that a response with status 200 carries, if any."""
+    return dig(body, "error") or dig(body, "choices", 0, "error")
 
 
-def _meaning(status: int, codes: str, message: str) -> str:
-    if status == 402 or _BILLING.search(codes):
-        return STOP
-    if _FILTERED.search(codes):
-        return "filtered"
-    if status == 413 or (status in (400, 422, 429) and _TOO_LONG.search(f"{codes} {message}")):
-        return "too-long"
-    if status == 429:
-        return PACE
-    if status in (408, 409) or status >= 500:
-        return TRANSIENT
-    if status in (400, 422) and (ABOUT_SCHEMA.search(message) or not _SETTING.search(f"{codes} {message}")):
-        return "rejected"
-    return STOP
-
-
-def stop_cause(status: int, words: str, key_env: str) -> str:
-    advice = {
-        401: f"The key in {key_env} is missing or was refused.",
-        403: f"The key in {key_env} may not do this.",
-        400: "The server does not take one of the settings.",
-        402: "The account has no credit left, or has reached its spending limit.",
-        404: "The server does not know this model or address (a base URL usually ends in /v1).",
-    }
-    known = advice.get({429: 402, 422: 400}.get(status, status), "The server gave an unexpected answer.")
-    return f"{known} {words}"
-
-
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        if re.fullmatch(r"[0-9]+(\.[0-9]*)?", value := headers.get(name, "").strip()):
-            return min(float(value) * unit, _MAX_WAIT)
-    if date := parsedate_tz(headers.get("retry-after", "")):
-        return min(max(mktime_tz(date) - time.time(), 0), _MAX_WAIT)
-    return None
-
-
-def _dig(value: Any, *path: str | int) -> Any:
+def dig(value: Any, *path: str | int) -> Any:
+    """What lies at that path in a server's JSON, or None."""
     for step in path:
         try:
             value = value[step]
@@ -113,7 +78,7 @@ def _dig(value: Any, *path: str | int) -> Any:
     return value
 
 
-def _text(value: Any) -> str:
+def text_of(value: Any) -> str:
     return value if isinstance(value, str) else ""
 
 

@@ -36,6 +36,7 @@ RULES = {
         S/dashboard/ S/items/ S/items/disputed/ S/items/*/ S/export/ S/export/download/
         S/runs/ S/runs/*/ S/runs/*/*/progress/ S/report/ S/report/download/*/ S/report/figures/*/*.* S/report/tables/
         S/work/preview/ S/work/preview/label/*/ S/work/preview/review/*/
+        S/runs/*/checker/
         A/dashboard/ A/items/ A/items/*/ GET:A/runs/ GET:A/runs/*/ A/runs/*/record/ A/runs/*/predictions/
         A/report/ A/export/ A/tables/
     """,
@@ -49,7 +50,8 @@ RULES = {
         A/uploads/ A/uploads/*/ A/uploads/*/preview/ A/uploads/*/load/
         A/invites/ A/invites/shared/ A/invites/*/revoke/ A/people/ A/people/*/ A/people/*/exclusion/ A/people/*/access/
         A/runs/ A/runs/sources/ A/runs/estimate/ A/runs/*/ A/runs/*/cancel/ A/runs/*/resume/ A/runs/*/verify/
-        A/runs/*/judge/ A/runs/*/judge/estimate/
+        A/runs/*/judge/ A/runs/*/judge/estimate/ A/runs/*/pause/ A/runs/*/rename/ A/runs/*/correct/
+        S/runs/*/rename/ S/runs/*/correct/
     """,
     "server admin": "accounts/ POST:/ POST:api/studies/",
 }

@@ -2,6 +2,7 @@
 
 import pytest
 
+from annotation.models import Item
 from annotation.models.runs import Execution
 from tests.api.support import Api
 from tests.api.world import EVIDENCE
@@ -69,6 +70,8 @@ def test_failures_are_listed_and_retried_and_null_lifts_a_cap(api, mock):
 
 
 def test_an_ablation_of_a_baseline_makes_five_runs(api):
+    assert api.refusal("POST", "runs/", source="baseline:vote")[0] == 400  # no neighbour has one of the options
+    Item.objects.update(options=["no", "yes"])
     assert {"endpoint:lab", "baseline:vote"} <= set(api("GET", "runs/sources/")["sources"])
     assert len(api("POST", "runs/", source="baseline:vote", shown="ablation")["runs"]) == 5
 

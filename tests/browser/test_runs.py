@@ -28,7 +28,7 @@ def page(mock, new_page, tmp_path):
         server.stop()
 
 
-def test_preview_start_watch_cancel_resume_and_retry(page, mock):
+def test_preview_start_watch_pause_resume_and_retry(page, mock):
     patiently = {"timeout": 60_000}
     mock.script = [completion("junk")]
     mock.reply = lambda body: HANG if len(mock.requests) > 5 else first_option(body)
@@ -40,7 +40,7 @@ def test_preview_start_watch_cancel_resume_and_retry(page, mock):
 
     page.get_by_role("button", name="Start").click()
     expect(page.locator("main")).to_contain_text("5 of 12 items", **patiently)
-    page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("button", name="Pause").click()
     mock.reply = first_option
     assert serious_findings(page) == []
     page.get_by_role("button", name="Resume").click()

@@ -11,15 +11,16 @@ from types import SimpleNamespace
 from aiohttp import web
 
 
-def completion(content, finish_reason="stop", *, usage=True, **message):
+def completion(content, finish_reason="stop", *, usage=True, fingerprint=None, **message):
     choice = {
         "index": 0,
         "finish_reason": finish_reason,
         "message": {"role": "assistant", "content": content, **message},
     }
     body = {"id": "c", "object": "chat.completion", "model": "served-model", "choices": [choice]}
-    if usage:
-        body["usage"] = {"prompt_tokens": 100, "completion_tokens": 20, "prompt_tokens_details": None}
+    if usage is True:
+        usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120, "prompt_tokens_details": None}
+    body |= {name: value for name, value in (("usage", usage), ("system_fingerprint", fingerprint)) if value}
     return web.json_response(body)
 
 
@@ -31,9 +32,9 @@ def error(status, message="No.", *, headers=None, **fields):
     return web.json_response({"error": {"message": message, **fields}}, status=status, headers=headers)
 
 
-def first_option(body):
+def first_option(body, **more):
     schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
-    return answer(schema["properties"]["value"]["enum"][0] if schema else "a")
+    return answer(schema["properties"]["value"].get("enum", "a")[0] if schema else "a", **more)
 
 
 DROP, HANG = "drop the connection", "never answer"
@@ -45,7 +46,8 @@ class MockServer:
     def __init__(self, latency=0.0, record=True):
         self.latency, self.record = latency, record
         self.script, self.reply = [], first_option
-        self.requests = []
+        self.requests, self.headers = [], []  # of chat calls, and of every request
+        self.file_statuses = []  # what an uploaded file goes through, as on Azure, before it is `processed`
         self.active = self.peak = 0
         self.files, self.batches = {}, []
         self.finish_batches_at_once = True
@@ -83,12 +85,21 @@ class MockServer:
     async def _upload(self, request):
         form = await request.post()
         with form["file"].file as file:
-            return web.json_response({"id": self._file(file.read()), "purpose": form["purpose"]})
+            return self._file_status(self._file(file.read()))
+
+    def _file_status(self, name):
+        self._processed = not self.file_statuses
+        return web.json_response({"id": name, "status": "processed" if self._processed else self.file_statuses.pop(0)})
+
+    async def _retrieve(self, request):
+        return self._file_status(request.match_info["id"])
 
     async def _download(self, request):
         return web.Response(body=self.files[request.match_info["id"]])
 
     async def _create(self, request):
+        if not self._processed:
+            return error(400, "The input file must be processed before a batch is made of it.")
         batch = {"id": f"batch-{next(self._ids)}", "status": "in_progress", "created_at": int(time.time())}
         self.batches.append(batch := {**batch, **await request.json()})
         if self.finish_batches_at_once:
@@ -125,7 +136,14 @@ class MockServer:
         batch["status"] = status
 
     def _app(self):
-        app = web.Application(client_max_size=2**28)
+        @web.middleware
+        async def note_headers(request, handler):
+            if self.record:
+                self.headers.append(request.headers)
+            return await handler(request)
+
+        app = web.Application(client_max_size=2**28, middlewares=[note_headers])
+        app.router.add_get("/v1/files/{id}", self._retrieve)
         app.router.add_post("/{prefix:.*}v1/chat/completions", self._chat)
         app.router.add_post("/v1/files", self._upload)
         app.router.add_get("/v1/files/{id}/content", self._download)

@@ -5,6 +5,7 @@ PYTEST_DONT_REWRITE
 
 import json
 import os
+from datetime import timedelta
 
 import pytest
 
@@ -41,22 +42,34 @@ def rows_of(path):
 def predict(path, items, *, seconds=float("inf"), retry_failed=False, shard=(0, 1), **values):
     """Runs the items into `path`, with settings and limits by name, and gives the file's rows."""
     settings = Settings(**{"model": "m", **given(Settings, values)})
-    limits = Limits(endpoint="lab").updated(values)
     store = FileStore(lambda: items, path, "r", settings, shard=shard, retry_failed=retry_failed)
-    limits = store.keep_caps(limits)
+    limits = store.limits(
+        given(Limits, values) if "base_urls" in values else {"endpoint": "lab", **given(Limits, values)}
+    )
     store.estimate(limits)
     store.open()
     advance(store, settings, limits, seconds=seconds)
     return rows_of(path)
 
 
-def work_off():
-    """Does what a worker would, until the queue is empty. Gives the number of tasks."""
+def work_off(*, waits=False):
+    """Does what a worker would, until the queue is empty. Gives the number of tasks.
+
+    With `waits`, time passes for runs that are waiting on the Batch API.
+    """
+    from django.utils import timezone
     from django_tasks_db.models import DBTaskResult
+
+    from annotation.models.runs import Execution, Lane
+    from annotation.tasks.runs import revive
 
     count = 0
     while queued := DBTaskResult.objects.order_by("enqueued_at").first():
         queued.delete()
         queued.task.call(*queued.args_kwargs["args"])
         count += 1
+        if waits and count < 20:
+            Execution.objects.update(paused_until=None)
+            Lane.objects.update(due=timezone.now() - timedelta(minutes=1))
+            revive()
     return count

@@ -11,7 +11,7 @@ from aiohttp import web
 
 from annolect.errors import UserError
 from inference import loop
-from inference.backends.protocol import retry_after
+from inference.backends.errors import retry_after
 from inference.calls import Stopped
 from inference.endpoints import resolve
 from inference.settings import Limits
@@ -85,7 +85,6 @@ def test_calls_overlap_up_to_the_concurrency(mock, out):
         (lambda: completion(None), "empty"),
         (lambda: completion("a, probably"), "invalid"),
         (lambda: answer("c"), "invalid"),
-        (lambda: answer(confidence=85), "invalid"),
         (lambda: answer(rationale=" "), "invalid"),
         (lambda: error(400, code="context_length_exceeded"), "too-long"),
         (lambda: error(400, "This model's maximum context length is 2048 tokens."), "too-long"),
@@ -162,7 +161,7 @@ def test_a_stop_does_not_wait_for_a_call_that_hangs(mock, out, monkeypatch):
 
 
 def test_an_echoed_key_is_not_stored(mock, out):
-    mock.script = [answer(rationale=f"Use {KEY}"), error(400, f"Bad {KEY}"), error(400, f"Bad {KEY}")]
+    mock.script = [answer(rationale=f"Use {KEY}"), *(error(400, f"Bad {KEY}") for _ in range(3))]
     rows = predict(out, text_items(2), concurrency=1)
     assert (rows[0]["rationale"], rows[1]["error"]) == ("Use [key]", "HTTP 400: Bad [key]")
     assert all(KEY not in path.read_text() for path in out.parent.iterdir())
@@ -232,11 +231,11 @@ def test_a_server_that_refuses_schemas_is_asked_without_from_then_on(mock, out, 
     mock.reply = lambda body: refusal() if "response_format" in body else answer()
     rows = predict(out, text_items(4), concurrency=1)
     assert [(row["status"], row["details"]["schema"]) for row in rows] == [("ok", False)] * 4
-    assert len(mock.requests) == 5
+    assert len(mock.requests) == 6
 
 
 def test_one_refused_schema_does_not_switch_them_off(mock, out):
-    mock.script = [answer(), error(400, "Invalid schema")]
+    mock.script = [answer(), error(400, "Invalid schema"), error(400, "Invalid schema")]
     assert [row["details"]["schema"] for row in predict(out, text_items(3), concurrency=1)] == [True, False, True]
 
 

@@ -3,8 +3,12 @@ import json
 import pytest
 
 from annolect.errors import UserError
-from inference.files import parse_shard
+from inference.backends.baselines import Knowledge
+from inference.files import FileStore, parse_shard
+from inference.runner import advance
+from inference.settings import Limits, Settings
 from tests.inference.support import predict, text_items
+from typology.items import sample_items
 
 
 def test_a_line_torn_by_a_kill_is_done_again(mock, out):
@@ -53,3 +57,16 @@ def test_a_model_is_not_asked_about_an_item_with_nothing_to_show(mock, out):
     with pytest.raises(UserError, match="no item with a prompt"):
         predict(out, [bare])
     assert [row["item"] for row in predict(out, [bare, *text_items(1)])] == ["i0"]
+
+
+def test_a_halted_imputer_stops_at_its_next_step(out):
+    items, settings, steps = list(sample_items(per_stratum=1, seed=0)), Settings("softimpute", "baseline"), []
+    store = FileStore(lambda: items, out, "r", settings)
+    store.open()
+
+    def halt(done, total):
+        steps.append(done)
+        store.halted = True
+
+    assert advance(store, settings, Limits(), knowledge=Knowledge(items, progress=halt)) == 0
+    assert steps == [1] and out.read_text() == ""

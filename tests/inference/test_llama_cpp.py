@@ -43,9 +43,7 @@ def healthy(port):
 
 
 def test_real_predictions_with_rationales(url, out):
-    sky, long, total = predict(
-        out, ITEMS, base_urls=url, key_env="NO_KEY", concurrency=1, temperature=0, max_tokens=120
-    )
+    sky, long, total = predict(out, ITEMS, base_urls=url, concurrency=1, temperature=0, max_tokens=120)
     assert long["status"] == "too-long"
     for row, item in ((sky, ITEMS[0]), (total, ITEMS[2])):
         assert row["status"] == "ok", row
@@ -54,12 +52,10 @@ def test_real_predictions_with_rationales(url, out):
 
 
 def test_a_real_cut_reply_is_a_failure(url, out):
-    [row] = predict(out, ITEMS[:1], base_urls=url, key_env="NO_KEY", max_tokens=3)
+    [row] = predict(out, ITEMS[:1], base_urls=url, max_tokens=3)
     assert (row["status"], row["stop_reason"], row["value"]) == ("cut", "length", None)
 
 
 def test_a_real_answer_alone_under_a_schema(url, out):
-    [row] = predict(
-        out, ITEMS[:1], base_urls=url, key_env="NO_KEY", answer_only=True, schema="on", seed=0, max_tokens=30
-    )
+    [row] = predict(out, ITEMS[:1], base_urls=url, answer_only=True, schema="on", seed=0, max_tokens=30)
     assert row["value"] in ITEMS[0]["options"] and row["rationale"] == ""

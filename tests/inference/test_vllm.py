@@ -9,7 +9,9 @@ from unittest.mock import Mock
 
 import pytest
 
-from inference.calls import Stopped
+from inference.backends import local
+from inference.calls import Call, Stopped
+from inference.settings import Limits, Settings
 from tests.inference.support import predict, rows_of, text_items
 
 PROGRAM = """
@@ -67,7 +69,24 @@ def test_without_vllm_the_install_line_is_given(out, monkeypatch):
 
 def test_a_model_without_a_chat_template_stops_the_run_with_the_cause(out, monkeypatch):
     engine = Mock()
+    engine.model_config.get_diff_sampling_param.return_value = {}
     engine.get_tokenizer().apply_chat_template.side_effect = ValueError("tokenizer.chat_template is not set")
     monkeypatch.setattr("inference.backends.local._engine", lambda *_: engine)
     with pytest.raises(Stopped, match="chat_template is not set"):
         predict(out, text_items(1), backend="vllm")
+
+
+@pytest.mark.parametrize(("template", "parser"), [("{{ messages }}", None), ("<think></think>", "deepseek_r1")])
+def test_the_engine_fits_its_context_and_follows_the_models_own_sampling_and_thinking(monkeypatch, template, parser):
+    vllm = Mock()
+    for name in ("vllm", "vllm.tokenizers", "vllm.sampling_params"):
+        monkeypatch.setitem(sys.modules, name, vllm)
+    vllm.get_tokenizer.return_value = Mock(chat_template=template, get_vocab=lambda: {"<think>": 1, "</think>": 2})
+    engine = vllm.LLM.return_value
+    engine.model_config.get_diff_sampling_param.return_value = {"temperature": 0.6, "top_k": 20}
+    engine.llm_engine.vllm_config.structured_outputs_config.reasoning_parser = parser
+    monkeypatch.setattr(local, "_engine", local._engine.__wrapped__)
+    local.VllmBackend(Settings("m", "vllm", temperature=0), Limits())._sampling(Call(0, ITEMS[0]))
+    loaded, sampling = vllm.LLM.call_args.kwargs, vllm.SamplingParams.call_args.kwargs
+    assert (loaded["max_model_len"], loaded.get("reasoning_parser")) == (-1, parser)
+    assert (sampling["temperature"], sampling["top_k"], sampling["max_tokens"]) == (0, 20, 8192 if parser else 512)

@@ -30,6 +30,8 @@ EXAMPLES = {
     "ReviewAnswer": {"contradicts": False},
     "NewRun": {"source": "baseline:vote", "for_review": True},
     "NewJudge": {"source": "endpoint:lab", "model": "qwen3"},
+    "Correction": {"model": "qwen3"},
+    "RunNames": {"display_name": "Qwen 3"},
     "Resume": {"retry_failed": True},
 }
 

@@ -16,15 +16,17 @@ from annotation.management.base import AnnolectCommand
 from annotation.management.run_options import add_model_arguments, settings_from
 from annotation.management.run_output import NothingAnswered, progress_bars, run_in_foreground, say, summary
 from annotation.services.ops.database import database_prepare
-from annotation.services.runs.runs import run_variants, runs_draft, runs_preview, runs_save
+from annotation.services.runs.executions import LimitChanges
+from annotation.services.runs.runs import run_variants, runs_draft, runs_preview, runs_save, strictest
 from annotation.services.studies.lookup import study_named
 from annotation.services.typology.knowledge import kb_names, kb_store
 from annotation.tables.records.contents import read_items
+from inference.applicability import check_applies
 from inference.backends.baselines import Knowledge
 from inference.calls import OK, make_call
 from inference.files import FileStore, parse_shard
 from inference.runner import advance
-from inference.settings import Limits, Settings, baseline_methods
+from inference.settings import Limits, Settings, baseline_methods, given
 from typology.record import CONFIGURATIONS
 
 
@@ -51,7 +53,7 @@ class Command(AnnolectCommand):
 
     def handle(self, *args: str, **options: Any) -> None:
         settings = settings_from({**options, "template": _template(options["template_file"])})
-        limits = Limits().updated(options)
+        limits = given(Limits, options)
         if options["out"]:
             self._to_files(settings, limits, options)
         elif options["shard"]:
@@ -59,7 +61,7 @@ class Command(AnnolectCommand):
         else:
             self._in_study(settings, limits, options)
 
-    def _in_study(self, settings: Settings, limits: Limits, options: dict[str, Any]) -> None:
+    def _in_study(self, settings: Settings, limits: LimitChanges, options: dict[str, Any]) -> None:
         database_prepare()
         study = study_named(options["study"])
         if settings.kb and settings.kb not in kb_names(study):
@@ -68,19 +70,26 @@ class Command(AnnolectCommand):
             # Stored with the study, so that any host can resume the run.
             settings = replace(settings, kb=kb_store(study, open_kb(settings.kb)).label)
         drafts = runs_draft(study, options["run"], settings, limits, ablation=options["ablation"])
-        if options["dry_run"] or len(drafts) > 1:
-            preview = runs_preview(drafts)
+        preview = runs_preview(drafts) if options["dry_run"] or options["ablation"] or settings.template else None
+        for caution in preview.cautions if preview else drafts.cautions:
+            say(caution)
+        if preview and (options["dry_run"] or options["ablation"]):
             say(f"In all: {preview.estimate}.")
-        if options["dry_run"]:
+        if preview and options["dry_run"]:
             self.stdout.write(preview.prompt)
             return
         runs_save(drafts, for_review=options["review"])
-        self._each([partial(run_in_foreground, each, retry_failed=options["retry_failed"]) for each in drafts])
+        self._each(
+            [partial(run_in_foreground, each, retry_failed=options["retry_failed"]) for each in drafts.executions]
+        )
 
-    def _to_files(self, settings: Settings, limits: Limits, options: dict[str, Any]) -> None:
+    def _to_files(self, settings: Settings, limits: LimitChanges, options: dict[str, Any]) -> None:
         if options["out"].suffix != ".jsonl" or options["review"]:
             raise UserError("--out names a .jsonl file. Its run can be chosen for review once it is loaded.")
         variants = run_variants(options["run"], settings, ablation=options["ablation"])
+        items = Knowledge(read_items(Path(options["study"])))
+        for caution in check_applies(strictest(settings, ablation=options["ablation"]), items):
+            say(caution)
         self._each([partial(_to_file, name, variant, limits, options) for name, variant in variants.items()])
 
     def _each(self, runs: Sequence[Callable[[], str]]) -> None:
@@ -97,12 +106,12 @@ class Command(AnnolectCommand):
             self.stdout.write(line)
 
 
-def _to_file(name: str, settings: Settings, limits: Limits, options: dict[str, Any]) -> str:
+def _to_file(name: str, settings: Settings, changes: LimitChanges, options: dict[str, Any]) -> str:
     out, items = options["out"], partial(read_items, Path(options["study"]))
     path = out.with_stem(f"{out.stem}-{settings.configuration}") if options["ablation"] else out
     shard = parse_shard(options["shard"] or "0/1")
     store = FileStore(items, path, name, settings, shard=shard, retry_failed=options["retry_failed"])
-    limits = store.keep_caps(limits)
+    limits = store.limits(changes)
     estimate = store.estimate(limits)
     say(f"{name}: {estimate} to do.")
     if options["dry_run"]:

@@ -1,7 +1,6 @@
-"""List a study's runs, or show, cancel, resume, retry, delete or choose one for review."""
+"""List a study's runs, or show, pause, resume, retry, correct, rename, delete or choose one for review."""
 
 import json
-from dataclasses import asdict
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -13,11 +12,12 @@ from annotation.management.run_options import add_limit_arguments
 from annotation.management.run_output import run_in_foreground
 from annotation.models import Run, Study
 from annotation.models.runs import Execution
-from annotation.services.runs import executions, runs
+from annotation.services.runs import executions, managing, progress, runs
 from annotation.services.studies.lookup import study_named
-from inference.settings import Limits
+from inference.settings import Limits, given
 
-ACTIONS = ("list", "show", "failures", "cancel", "resume", "retry", "review", "no-review", "delete")
+_ON_THE_RUN = ("correct", "rename", "review", "no-review", "delete")  # the others can be for its judge
+ACTIONS = ("list", "show", "failures", "pause", "cancel", "resume", "retry", *_ON_THE_RUN)
 
 
 class Command(AnnolectCommand):
@@ -25,9 +25,12 @@ class Command(AnnolectCommand):
         parser.add_argument("study", metavar="STUDY")
         parser.add_argument("action", nargs="?", default="list", choices=ACTIONS)
         parser.add_argument("--run", metavar="NAME")
-        parser.add_argument("--judge", action="store_true", help="failures, cancel, resume or retry of the LLM judge")
-        parser.add_argument("--background", action="store_true", help="resume or retry on the workers")
+        parser.add_argument("--judge", action="store_true", help="failures, pause, resume or retry of the LLM judge")
+        parser.add_argument("--background", action="store_true", help="resume, retry or correct on the workers")
         parser.add_argument("--workers", type=int, metavar="N", help="with --background: the most workers to use")
+        parser.add_argument("--model", metavar="M", help="for `correct`: the right model")
+        parser.add_argument("--name", metavar="NAME", help="for `rename`: the new name")
+        parser.add_argument("--display-name", metavar="TEXT", help="for `rename`: the name for readers; '' removes it")
         parser.add_argument("--yes", action="store_true", help="confirm `delete`")
         add_limit_arguments(parser)
 
@@ -37,46 +40,68 @@ class Command(AnnolectCommand):
             return _listing(study)
         if not options["run"]:
             raise UserError(f"`{action}` needs --run NAME.")
-        if options["judge"] and action in ("review", "no-review", "delete"):
+        if options["judge"] and action in _ON_THE_RUN:
             raise UserError(f"`{action}` acts on the whole run, so it takes no --judge.")
         run, purpose = runs.run_named(study, options["run"]), "judge" if options["judge"] else "predict"
         if action == "show":
-            return json.dumps(runs.run_record(run), indent=2, ensure_ascii=False)
+            return json.dumps(progress.run_record(run), indent=2, ensure_ascii=False)
         if action == "failures":
-            return "\n".join(json.dumps(row, ensure_ascii=False) for row in runs.run_failures(run, purpose))
+            return "\n".join(json.dumps(row, ensure_ascii=False) for row in progress.run_failures(run, purpose))
         if action in ("review", "no-review"):
-            runs.run_set_review(run, action == "review")
-            return f"{run.name} is {'chosen' if run.for_review else 'not chosen'} for review."
+            return _review(run, action == "review")
+        if action == "rename":
+            return _rename(run, options["name"], options["display_name"])
         if action == "delete":
             return _delete(run, options["yes"])
-        return _control(runs.run_execution(run, purpose), action, options)
+        return _control(run, purpose, action, options)
 
 
 def _listing(study: Study) -> str:
+    predicting = Execution.objects.filter(run__study=study, purpose=Execution.Purpose.PREDICT).select_related("run")
+    made = {each.execution.run_id: each for each in progress.standings(predicting)}
     lines = []
     for run in study.runs.order_by("name"):
-        execution = run.executions.filter(purpose=Execution.Purpose.PREDICT).first()
-        if execution:
-            state = f"{execution.status}, {execution.done:,} of {execution.total:,}, {execution.failed:,} failed"
+        if standing := made.get(run.pk):
+            status = "paused" if standing.status == Execution.State.CANCELLED else standing.status
+            state = f"{status}, {standing.done:,} of {standing.total:,}, {standing.failed:,} failed"
         else:
-            state = f"loaded, {run.predictions.count():,}"
-        lines.append(row(run.name, run.label, run.configuration, state, "for review" if run.for_review else "").strip())
+            state = f"loaded, {progress.run_loaded_counts(run)['done']:,}"
+        review, waiting = "for review" if run.for_review else "", standing.waiting_for if standing else ""
+        lines.append(row(run.name, run.label, run.configuration, state, review, waiting).strip())
     return "\n".join(lines) or f"{study.name} has no runs."
+
+
+def _review(run: Run, chosen: bool) -> str:
+    managing.run_set_review(run, chosen)
+    if chosen and not progress.run_rationales(run).exists():
+        return f"{run.name} is chosen for review, but has no rationales for people to see."
+    return f"{run.name} is {'chosen' if chosen else 'not chosen'} for review."
+
+
+def _rename(run: Run, name: str | None, display_name: str | None) -> str:
+    if name is None and display_name is None:
+        raise UserError("`rename` needs --name NAME, --display-name TEXT, or both.")
+    managing.run_rename(run, name=name, display_name=display_name)
+    return f"The run is named {run.name}, and shown as {run.title}."
 
 
 def _delete(run: Run, confirmed: bool) -> str:
     if not confirmed:
         raise UserError(f"This deletes {run.name} and its {run.predictions.count():,} predictions. Add --yes to go on.")
-    runs.run_delete(run)
+    managing.run_delete(run)
     return f"Deleted {run.name}."
 
 
-def _control(execution: Execution, action: str, options: dict[str, Any]) -> str:
-    if action == "cancel":
-        executions.execution_cancel(execution, background=False)
-        return f"Cancelled. {execution.message}".strip()
-    execution.limits = asdict(Limits(**execution.limits).updated(options))
+def _control(run: Run, purpose: str, action: str, options: dict[str, Any]) -> str:
+    execution, limits = runs.run_execution(run, purpose), given(Limits, options)
+    if action in ("pause", "cancel"):
+        executions.execution_pause(execution, background=False)
+        return f"Paused. {execution.message}".strip()
+    if action == "correct":
+        if not options["model"]:
+            raise UserError("`correct` needs --model M. To change other settings, repeat the `predict` line with them.")
+        execution = runs.run_correct(run, {"model": options["model"]}, limits)
     if not options["background"]:
-        return run_in_foreground(execution, retry_failed=action == "retry")
-    executions.execution_start(execution, retry_failed=action == "retry")
+        return run_in_foreground(execution, limits=limits, retry_failed=action == "retry")
+    executions.execution_start(execution, limits=limits, retry_failed=action == "retry")
     return "Queued for the workers."

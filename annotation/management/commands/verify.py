@@ -11,11 +11,11 @@ from annolect.text import one_line
 from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.management.run_options import add_model_arguments, settings_from
 from annotation.management.run_output import run_in_foreground, say
-from annotation.services.runs.runs import judge_prepare, run_named
-from annotation.services.runs.verify import run_contradictions, run_verify
+from annotation.services.runs.judges import judge_prepare
+from annotation.services.runs.runs import run_named
+from annotation.services.runs.verify import run_contradictions, run_verify, verdicts_line, verify_caution
 from annotation.services.studies.lookup import study_named
-from inference.settings import Limits
-from typology.claims import VERDICTS
+from inference.settings import Limits, given
 
 
 class Command(AnnolectCommand):
@@ -28,20 +28,23 @@ class Command(AnnolectCommand):
         parser.add_argument(
             "--judge", metavar="MODEL", help="also ask this LLM whether each rationale contradicts the evidence"
         )
-        parser.add_argument("--replace-judge", action="store_true", help="drop an earlier judge's verdicts first")
+        parser.add_argument(
+            "--replace-judge", action="store_true", help="replace an earlier judge, once this one gives a verdict"
+        )
         add_model_arguments(parser)
 
     def handle(self, *args: str, **options: Any) -> None:
         run = run_named(study_named(options["study"]), options["run"])
         with progress_bar(run.name, "rationales") as progress:
             verdicts = run_verify(run, progress=progress)
-        counts = ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in VERDICTS)
-        self.stdout.write(f"{run.name}: {counts}, of {verdicts.total():,}.")
+        self.stdout.write(verdicts_line(run, verdicts))
         for item, words, fact in run_contradictions(run, max(options["show"], 0)):
             self.stdout.write(one_line(f"  {item}: “{words}” {fact}"))
+        if caution := verify_caution(run):
+            say(caution)
         if options["judge"]:
             settings = settings_from({**options, "model": options["judge"]})
-            judge = judge_prepare(run, settings, Limits().updated(options), replace_judge=options["replace_judge"])
+            judge = judge_prepare(run, settings, given(Limits, options), replace_judge=options["replace_judge"])
             self.stdout.write(run_in_foreground(judge, retry_failed=options["retry_failed"]))
         elif not run.study.items.filter(evidence__isnull=False).exists():
             say("The checker needs structured evidence, and these items have none. Add --judge MODEL to ask an LLM.")

@@ -20,11 +20,12 @@ from annotation.prepared import Prepared
 from annotation.services.data import batches, uploads
 from annotation.services.ops.jobs import jobs_revive
 from annotation.services.ops.upkeep import clear_up_if_needed
+from annotation.services.runs import verify
 from annotation.services.studies import protocol
 from annotation.services.typology import sampling_jobs
 from annotation.tasks import runs
 
-JOB_MODULES = (batches, protocol, sampling_jobs, uploads)  # importing them registers their jobs
+JOB_MODULES = (batches, protocol, sampling_jobs, uploads, verify)  # importing them registers their jobs
 POLL_SECONDS, RETRY_SECONDS, REVIVE_SECONDS = 0.04, 2, 5
 TASK_RECORD_LIFE = timedelta(days=7)
 logger = logging.getLogger(__name__)

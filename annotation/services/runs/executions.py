@@ -1,53 +1,53 @@
-"""Starting, resuming, retrying and cancelling the work behind a run or its judge."""
+"""Starting, resuming, retrying and pausing the work behind a run or its judge."""
 
 import math
-from dataclasses import asdict, replace
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Max, Min
 from django.utils import timezone
 
 from annolect.errors import UserError
-from annotation.models import Prediction
 from annotation.models.runs import Execution, Lane, Run
 from annotation.services.runs.lanes import LEASE, in_seconds, lane_work
-from annotation.services.runs.purposes import Judging, workload_of
+from annotation.services.runs.purposes import workload_of
 from annotation.tables.rows import Progress
 from annotation.tasks import runs as tasks
 from inference import endpoints
 from inference.calls import SAMPLE_SIZE, Estimate, estimate
+from inference.loop import batches_outstanding
 from inference.settings import Limits, Settings, provenance
 
 _ITEMS_PER_LANE = 200  # fewer are not worth another worker
 
 
-def execution_draft(run: Run, purpose: str, settings: Settings, limits: Limits) -> Execution:
+LimitChanges = Mapping[str, Any]  # fields of `Limits`. One that is left out stays, and None restores its default.
+
+
+def execution_draft(run: Run, purpose: str, settings: Settings, limits: LimitChanges) -> Execution:
     """The run's execution as it would be with these settings, checked but not saved."""
     execution = (run.pk and run.executions.filter(purpose=purpose).first()) or Execution(run=run, purpose=purpose)
-    changed = execution.settings != asdict(settings)
-    if execution.pk:
-        if changed:
-            _change_settings(execution, settings)
-        limits = limits.keeping_caps(execution.limits)
-        if not (limits.endpoint or limits.base_urls):
-            limits = replace(limits, **{key: execution.limits[key] for key in ("endpoint", "base_urls", "key_env")})
-    if changed:
-        execution.settings, execution.provenance = asdict(settings), provenance(settings)
-    execution.limits = asdict(limits)
-    _check_endpoint(execution)
+    if not execution.pk or Settings(**execution.settings) != settings:
+        if execution.pk and (batches_outstanding(execution.ledger) or workload_of(execution).has_answers()):
+            settings.check_resumes(execution.settings)
+        execution_begin_again(execution, settings)
+    execution_set_limits(execution, limits)
     return execution
 
 
-def _change_settings(execution: Execution, settings: Settings) -> None:
-    """Allowed only while there is no answer to mix with, so that a mistyped model name can be put right."""
-    predictions = execution.run.predictions
-    judged = execution.purpose == Execution.Purpose.JUDGE
-    answers = (
-        predictions.filter(judge_contradicts__isnull=False) if judged else predictions.filter(status=Prediction.OK)
-    )
-    if execution.ledger or answers.exists():
-        settings.check_resumes(execution.settings)
-    execution.attempt += 1
+def execution_begin_again(execution: Execution, settings: Settings) -> None:
+    """Give a draft other settings. As a new attempt, it asks again whatever failed under the earlier ones."""
+    execution.settings, execution.provenance, execution.ledger = asdict(settings), provenance(settings), {}
+    if execution.pk:
+        execution.attempt += 1
+
+
+def execution_set_limits(execution: Execution, changes: LimitChanges) -> None:
+    """The one place where limits change. They are stored when the execution starts."""
+    execution.limits = asdict(Limits(**execution.limits or {}).updated(changes))
+    _check_endpoint(execution)
 
 
 def _check_endpoint(execution: Execution) -> None:
@@ -65,14 +65,17 @@ def execution_estimate(execution: Execution, *, retry_failed: bool = False) -> E
     return estimate([item for _, item in sample], len(ids), Settings(**execution.settings), Limits(**execution.limits))
 
 
-def execution_start(execution: Execution, *, retry_failed: bool = False) -> None:
-    """Start or resume on the workers."""
+def execution_start(
+    execution: Execution, *, limits: LimitChanges | None = None, retry_failed: bool = False, take_over: bool = False
+) -> None:
+    """Start or resume on the workers. Without `take_over`, one that is running is left alone."""
     if execution.settings["backend"] == "vllm":
         raise UserError(
             "A run with vLLM in-process goes on only in the foreground: repeat its `annolect predict` line."
         )
-    if execution.status == Execution.State.RUNNING:
+    if execution.status == Execution.State.RUNNING and not take_over:
         raise UserError("It is already running.")
+    execution_set_limits(execution, limits or {})
     for lane in _restart(execution, foreground=False, retry_failed=retry_failed):
         tasks.queue(lane.pk, lane.turn)
 
@@ -93,23 +96,26 @@ def execution_run(
     if execution.state == Execution.State.RUNNING:
         raise UserError("Another command has taken this run over.")
     if execution.state != Execution.State.DONE:
-        raise UserError(execution.message or "The run was cancelled.")
+        raise UserError(execution.message or "The run was paused.")
 
 
 def _restart(execution: Execution, *, foreground: bool, retry_failed: bool) -> list[Lane]:
-    """New lanes and a cursor at the start: whatever lacks an answer is found again, and old lanes lose their hold."""
-    _check_endpoint(execution)
+    """Make new lanes, and put the cursor at the start so that whatever lacks an answer is found again."""
     row = Execution.objects.filter(pk=execution.pk)
     changed_settings = row.filter(attempt__lt=execution.attempt).exists()
-    execution.attempt += retry_failed
+    if retry_failed:
+        execution.attempt += 1
+    if changed_settings:
+        _store_settings(execution)
     workload = workload_of(execution)
-    if isinstance(workload, Judging) and (retry_failed or changed_settings):
-        workload.failures().update(judge="")
+    if retry_failed or changed_settings:
+        workload.reopen_failures()
     # Counted before the transaction, which annotators' answers would otherwise wait for.
     counts, span = workload.counts(), workload.in_study(workload.scope).aggregate(first=Min("pk"), last=Max("pk"))
     with transaction.atomic():
         row.update(
-            **{name: getattr(execution, name) for name in ("settings", "limits", "provenance", "attempt")},
+            limits=execution.limits,
+            attempt=execution.attempt,
             **counts,
             state=Execution.State.RUNNING,
             foreground=foreground,
@@ -127,14 +133,25 @@ def _restart(execution: Execution, *, foreground: bool, retry_failed: bool) -> l
     return lanes
 
 
+@transaction.atomic
+def _store_settings(execution: Execution) -> None:
+    names = ["settings", "provenance", "ledger", "attempt", "replaces"]
+    if execution.replaces is not None:
+        execution.input_tokens = execution.output_tokens = 0  # an earlier judge's do not count towards this one's caps
+        names += ["input_tokens", "output_tokens"]
+    execution.save(update_fields=names)
+    if execution.purpose == Execution.Purpose.PREDICT:
+        execution.run.save(update_fields=["backend", "model", "configuration"])
+
+
 def _lanes_wanted(execution: Execution, items: int) -> int:
     if execution.settings["backend"] == "baseline" or execution.settings["batch_api"]:
         return 1
     return min(execution.limits["workers"], math.ceil(items / _ITEMS_PER_LANE) or 1)
 
 
-def execution_cancel(execution: Execution, *, background: bool = True) -> None:
-    """What is stored stays, and it can be resumed. `background` leaves the call to the Batch API to a worker."""
+def execution_pause(execution: Execution, *, background: bool = True) -> None:
+    """What is stored stays, and it can be resumed. Its batches are cancelled: by a worker, with `background`."""
     with transaction.atomic():
         unfinished = Execution.objects.filter(pk=execution.pk).exclude(state=Execution.State.DONE)
         if not unfinished.update(state=Execution.State.CANCELLED, message=""):

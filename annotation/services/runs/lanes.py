@@ -105,6 +105,8 @@ class LaneStore:
         if has_grown(now["done"], done):
             statistics_refresh(Prediction)
         self.opening_failures = failed if failed == done else 0
+        if fresh and self.opening_failures:
+            self.workload.check_start(failed, fresh[-1])
         self._held.difference_update(keys)
         self.halted |= now["state"] != Execution.State.RUNNING
         if self.progress:

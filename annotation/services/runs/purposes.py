@@ -6,20 +6,21 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 
 from annotation.db import insert_rows, to_json
 from annotation.models import Item, Prediction
-from annotation.models.runs import Execution
+from annotation.models.runs import Execution, PredictionQuerySet
 from annotation.services.work.capacity import NOTHING_TO_SHOW, predictions_arrived
 from inference import judge, prompts
-from inference.calls import Result
+from inference.calls import FAILURES, Result, Stopped
 
 Claimed = tuple[int, prompts.Item]  # an item's primary key, and the item as a back end takes it
+_MAX_FAILURES_BEFORE_REPLACING = 20
 
 
 class Predicting:
     def __init__(self, execution: Execution) -> None:
         self.execution, self.run = execution, execution.run
         self.predictions = Prediction.objects.filter(run_id=self.run.pk or 0)  # a draft's run is not saved yet
-        self.scope = self._scope(Item.objects.counted())
-        self.todo = self._todo()
+        self.scope = self._scope(Item.objects.counted())  # the items to ask about, once narrowed by `in_study`
+        self.todo = self._todo()  # those of them that have no result yet
 
     def _scope(self, items: QuerySet[Item]) -> QuerySet[Item]:
         # Items that came with loaded labels or predictions may have no text to ask about.
@@ -54,11 +55,21 @@ class Predicting:
             row["id"] = row.pop("key")
             yield row.pop("pk"), row
 
-    def failures(self) -> QuerySet[Prediction]:
+    def failures(self) -> PredictionQuerySet:
         return self.predictions.exclude(status=Prediction.OK)
 
+    def has_answers(self) -> bool:
+        """Whether there is anything that answers made under other settings would be mixed with."""
+        return self.predictions.filter(status=Prediction.OK).exists()
+
+    def reopen_failures(self) -> None:
+        """Have the failures asked again. For predictions, a new attempt is enough."""
+
+    def check_start(self, failed: int, last: Result) -> None:
+        """Raise Stopped if this many failures show that the work should not go on."""
+
     def counts(self) -> dict[str, int]:
-        """A failure that is waiting for its retry is not yet done, and no longer failed."""
+        """The counters with which an attempt starts. A failure that is to be asked again is neither done nor failed."""
         total, todo = self.in_study(self.scope).count(), self.in_study(self.todo)
         failed = self.failures().filter(~Exists(todo.filter(pk=OuterRef("item")))).count()
         return {"total": total, "done": total - todo.count(), "failed": failed}
@@ -76,11 +87,17 @@ class Predicting:
 
 
 class Judging(Predicting):
+    """A judge that replaces another stores nothing until its first verdict, so a mistyped model loses none."""
+
+    @property
+    def _replacing(self) -> QuerySet[Execution]:
+        return Execution.objects.filter(pk=self.execution.pk or 0, replaces__isnull=False)
+
     def _scope(self, items: QuerySet[Item]) -> QuerySet[Item]:
         return super()._scope(items).filter(Exists(self._judgeable()))
 
     def _todo(self) -> QuerySet[Item]:
-        return self.scope.filter(Exists(self._judgeable().filter(judge="")))
+        return self.scope.filter(Exists(self._replacing) | Exists(self._judgeable().filter(judge="")))
 
     def _judgeable(self) -> QuerySet[Prediction]:
         return self.predictions.filter(item=OuterRef("pk"), status=Prediction.OK).exclude(rationale="")
@@ -91,10 +108,26 @@ class Judging(Predicting):
         for pk, value, rationale in said:
             yield pk, judge.judge_item(rows[pk], value or "", rationale, self.run.configuration)
 
-    def failures(self) -> QuerySet[Prediction]:
+    def failures(self) -> PredictionQuerySet:
         return self.predictions.exclude(judge="").filter(judge_contradicts=None)
 
+    def has_answers(self) -> bool:
+        return self.execution.replaces is None and self.predictions.filter(judge_contradicts__isnull=False).exists()
+
+    def reopen_failures(self) -> None:
+        if self.execution.replaces is None:
+            self.failures().update(judge="")
+
+    def check_start(self, failed: int, last: Result) -> None:
+        if failed >= min(_MAX_FAILURES_BEFORE_REPLACING, self.execution.total) and self._replacing.exists():
+            raise Stopped(f"The new judge has given no verdict. {last.error or FAILURES[last.status]}")
+
     def write(self, results: list[Result]) -> None:
+        if self._replacing.exists():
+            if all(result.value is None for result in results):
+                return
+            self.predictions.exclude(judge="").update(judge="", judge_contradicts=None, judge_reply=None)
+            self._replacing.update(replaces=None)
         for result in results:
             self.predictions.filter(item=result.key).update(
                 judge=self.execution.settings["model"],

@@ -36,8 +36,13 @@ def run_loaded_record(run: Run) -> Record | None:
     return next((source["records"][run.name] for source in kept if run.name in source["records"]), None)
 
 
-def run_forget_record(run: Run) -> None:
-    """Records are kept by name, and a later run may take the name."""
-    for batch in run.study.batches.filter(source__has_key="records"):
-        if batch.source["records"].pop(run.name, None):
-            batch.save(update_fields=["source"])
+def run_move_record(run: Run, name: str | None) -> None:
+    """Batches know a run by its name, so tell them its new one, or with None have them forget it."""
+    for batch in run.study.batches.filter(source__has_any_keys=["records", "runs"]):
+        records, names = batch.source.get("records", {}), batch.source.get("runs", [])
+        if run.name not in (*records, *names):
+            continue
+        if (record := records.pop(run.name, None)) and name:
+            records[name] = record
+        names[:] = filter(None, (name if each == run.name else each for each in names))
+        batch.save(update_fields=["source"])

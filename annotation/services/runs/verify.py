@@ -1,18 +1,25 @@
 """Checking a run's rationales against the evidence that the run saw."""
 
 from collections import Counter
+from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from annolect.errors import UserError
 from annotation.db import to_json
-from annotation.models import Prediction, Run
+from annotation.models import Prediction, Run, Study
+from annotation.models.jobs import Job
+from annotation.models.runs import Execution
+from annotation.services.ops.jobs import job, job_start
+from annotation.services.runs.records import run_loaded_record
 from annotation.tables.rows import Progress
-from typology.claims import check
+from inference.prompts import facts_left_out
+from inference.settings import Settings
 from typology.record import restrict
 
 _CHUNK = 500  # predictions per transaction, so that annotators' writes never wait long
+_JOB = "verify-run"
 
 
 def _answered(run: Run) -> QuerySet[Prediction]:
@@ -33,7 +40,53 @@ def run_verify(run: Run, *, progress: Progress | None = None) -> Counter[str]:
     return verdicts
 
 
+def verify_start(run: Run) -> Job:
+    """Have a worker verify the run, unless one has been asked to already."""
+    if not _answered(run).exists():
+        raise UserError(f"{run.name} has no answers to verify.")
+    if (latest := verify_latest(run)) and not latest.finished:
+        return latest
+    return job_start(run.study, f"Checking the rationales of {run.name}", verify_job, run=run.pk)
+
+
+def verify_latest(run: Run) -> Job | None:
+    return run.study.jobs.filter(name=_JOB, arguments__run=run.pk).order_by("pk").last()
+
+
+@job(_JOB)
+def verify_job(study: Study, progress: Progress, *, run: int) -> dict[str, Any]:
+    if not (found := study.runs.filter(pk=run).first()):
+        raise UserError("The run was deleted.")
+    verdicts = run_verify(found, progress=progress)
+    return {"lines": [verdicts_line(found, verdicts)], "notices": list(filter(None, [verify_caution(found)]))}
+
+
+def verdicts_line(run: Run, verdicts: Counter[str]) -> str:
+    from typology.claims import VERDICTS
+
+    counts = ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in VERDICTS)
+    return f"{run.name}: {counts}, of {verdicts.total():,}."
+
+
+def verify_caution(run: Run) -> str:
+    """Why the run may never have seen the evidence that it is checked against. Empty where it is known to have."""
+    if not run.study.items.filter(evidence__isnull=False).exists():
+        return ""
+    made = run.executions.filter(purpose=Execution.Purpose.PREDICT).values("settings").first()
+    if not (record := made or run_loaded_record(run)):
+        why = "This run was loaded from a file, so it may never have seen the evidence that the study holds."
+    elif (settings := Settings(**record["settings"])).is_imputer:
+        why = "An imputer works from the whole knowledge base, not from the evidence that the study holds."
+    elif settings.template and facts_left_out(settings.template, {"evidence": True}):
+        why = "This run's template left out the evidence that the study holds."
+    else:
+        return ""
+    return f"{why} A contradicted claim differs from that evidence, and may still be true of what the run was given."
+
+
 def _verify(keys: list[int], configuration: str) -> list[str]:
+    from typology.claims import check
+
     fields = ("pk", "rationale", "value", "item__evidence", "item__options")
     rows = []
     for pk, rationale, value, evidence, options in Prediction.objects.filter(pk__in=keys).values_list(*fields):

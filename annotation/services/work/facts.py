@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from annotation.models import Item
 from annotation.services.typology.maps import Map, map_of
+from inference.prompts import text_shown
 from typology.record import Block, Evidence, Neighbour, NeighbourBlock, neighbour_anchors, restrict, tally
 
 
@@ -109,4 +110,5 @@ class Facts:
 def facts_of(item: Item, configuration: str = "all") -> Facts:
     evidence = restrict(item.evidence or Evidence(), configuration)
     names = evidence.get("feature", {}).get("values", {})
-    return Facts(item.question, item.system, item.prompt, item.options, evidence, names)
+    prompt = text_shown(item.prompt, item.question, configuration)
+    return Facts(item.question, item.system, prompt, item.options, evidence, names)

@@ -11,10 +11,10 @@ from django.db import connection
 from annolect.errors import UserError
 from annotation.models import Item, Prediction, Review, Run
 from annotation.models.runs import Execution
-from annotation.services.runs import executions, runs
-from inference.settings import Limits, Settings
+from annotation.services.runs import executions, judges, progress
+from inference.settings import Settings
 from tests.cast import add_items, add_member, add_run, client_for
-from tests.inference.mock_server import answer, completion, error
+from tests.inference.mock_server import MockServer, answer, completion, error
 from tests.inference.support import KEY, rows_of, text_items
 from typology.items import sample_items
 from typology.kb import open_kb
@@ -85,6 +85,8 @@ def test_settings_can_be_put_right_while_there_is_no_answer(study, mock):
         ("--endpoint elsewhere", "has defined: lab"),
         ("--backend baseline", "Unknown baseline"),
         ("--backend baseline --model majority", "name none"),
+        ("--backend baseline --model vote", "no item has any"),
+        ("--key-env LAB", "for --base-url"),
         ("--ablation", "structured evidence"),
         ("--shard 0/2", "needs --out"),
         ("--template absent.txt", "Cannot read"),
@@ -115,8 +117,8 @@ def test_an_ablation_makes_five_runs_that_each_see_their_own_evidence(typology, 
 
 def test_the_vote_baseline_records_a_failure_where_nothing_votes(typology):
     command("predict pilot --run v --backend baseline --model vote --ablation --review")
-    assert runs.run_statuses(Run.objects.get(name="v-base")) == {"no-answer": 12}
-    assert runs.run_statuses(Run.objects.get(name="v-all", for_review=True)) == {"ok": 12}
+    assert progress.run_statuses(Run.objects.get(name="v-base")) == {"no-answer": 12}
+    assert progress.run_statuses(Run.objects.get(name="v-all", for_review=True)) == {"ok": 12}
     assert "vote (baseline, no LLM)" in command("runs pilot")
 
 
@@ -152,8 +154,8 @@ def test_shards_of_a_file_cover_it_once_and_load_into_a_study(db, mock, tmp_path
     command("load cluster", batch)
     command("load cluster", *parts)
     run = Run.objects.get(study__name="cluster", name="r", model="m", configuration="base")
-    assert runs.run_statuses(run) == {"ok": 6, "invalid": 1}
-    record = runs.run_record(run)["loaded"]
+    assert progress.run_statuses(run) == {"ok": 6, "invalid": 1}
+    record = progress.run_record(run)["loaded"]
     assert record["settings"]["configuration"] == "base" and record["versions"]["openai"] and record["templates"]
     staff = client_for(add_member(run.study, "res", "researcher").user)
     assert "Settings, versions and template" in staff.get(f"/s/cluster/runs/{run.pk}/").text
@@ -172,7 +174,7 @@ def test_a_deleted_run_does_not_lend_its_record_to_a_namesake(study, tmp_path):
     command("load pilot", made)
     command("runs pilot delete --run r --yes")
     command("load pilot", plain)
-    assert "loaded" not in runs.run_record(Run.objects.get())
+    assert "loaded" not in progress.run_record(Run.objects.get())
 
 
 @pytest.mark.parametrize("action", ["delete", "no-review"])
@@ -199,16 +201,39 @@ def test_a_cap_left_off_the_resuming_line_stays(study, mock):
     assert "5 answered" in predict("--token-cap 9000")
 
 
-def test_an_imputer_does_not_guess_a_feature_that_is_hidden_whole(study):
+def test_an_imputer_does_not_guess_a_feature_that_is_hidden_whole(study, sampled, capsys):
     kb = open_kb("uriel")
     known = kb.matrix >= 0
     column = min(known.any(axis=0).nonzero()[0], key=lambda column: known[:, column].sum())
     for row in known[:, column].nonzero()[0]:
         meta = {"kb": "uriel", "language": kb.languages[row].id, "feature": kb.features[column].id}
         add_items(study, 1, prefix=f"{row}-", options=["0", "1"], meta=meta)
-    with pytest.raises(UserError, match=r"0 answered.*no-answer"):
+    with pytest.raises(UserError, match=r"nothing to learn from.*--fold"):
         command("predict pilot --run k --backend baseline --model majority")
-    assert "--fold" in Prediction.objects.first().error
+    assert not Run.objects.exists()
+    add_items(study, 1, options=["0", "1"], meta=sampled[0]["meta"])
+    assert "1 answered" in command("predict pilot --run k --backend baseline --model majority")
+    assert "will fail, as all known values" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("model", "why"), [("vote", "no item has any"), ("majority", "name none")])
+def test_a_baseline_that_cannot_apply_to_a_file_writes_nothing(tmp_path, model, why):
+    (batch := tmp_path / "batch.jsonl").write_text(json.dumps(text_items(1)[0]) + "\n")
+    with pytest.raises(UserError, match=why):
+        command(f"predict --run r --backend baseline --model {model}", batch, "--out", tmp_path / "out.jsonl")
+    assert not (tmp_path / "out.jsonl").exists()
+
+
+def test_a_run_resumed_at_another_address_takes_no_key_along(study, mock, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-openai-own")
+    monkeypatch.setenv("OURS", "sk-the-labs-own")
+    add_items(study, 3)
+    with MockServer().running() as first, MockServer().running() as second:
+        first.script = [error(401)]
+        with pytest.raises(UserError, match="OURS"):
+            command(f"predict pilot --run r --model m --base-url {first.url} --key-env OURS --concurrency 1")
+        command(f"runs pilot resume --run r --base-url {second.url}")
+    assert "sk-the-labs-own" in str(first.headers) and second.headers and "sk-" not in str(second.headers)
 
 
 def test_the_runs_command_retries_shows_and_deletes(study, annotator, mock):
@@ -222,7 +247,7 @@ def test_the_runs_command_retries_shows_and_deletes(study, annotator, mock):
     assert "for review" in command("runs pilot")
     with pytest.raises(UserError, match="its 2 predictions"):
         command("runs pilot delete --run r")
-    review = Review.objects.create(member=annotator, prediction=Prediction.objects.first())
+    review = Review.objects.create(member=annotator, prediction=Prediction.objects.first(), state="done")
     with pytest.raises(UserError, match="cannot be deleted"):
         command("runs pilot delete --run r --yes")
     review.delete()
@@ -231,7 +256,7 @@ def test_the_runs_command_retries_shows_and_deletes(study, annotator, mock):
 
 
 def judge(run, model="j", retry_failed=False, **options):
-    execution = runs.judge_prepare(run, Settings(model), Limits(endpoint="lab", concurrency=1), **options)
+    execution = judges.judge_prepare(run, Settings(model), {"endpoint": "lab", "concurrency": 1}, **options)
     executions.execution_run(execution, retry_failed=retry_failed)
     return list(run.predictions.order_by("item").values_list("judge", "judge_contradicts"))
 
@@ -245,7 +270,7 @@ def test_the_judge_resumes_and_never_turns_a_failure_into_a_verdict(study, mock)
         judge(run)
     mock.reply = lambda body: answer("no")
     assert judge(run) == [("", None), ("j", True), ("j", None), ("j", False)]
-    assert [row["raw"] for row in runs.run_failures(run, "judge")] == ["junk"]
+    assert [row["raw"] for row in progress.run_failures(run, "judge")] == ["junk"]
     assert judge(run, retry_failed=True)[2] == ("j", False) and len(mock.requests) == 5
     assert all("Does the rationale contradict the evidence?" in each and "SECRET" not in each for each in mock.prompts)
     with pytest.raises(UserError, match="other settings"):

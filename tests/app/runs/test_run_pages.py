@@ -1,5 +1,4 @@
 import pytest
-from django_tasks_db.models import DBTaskResult
 
 from annotation.models import Prediction, Run
 from annotation.models.runs import Execution
@@ -99,10 +98,19 @@ def test_a_loaded_run_can_be_reviewed_judged_checked_and_deleted(client, study, 
 
 def test_researchers_watch_and_nobody_else_gets_in(client, researcher, annotator, outsider):
     page = start(client)
-    changes = [NEW, *(page + part for part in ("review/", "verify/", "judge/", "delete/", "predict/control/"))]
+    changes = [
+        NEW,
+        *(
+            page + part
+            for part in ("review/", "verify/", "judge/", "rename/", "correct/", "delete/", "predict/control/")
+        ),
+    ]
     for member, reads, writes in ((researcher, 200, 403), (annotator, 403, 403), (outsider, 404, 404)):
         other = client_for(member.user)
-        assert {other.get(url).status_code for url in ("/s/pilot/runs/", page, page + "predict/progress/")} == {reads}
+        assert {
+            other.get(url).status_code
+            for url in ("/s/pilot/runs/", page, page + "predict/progress/", page + "checker/")
+        } == {reads}
         assert {other.post(url).status_code for url in changes} == {writes}
     assert client_for(outsider.user).get(page.replace("pilot", "other")).status_code == 404
 
@@ -111,10 +119,3 @@ def test_a_rate_limited_run_says_so(client, mock, caplog):
     mock.script = [error(429, headers={"Retry-After": "300"})]
     text = client.get(start(client)).text
     assert "rate limiting" in text and "need a worker" not in text and "rate limiting" in caplog.text
-
-
-def test_the_page_says_how_the_checkers_task_stands(client, study):
-    page = f"/s/pilot/runs/{add_run(study).pk}/"
-    assert "Checking…" in client.post(page + "verify/", follow=True).text
-    DBTaskResult.objects.update(status="FAILED", exception_class_path="builtins.OSError")
-    assert "The check failed" in client.get(page).text

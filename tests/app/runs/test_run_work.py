@@ -9,7 +9,7 @@ from django_tasks_db.models import DBTaskResult
 from annolect.errors import UserError
 from annotation.models import Batch, Kind, Prediction
 from annotation.models.runs import Execution, Lane
-from annotation.services.runs import executions, runs
+from annotation.services.runs import executions, managing, runs
 from annotation.services.runs.lanes import LaneStore, lane_work
 from annotation.tasks import runs as tasks
 from inference.calls import Result
@@ -125,9 +125,9 @@ def test_a_billing_error_stops_it_with_the_cause_until_it_is_resumed(study, mock
     assert state(execution) == ("done", 5, 0) and execution.message == "" and len(mock.requests) == 6
 
 
-def test_a_cancelled_run_makes_no_more_calls(study, mock):
+def test_a_paused_run_makes_no_more_calls(study, mock):
     execution = start(study, 5)
-    executions.execution_cancel(execution)
+    executions.execution_pause(execution)
     work_off()
     assert state(execution) == ("cancelled", 0, 0) and mock.requests == []
 
@@ -162,9 +162,9 @@ def test_the_batch_api_waits_off_the_worker_and_is_cancelled_remotely(study, moc
     mock.finish_batches_at_once = False
     execution = start(study, 4, Settings("m", batch_api=True))
     assert work_off() == 1 and state(execution) == ("running", 0, 0)
-    with pytest.raises(UserError, match="Cancel it first"):
-        runs.run_delete(execution.run)
-    executions.execution_cancel(execution)
+    with pytest.raises(UserError, match="Pause it first"):
+        managing.run_delete(execution.run)
+    executions.execution_pause(execution)
     work_off()
     assert mock.batches[0]["status"] == "cancelled"
     mock.finish_batches_at_once = True

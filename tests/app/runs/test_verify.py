@@ -2,8 +2,8 @@ import pytest
 from django.core.management import call_command
 
 from annolect.errors import UserError
-from annotation.services.runs.verify import run_verify
-from tests.cast import add_items, add_run
+from annotation.services.runs.verify import run_verify, verify_caution
+from tests.cast import add_items, add_run, client_for
 from tests.claims.example import EVIDENCE, OPTIONS
 from tests.inference.mock_server import answer
 
@@ -70,3 +70,12 @@ def test_an_unknown_or_empty_run_is_explained(study):
         call_command("verify", study.name, "--run", "nope")
     with pytest.raises(UserError, match="no answers to verify"):
         call_command("verify", study.name, "--run", "empty")
+
+
+def test_a_loaded_run_is_said_to_be_checked_against_evidence_that_it_may_not_have_seen(study, items, admin, capsys):
+    loaded, client = add_run(study), client_for(admin.user)
+    call_command("verify", study.name, "--run", "model")
+    assert "may never have seen" in capsys.readouterr().err
+    assert "may never have seen" in client.get(f"/s/pilot/runs/{loaded.pk}/").text
+    call_command("predict", study.name, "--run", "vote", "--backend", "baseline", "--model", "vote")
+    assert verify_caution(study.runs.get(name="vote")) == ""

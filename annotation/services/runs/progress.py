@@ -1,0 +1,143 @@
+"""How a run stands now: its counts, its failures, and what it is waiting for."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from annotation.models import Prediction, Run
+from annotation.models.jobs import Job
+from annotation.models.runs import Execution
+from annotation.services.runs.purposes import Judging, workload_of
+from annotation.services.runs.records import run_loaded_record
+from annotation.services.runs.verify import verify_caution
+
+FAILURES_SHOWN = 50  # on a run's page and in the API
+
+
+@dataclass(frozen=True)
+class Standing:
+    """An execution with the counts that are true now, though batches may have come or gone since it worked."""
+
+    execution: Execution
+    status: str
+    total: int
+    done: int  # failures included
+    failed: int
+    waiting_for: str
+
+
+def standings(executions: Iterable[Execution]) -> list[Standing]:
+    totals: dict[tuple[int, bool], int] = {}  # runs on the same items share one count of them
+    return [_standing(execution, totals) for execution in executions]
+
+
+def _standing(execution: Execution, totals: dict[tuple[int, bool], int]) -> Standing:
+    workload, status = workload_of(execution), execution.status
+    if status == Execution.State.RUNNING:
+        # Failures that are being asked again are still stored, and listed, though the counter has dropped them.
+        failed = workload.failures().counted().count() if execution.attempt else execution.failed
+        failed = failed if execution.replaces is None else execution.failed
+        return Standing(execution, status, execution.total, execution.done, failed, _waiting_for(execution))
+    items = workload.in_study(workload.scope)
+    if isinstance(workload, Judging):
+        total = items.count()
+        results = workload.predictions.exclude(judge="") if execution.replaces is None else workload.predictions.none()
+        counts = results.counted().aggregate(done=Count("pk"), failed=Count("pk", filter=Q(judge_contradicts=None)))
+    else:
+        key = execution.run.study_id, execution.settings["backend"] == "baseline"
+        total = totals[key] = totals[key] if key in totals else items.count()
+        counts = _counts(workload.predictions.counted())
+    return Standing(execution, status, max(total, counts["done"]), counts["done"], counts["failed"], "")
+
+
+def _counts(predictions: QuerySet[Prediction]) -> dict[str, int]:
+    return predictions.aggregate(done=Count("pk"), failed=Count("pk", filter=~Q(status=Prediction.OK)))
+
+
+def run_loaded_counts(run: Run) -> dict[str, int]:
+    return _counts(run.predictions.visible())
+
+
+def _waiting_for(execution: Execution) -> str:
+    """Why a running execution is giving no answers just now. Empty while it is giving them."""
+    if execution.paused_until and execution.waiting:
+        seconds = (execution.paused_until - timezone.now()).total_seconds()
+        when = f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+        return f"{execution.message or 'The server has asked it to wait.'} The next try is in {when}."
+    if not execution.foreground and not _being_worked_on().filter(pk=execution.pk).exists():
+        return f"Waiting for a worker. {_what_workers_do(execution.run)}"
+    if execution.message or execution.done > execution.done_at_start:
+        return execution.message
+    return "Getting ready." if execution.settings["backend"] == "baseline" else "Waiting for the model's first replies."
+
+
+def _being_worked_on() -> QuerySet[Execution]:
+    """Executions with a lane that a worker has taken and still holds."""
+    held = Execution.objects.filter(foreground=False, lanes__turn__gt=0, lanes__due__gt=Now())
+    return held.exclude(paused_until__gt=Now())
+
+
+def _what_workers_do(run: Run) -> str:
+    """Other studies' work is not named."""
+    executions, jobs = _being_worked_on(), Job.objects.filter(state=Job.State.RUNNING)
+    if other := executions.filter(run__study=run.study_id).select_related("run").first():
+        return f"One is busy with {other.run.title}."
+    if job := jobs.filter(study=run.study_id).first():
+        return f"One is busy: {job.title}."
+    if executions.exists() or jobs.exists():
+        return "One is busy with another study."
+    return "If this lasts, none is running: `annolect serve` and `annolect worker` each start one."
+
+
+def run_rationales(run: Run) -> QuerySet[Prediction]:
+    """The predictions that people, the checker and a judge have something to read in."""
+    return run.predictions.visible().filter(status=Prediction.OK).exclude(rationale="")
+
+
+def run_statuses(run: Run) -> dict[str, int]:
+    """Predictions per status, most common first."""
+    rows = run.predictions.visible().values_list("status").annotate(n=Count("*")).order_by("-n")
+    return dict(rows)
+
+
+def run_verdicts(run: Run) -> dict[str, int]:
+    """Answers per verdict of the checker, with "" for those that it has not seen."""
+    answers = run.predictions.visible().filter(status=Prediction.OK)
+    return dict(answers.values_list("verdict").annotate(n=Count("*")).order_by("verdict"))
+
+
+def run_judgements(run: Run) -> list[Mapping[str, Any]]:
+    """For each judge with verdicts on the run: its name, how many it gave, and how many found a contradiction."""
+    judged = run.predictions.visible().filter(judge_contradicts__isnull=False).values("judge")
+    return list(judged.annotate(given=Count("pk"), flagged=Count("pk", filter=Q(judge_contradicts=True))))
+
+
+def run_failures(run: Run, purpose: str = Execution.Purpose.PREDICT, limit: int | None = None) -> list[dict[str, str]]:
+    """Each failed item's id, with the kind of failure, its cause and the raw reply."""
+    workload = workload_of(Execution(run=run, purpose=purpose, settings={"backend": run.backend}))
+    failures = workload.failures().visible().order_by("item_id")
+    rows = failures.values("item__key", "status", "error", "raw", "judge_reply")[:limit]
+    said = ((row["item__key"], (purpose == Execution.Purpose.JUDGE and row["judge_reply"]) or row) for row in rows)
+    return [{"item": key, **{name: reply[name] for name in ("status", "error", "raw")}} for key, reply in said]
+
+
+def run_record(run: Run) -> dict[str, Any]:
+    """All that is known of how the run was made and how far it has got, as plain data."""
+    record = _fields(run, "name", "display_name", "backend", "model", "configuration", "for_review")
+    for standing in standings(run.executions.all()):
+        record[standing.execution.purpose] = {
+            **_fields(standing, "status", "total", "done", "failed", "waiting_for"),
+            **_fields(standing.execution, "message", "input_tokens", "output_tokens", "settings", "limits"),
+            **standing.execution.provenance,
+        }
+    if "predict" not in record and (loaded := run_loaded_record(run)):
+        record["loaded"] = loaded
+    return {**record, "statuses": run_statuses(run), "checker_caution": verify_caution(run)}
+
+
+def _fields(holder: object, *names: str) -> dict[str, Any]:
+    return {name: getattr(holder, name) for name in names}
