@@ -22,12 +22,13 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks.harness.measuring import machine, percentile, timed
-from benchmarks.harness.ours import BASE, STUDY, Admin, AnnolectEvidence, endpoint_env
-from benchmarks.harness.web import Browser, Refused
+from benchmarks.harness.measuring import machine, percentile
+from benchmarks.harness.ours import AnnolectEvidence
 from benchmarks.harness.workload import make_items, simulated_labels
 from tests.inference.mock_server import MockServer, first_option
-from tests.servers import Postgres, wait_for
+from tests.servers import Postgres, timed, wait_for
+from tests.visitors import BASE, STUDY, Admin, endpoint_env
+from tests.web import Browser, Refused
 
 ITEMS, IMPORT, ROUND = 20_000, 5000, 5
 

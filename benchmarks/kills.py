@@ -27,12 +27,12 @@ from tempfile import TemporaryDirectory
 import django
 import psutil
 
-from benchmarks.harness.measuring import family
-from benchmarks.harness.ours import Annolect, endpoint_env
-from benchmarks.harness.web import Refused
+from benchmarks.harness.ours import Annolect
 from benchmarks.harness.workload import make_items
 from tests.inference.mock_server import MockServer
-from tests.servers import Postgres, wait_for
+from tests.servers import Postgres, family, wait_for
+from tests.visitors import endpoint_env
+from tests.web import Refused
 
 PLAN = [
     ("all", "labelling"),

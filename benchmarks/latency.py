@@ -9,10 +9,11 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness.chrome import page_as
-from benchmarks.harness.measuring import machine, percentile, timed
+from benchmarks.harness.measuring import machine, percentile
 from benchmarks.harness.ours import ROUND, Annolect, AnnolectEvidence
 from benchmarks.harness.workload import make_items
 from tests.live import MANAGE
+from tests.servers import timed
 
 ROUNDS, HELPS = 3, 11
 # A task posted from an animation frame runs once that frame is painted.

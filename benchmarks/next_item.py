@@ -14,9 +14,11 @@ from pathlib import Path
 from statistics import mean, median
 from tempfile import TemporaryDirectory
 
-from benchmarks.harness.measuring import machine, timed
-from benchmarks.harness.ours import STUDY, Annolect
+from benchmarks.harness.measuring import machine
+from benchmarks.harness.ours import Annolect
 from benchmarks.harness.workload import RATERS, make_items
+from tests.servers import timed
+from tests.visitors import STUDY
 
 SMALL, ROUNDS, WANTED, CHUNK = 1200, 25, 4, 20_000
 

@@ -29,11 +29,12 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness.label_studio import LabelStudio
-from benchmarks.harness.measuring import cpu_seconds, machine, megabytes, percentile, timed
+from benchmarks.harness.measuring import cpu_seconds, machine, megabytes, percentile
 from benchmarks.harness.ours import Annolect, AnnolectEvidence
 from benchmarks.harness.potato import Potato
-from benchmarks.harness.web import Refused
 from benchmarks.harness.workload import make_items, simulated_labels
+from tests.servers import timed
+from tests.web import Refused
 
 TOOLS = {tool.name: tool for tool in (Annolect, AnnolectEvidence, Potato, LabelStudio)}
 LIVE, LABELLED = ("memory", "import", "answer", "crowd", "page"), ("export", "report")

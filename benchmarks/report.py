@@ -16,13 +16,14 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.inter_rater import fleiss_kappa
 
-from benchmarks.harness.measuring import cpu_seconds, timed
-from benchmarks.harness.ours import join
+from benchmarks.harness.measuring import cpu_seconds
 from evaluation.frames import Frames
 from evaluation.report.study import Study
 from evaluation.statistics import agreement
 from tests.evaluation.simulate import paper_study, write_files
 from tests.live import Server
+from tests.servers import timed
+from tests.visitors import join
 
 DRAWS = 1000
 STUDIES = {

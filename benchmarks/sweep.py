@@ -12,9 +12,10 @@ import random
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.harness.measuring import machine, timed
-from benchmarks.harness.ours import join
+from benchmarks.harness.measuring import machine
 from tests.live import Server
+from tests.servers import timed
+from tests.visitors import join
 
 PAGES = "work dashboard items items/1 batches people runs runs/1 runs/new export settings sample report".split()  # noqa: SIM905
 API = ("", "items/", "people/", "runs/", "runs/1/", "runs/1/predictions/", "batches/")

@@ -14,34 +14,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 import pandas as pd
 
 from evaluation.statistics.estimate import Estimate
 from evaluation.wording import phrase
-from tests.wals.simulated import analyse, answer, items_frame, shuffled
-from typology.benchmark import benchmark_items, choose_cells
-from typology.benchmark_files import locate, read_benchmark
+from tests.wals.released import planted, released_items
+from tests.wals.simulated import analyse, shuffled
 
 EFFECTS = {"wals_visibility": "r", "wals_status": "rho", "wals_forest": "mcc"}
-
-
-def released_items(data: Path) -> pd.DataFrame:
-    benchmark = read_benchmark(locate(data / "wals-benchmark"))
-    return items_frame(list(benchmark_items(benchmark, choose_cells(benchmark))))
-
-
-def planted(items: pd.DataFrame, seed: int = 0) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
-    """A run that knows some answers and guesses the rest; and a table of made-up hits.
-
-    Its chance of knowing rises by 0.07 per Joshi class, and by 0.15 per tenfold rise in the domain's hits.
-    """
-    domains = items["meta.domain"].unique()
-    decades = items["meta.domain"].map(dict(zip(domains, np.linspace(0, 2, len(domains)), strict=True)))
-    knows = 0.07 * items["meta.joshi_class"].fillna(0) + 0.15 * decades
-    run = answer(items, "planted", knows + (1 - knows) / items["options"].map(len), seed)
-    hits = pd.DataFrame({"feature": items["meta.feature"], "hits": (10 ** (5 + decades)).round()})
-    return run, {"visibility": hits.drop_duplicates("feature")}
 
 
 def _estimates(found: dict) -> Iterator[tuple[str, Estimate]]:

@@ -14,6 +14,8 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
+import psutil
+
 WAIT_SECONDS = 120
 
 
@@ -35,6 +37,18 @@ def wait_for(condition, what="it", seconds=WAIT_SECONDS, interval=0.05):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(interval)
     return result
+
+
+def timed(action, *args, **options):
+    """The seconds that a call took, and its result."""
+    start = time.perf_counter()
+    result = action(*args, **options)
+    return time.perf_counter() - start, result
+
+
+def family(pid):
+    process = psutil.Process(pid)
+    return [process, *process.children(recursive=True)]
 
 
 def program(name):

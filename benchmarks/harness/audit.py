@@ -11,8 +11,8 @@ from annotation.models import Batch, Item, Label, Member, Prediction, Review, Re
 from annotation.models.jobs import Job
 from annotation.models.runs import Execution, Lane
 from annotation.services.ops.schema import snapshot
-from benchmarks.harness.ours import STUDY
 from benchmarks.harness.workload import LABELS_PER_ITEM
+from tests.visitors import STUDY
 
 
 def written(name):

@@ -5,10 +5,11 @@ import random
 import shutil
 from collections import defaultdict
 
-from benchmarks.harness.measuring import timed
 from benchmarks.harness.rival import PASSWORD, Rival, record_of
-from benchmarks.harness.web import Browser, Refused
-from benchmarks.harness.workload import LABELS_PER_ITEM, LEVELS, RATERS, simulated_answer
+from benchmarks.harness.workload import LABELS_PER_ITEM, RATERS
+from tests.servers import timed
+from tests.visitors import LEVELS, simulated_answer
+from tests.web import Browser, Refused
 
 QUESTIONS = {"value": ["0", "1"], "confidence": LEVELS, "contradicts": ["yes", "no"]}
 OFFLINE = {

@@ -1,26 +1,15 @@
 """Clocks, CPU time and memory."""
 
 import os
-import time
 from contextlib import suppress
 
 import psutil
 
-
-def timed(action, *args, **options):
-    """The seconds that a call took, and its result."""
-    start = time.perf_counter()
-    result = action(*args, **options)
-    return time.perf_counter() - start, result
+from tests.servers import family
 
 
 def percentile(values, share):
     return sorted(values)[min(int(share * len(values)), len(values) - 1)]
-
-
-def family(pid):
-    process = psutil.Process(pid)
-    return [process, *process.children(recursive=True)]
 
 
 def cpu_seconds(pid):

@@ -6,10 +6,11 @@ import re
 import shutil
 from collections import defaultdict
 
-from benchmarks.harness.measuring import timed
 from benchmarks.harness.rival import PASSWORD, Rival, record_of
-from benchmarks.harness.web import Browser
-from benchmarks.harness.workload import LABELS_PER_ITEM, LEVELS, make_items, simulated_answer, write_lines
+from benchmarks.harness.workload import LABELS_PER_ITEM, make_items, write_lines
+from tests.servers import timed
+from tests.visitors import LEVELS, simulated_answer
+from tests.web import Browser
 
 QUESTIONS = {"value": ["0", "1"], "confidence": list(LEVELS), "contradicts": ["yes", "no"]}
 ADMIN_KEY = "only-for-this-benchmark"

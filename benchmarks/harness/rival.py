@@ -6,8 +6,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.harness.web import Browser, Refused
 from tests.servers import free_port
+from tests.web import Browser, Refused
 
 PASSWORD = "only-for-this-benchmark-1"
 START_LIMIT = 600

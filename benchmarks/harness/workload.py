@@ -6,11 +6,11 @@ import random
 from functools import cache
 from itertools import cycle, islice
 
+from tests.visitors import simulated_answer
 from typology import vote_baseline
 from typology.items import sample_items
 from typology.render import evidence_text
 
-LEVELS = ("low", "medium", "high")
 LABELS_PER_ITEM = 3
 RATERS = [f"simulated-{number}" for number in range(20)]
 
@@ -29,12 +29,6 @@ def make_items(count, prefix="i"):
     """Items with both their `evidence` and its `text`, and a prediction. Past 1,200 they repeat under new ids."""
     source = cycle(_distinct(min(100, count // 12 + 1)))
     return [{**item, "id": f"{prefix}{number:07}"} for number, item in enumerate(islice(source, count))]
-
-
-def simulated_answer(rng, gold="1"):
-    """A value, a confidence and whether the rationale contradicts the evidence."""
-    value = gold if rng.random() < 0.85 else "10"[int(gold)]
-    return value, rng.choice(LEVELS), "yes" if rng.random() < 0.2 else "no"
 
 
 def simulated_labels(items):

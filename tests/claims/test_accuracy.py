@@ -2,9 +2,9 @@
 
 import pytest
 
-from benchmarks.checker import DEVELOPMENT, cases, halves, real_rationales, score, yields_claim
 from tests.claims.example import OPTIONS
 from tests.claims.records import real_records
+from tests.claims.scoring import DEVELOPMENT, cases, halves, real_rationales, score, yields_claim
 from typology import vote_baseline
 from typology.claims import check
 from typology.imputers import METHODS, impute

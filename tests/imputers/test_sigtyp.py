@@ -1,4 +1,4 @@
-from benchmarks import sigtyp
+from tests.imputers import sigtyp
 
 TABBED = "Neg=1 Separate word\tSNegVO=?|Roles=4 None (= only one)|Tone=?"
 

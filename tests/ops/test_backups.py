@@ -13,11 +13,11 @@ from annotation.models import Item, Study
 from annotation.services.ops.backups import backup_write
 from annotation.services.ops.database import database_prepare
 from annotation.services.ops.restoring import backup_restore
-from benchmarks.harness.ours import STUDY, Annotator
 from tests.app.work.annotating import Annotator as ClientAnnotator
 from tests.cast import add_items, add_member, add_run
 from tests.live import Server
 from tests.ops.support import items_file
+from tests.visitors import STUDY, Annotator
 
 pytest_plugins = ["tests.ops.support"]
 AWKWARD = "tab\t, line\n, \\N, \\x00, '\"%s, ŋ😀\u2028"

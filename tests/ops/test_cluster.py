@@ -9,12 +9,12 @@ from signal import SIGINT
 import pytest
 
 from annolect import faults
-from benchmarks.harness.ours import STUDY, Admin, Annotator, endpoint_env, join
-from benchmarks.harness.web import Browser, Refused
 from tests.inference.mock_server import HANG, MockServer, first_option
 from tests.live import Server
 from tests.ops.support import items_file
 from tests.servers import free_port, listening, wait_for
+from tests.visitors import STUDY, Admin, Annotator, endpoint_env, join
+from tests.web import Browser, Refused
 
 pytest_plugins = ["tests.ops.support"]
 ITEMS, AT_ONCE = 600, 8

@@ -10,14 +10,13 @@ from django.db import connection
 
 from annolect import faults
 from annolect.cli import plain_line
-from benchmarks.harness.measuring import family
-from benchmarks.harness.ours import STUDY, Admin, Annotator, join
-from benchmarks.harness.web import Browser, Refused
 from tests.cast import client_for
 from tests.live import MANAGE, Server
 from tests.ops.support import items_file
-from tests.servers import Postgres
+from tests.servers import Postgres, family
 from tests.support import require
+from tests.visitors import STUDY, Admin, Annotator, join
+from tests.web import Browser, Refused
 
 pytest_plugins = ["tests.ops.support"]
 DONE = "print(*Label.objects.filter(state='done').values_list('version', flat=True))"

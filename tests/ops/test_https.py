@@ -9,11 +9,11 @@ import pytest
 import requests
 from requests.adapters import HTTPAdapter
 
-from benchmarks.harness.ours import BASE, STUDY
 from tests.live import Server
 from tests.ops.support import items_file
 from tests.servers import Daemon, free_port, program
 from tests.support import require
+from tests.visitors import BASE, STUDY
 
 PAGE = Path(__file__).parents[2] / "docs" / "deployment.md"
 FRAME = """daemon off; master_process off; pid nginx.pid; error_log error.log; events {{}}

@@ -2,8 +2,8 @@
 
 import psutil
 
-from benchmarks.harness.ours import join
 from tests.live import Server
+from tests.visitors import join
 
 STUDY = """
 from tests.cast import add_items, add_run

@@ -7,10 +7,9 @@ import pytest
 from annolect import environment
 from annolect.errors import UserError
 from annotation.management.commands.serve import free_address
-from benchmarks.harness.measuring import family
-from benchmarks.harness.web import Browser, Refused
 from tests.live import Server
-from tests.servers import wait_for
+from tests.servers import family, wait_for
+from tests.web import Browser, Refused
 
 
 def living(processes):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.wals_analyses import planted, released_items
+from tests.wals.released import planted, released_items
 from tests.wals.simulated import analyse, shuffled
 
 
