@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -44,16 +44,10 @@ def web() -> Callable[..., Any]:
     global serving
     serving = True
     _end_with_parent()
+    from annolect.server.gateway import Gateway
     from annolect.wsgi import application
 
-    def respond(environ: dict[str, Any], start_response: Any) -> Any:
-        response: Any = application(environ, start_response)
-        if response.streaming:
-            return response
-        with closing(response):
-            return [response.content]  # granian sends a list in one step, and anything else as a stream
-
-    return respond
+    return Gateway(application)
 
 
 def _background() -> None:

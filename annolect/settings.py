@@ -60,6 +60,7 @@ MIDDLEWARE = [
     "annotation.middleware.ProblemMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
+BODY_SECONDS = 30  # how long `serve` waits for a form, or for more of an upload
 ROOT_URLCONF = "annolect.urls"
 WSGI_APPLICATION = "annolect.wsgi.application"
 

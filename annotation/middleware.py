@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonRespons
 from django.template.defaultfilters import filesizeformat
 from django.utils.deprecation import MiddlewareMixin
 
+from annolect.bodies import stated_length
 from annolect.errors import UserError
 from annolect.faults import fault_in, fault_line
 from annotation.models import Member, Role
@@ -74,23 +75,28 @@ def _is_proxy(address: str) -> bool:
 
 
 class BodyLimitMiddleware(MiddlewareMixin):
-    """Refuses a large request before any of it is read. It goes before the CSRF check, which reads all of it."""
+    """Refuses a request that is too large before any of it is read, and one that is cut short before its view runs.
+
+    It goes before the CSRF check, which reads the whole body.
+    """
 
     def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: Any) -> HttpResponse | None:
-        length = request.META.get("CONTENT_LENGTH") or ""
-        if not length and "HTTP_TRANSFER_ENCODING" in request.META:
+        if not request.META.get("CONTENT_LENGTH") and "HTTP_TRANSFER_ENCODING" in request.META:
             # Django would take the body for empty.
             return problem(request, 411, "That did not work", "The request must state its Content-Length.")
-        if not length.isdecimal() or int(length) <= FORM_BYTES:
+        if not (length := stated_length(request.META)):
             return None
         try:
+            if length <= FORM_BYTES:
+                request.body  # noqa: B018  Also for a view that would not look at it.
+                return None
             limit = _limit(request, kwargs.get("study"))
-            if int(length) > limit + FORM_BYTES * (limit > FORM_BYTES):
+            if length > (limit + FORM_BYTES if limit > FORM_BYTES else limit):  # an upload has form fields too
                 return problem(request, 413, "Too large", f"At most {filesizeformat(limit)} can be sent here.")
             if not getattr(view, "csrf_exempt", False):
                 request.FILES  # noqa: B018  Read here, so that a full disk is told in plain words.
         except Exception as error:
-            if response := _unavailable(request, error):
+            if response := _explained(request, error):
                 return response
             raise
         return None
@@ -110,9 +116,13 @@ def _limit(request: HttpRequest, study: str | None) -> int:
 
 class ProblemMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        if isinstance(exception, UserError):
-            return problem(request, 400, "That did not work", str(exception))
-        return _unavailable(request, exception)
+        return _explained(request, exception)
+
+
+def _explained(request: HttpRequest, error: Exception) -> HttpResponse | None:
+    if isinstance(error, UserError):
+        return problem(request, 400, "That did not work", str(error))
+    return _unavailable(request, error)
 
 
 def _unavailable(request: HttpRequest, error: Exception) -> HttpResponse | None:

@@ -25,7 +25,6 @@ from annotation.services.people.address import address, address_remember
 EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # and how to reach it from here
 LOOPBACK = ("127.0.0.1", "::1")
 PROCESSES = 1 if sys.platform == "win32" else min(os.cpu_count() or 1, 2)
-THREADS = 8
 QUEUED_REQUESTS = 1024
 STOP_SECONDS = 2  # for requests in hand; browsers' idle connections would hold the server up for ever
 
@@ -98,12 +97,10 @@ def run_server(host: str, port: int, count: int) -> None:
         "annolect",
         address=host,
         port=port,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.RSGI,
         http=HTTPModes.http1,
         websockets=False,
         workers=count,
-        blocking_threads=THREADS,
-        blocking_threads_idle_timeout=600,
         backpressure=QUEUED_REQUESTS,
         respawn_failed_workers=True,
         respawn_interval=0,

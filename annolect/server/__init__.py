@@ -1,0 +1,1 @@
+"""What `annolect serve` runs: a small first process, the web processes, and a worker."""
