@@ -7,7 +7,8 @@ import numpy as np
 from evaluation.statistics.ratings import Choices
 from evaluation.statistics.scores import Scored, metrics_for
 from typology.imputers import impute
-from typology.kb import BINARY, open_kb
+from typology.kb import open_kb
+from typology.knowledge_base import BINARY
 from typology.sampling import draw
 
 VALIDATION_SEED, PER_STRATUM = 1000, 300

@@ -11,7 +11,8 @@ import numpy as np
 from evaluation.statistics.ratings import Choices
 from evaluation.statistics.scores import Scored, metrics_for
 from typology.anchors import Anchors
-from typology.kb import BINARY, MISSING, Cells, KnowledgeBase, open_kb
+from typology.kb import open_kb
+from typology.knowledge_base import BINARY, MISSING, Cells, KnowledgeBase
 from typology.neighbours import Choice, Neighbours, coverage
 from typology.record import NEIGHBOUR_BLOCKS
 from typology.sampling import draw

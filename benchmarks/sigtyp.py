@@ -12,7 +12,7 @@ import numpy as np
 from evaluation.statistics.intervals import clustered_share
 from tests.imputers.sigtyp import Row, blinded, filled, knowledge_base, read
 from typology.imputers import METHODS, impute
-from typology.kb import Cells, KnowledgeBase
+from typology.knowledge_base import Cells, KnowledgeBase
 
 
 def blind_like(kb: KnowledgeBase, dev: list[Row], test: list[Row], seed: int) -> Cells:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from typology.kb import BINARY, MISSING, KnowledgeBase
+from typology.knowledge_base import BINARY, MISSING, KnowledgeBase
 from typology.record import Anchor
 
 SHOWN = 5

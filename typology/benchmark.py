@@ -11,7 +11,7 @@ import numpy as np
 from annolect.errors import UserError
 from typology.distance import path
 from typology.evidence import EvidenceBuilder
-from typology.kb import BINARY, LANGUAGE_SLOT, MISSING, Cells, Feature, KnowledgeBase, Language
+from typology.knowledge_base import BINARY, LANGUAGE_SLOT, MISSING, Cells, Feature, KnowledgeBase, Language
 from typology.predictors import Predictors, language_predictors
 from typology.record import FOLDS, SELECTIONS, SPLITS, YES_NO
 from typology.sampling import generator

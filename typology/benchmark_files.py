@@ -12,7 +12,7 @@ from annolect.errors import UserError
 from typology.benchmark import Benchmark
 from typology.cldf import MAX_VALUES, Answers, languages_from, some, tabulate
 from typology.cldf_tables import Table
-from typology.kb import LANGUAGE_SLOT, MISSING, Feature, Language
+from typology.knowledge_base import LANGUAGE_SLOT, MISSING, Feature, Language
 from typology.predictors import language_predictors
 from typology.record import SPLITS
 

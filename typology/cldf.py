@@ -12,7 +12,7 @@ from annolect.errors import UserError
 from annolect.text import plural
 from typology.cldf_tables import Dataset, Row, Table
 from typology.genealogy import with_genealogy
-from typology.kb import BINARY, MISSING, Feature, KnowledgeBase, Language
+from typology.knowledge_base import BINARY, MISSING, Feature, KnowledgeBase, Language
 
 MAX_VALUES = 30  # the options that an item may have
 MAX_CELLS = 20_000_000  # languages x features

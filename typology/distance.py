@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from typology.kb import Language
+from typology.knowledge_base import Language
 
 EARTH_RADIUS_KM = 6371.0088
 # Glottolog and WALS file these beside the real families, but their members are not related by descent.

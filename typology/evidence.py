@@ -7,7 +7,7 @@ cell is gone, and it refuses to describe a cell that this copy still holds.
 from annolect.errors import UserError
 from typology.anchors import Anchors
 from typology.distance import NOT_FAMILIES, path
-from typology.kb import BINARY, MISSING, Cells, Feature, KnowledgeBase, Language
+from typology.knowledge_base import BINARY, MISSING, Cells, Feature, KnowledgeBase, Language
 from typology.neighbours import SHOWN, Neighbours
 from typology.record import (
     CONFIGURATIONS,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from annolect.errors import UserError
 from typology.cldf_tables import Row, Table
-from typology.kb import Language
+from typology.knowledge_base import Language
 from typology.uriel import read_languages
 
 _GLOTTOCODE = r"[a-z0-9]{4}\d{4}"

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from typology.evidence import EvidenceBuilder
-from typology.kb import Cells, KnowledgeBase, open_kb
+from typology.kb import open_kb
+from typology.knowledge_base import Cells, KnowledgeBase
 from typology.record import NEIGHBOUR_BLOCKS, SELECTIONS, Evidence
 from typology.sampling import RESOURCE_GROUPS, draw, resource_groups
 

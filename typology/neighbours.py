@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from typology.distance import Tree, kilometres, path, unit_vectors
-from typology.kb import BINARY, MISSING, KnowledgeBase
+from typology.knowledge_base import BINARY, MISSING, KnowledgeBase
 from typology.record import Neighbour, NeighbourBlock
 
 POOL = 400

@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 import orjson
 
-from typology.kb import Feature, KnowledgeBase, Language
+from typology.knowledge_base import Feature, KnowledgeBase, Language
 
 
 def pack(kb: KnowledgeBase) -> bytes:

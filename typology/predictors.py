@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from annolect.errors import UserError
-from typology.kb import MISSING, KnowledgeBase, Language
+from typology.knowledge_base import MISSING, KnowledgeBase, Language
 from typology.uriel import read_rows, read_uriel
 
 ENDANGERMENT = (

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annolect.errors import UserError
-from typology.kb import MISSING, Cells, KnowledgeBase
+from typology.knowledge_base import MISSING, Cells, KnowledgeBase
 
 RESOURCE_GROUPS = ("low", "medium", "high")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from annolect.paths import FIXTURES
-from typology.kb import LANGUAGE_SLOT, Feature, KnowledgeBase, Language
+from typology.knowledge_base import LANGUAGE_SLOT, Feature, KnowledgeBase, Language
 from typology.record import URIEL
 
 FOLDER = FIXTURES / "uriel"

@@ -16,7 +16,7 @@ from typology.record import restrict
 
 if TYPE_CHECKING:
     from typology.imputers.base import Imputation
-    from typology.kb import KnowledgeBase
+    from typology.knowledge_base import KnowledgeBase
 
 Cell = tuple[str, str]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typology.kb import MISSING, Feature, KnowledgeBase, Language
+from typology.knowledge_base import MISSING, Feature, KnowledgeBase, Language
 
 BLINDED = "?"
 # One value has a tab in its name, which the blinded file sometimes follows with the next feature instead.

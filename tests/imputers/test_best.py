@@ -10,7 +10,8 @@ from typology.claims import check
 from typology.evidence import EvidenceBuilder
 from typology.imputers import METHODS, impute
 from typology.imputers.protocols import hold_out
-from typology.kb import MISSING, open_kb
+from typology.kb import open_kb
+from typology.knowledge_base import MISSING
 
 
 @pytest.fixture(scope="module")

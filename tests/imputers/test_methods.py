@@ -11,7 +11,7 @@ from tests.imputers.worlds import known_cells, world
 from typology.imputers import METHODS, columns, impute
 from typology.imputers.base import confidence
 from typology.imputers.forest import Inputs
-from typology.kb import MISSING, Feature, KnowledgeBase, Language
+from typology.knowledge_base import MISSING, Feature, KnowledgeBase, Language
 
 
 def run(kb, cells, method, **options):

@@ -6,7 +6,7 @@ from tests.imputers.worlds import world
 from typology.imputers import PROTOCOLS, VOTES
 from typology.imputers.comparison import Comparison, answer
 from typology.imputers.protocols import hold_out
-from typology.kb import MISSING
+from typology.knowledge_base import MISSING
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from typology.kb import MISSING, Feature, KnowledgeBase, Language
+from typology.knowledge_base import MISSING, Feature, KnowledgeBase, Language
 
 ORDERS = ("SOV", "SVO", "VSO")
 FEATURES = (

@@ -11,7 +11,7 @@ from tests.typology.toys import changed, random_kb, served
 from typology.benchmark import benchmark_from, benchmark_items, choose_cells
 from typology.benchmark_files import locate, read_benchmark, write_benchmark
 from typology.downloads import PINNED, download
-from typology.kb import Language
+from typology.knowledge_base import Language
 from typology.predictors import language_predictors
 
 LINE = {

@@ -9,7 +9,8 @@ from typology import neighbours, vote_baseline
 from typology.distance import haversine_distances, tree_distances
 from typology.evidence import EvidenceBuilder
 from typology.items import build_items, cells_used, sample_items
-from typology.kb import Feature, KnowledgeBase, Language, open_kb
+from typology.kb import open_kb
+from typology.knowledge_base import Feature, KnowledgeBase, Language
 from typology.record import BLOCKS, CONFIGURATIONS, SELECTIONS, restrict
 from typology.render import evidence_text
 from typology.sampling import draw

@@ -5,7 +5,8 @@ import pytest
 
 from annolect.errors import UserError
 from typology.distance import haversine_distances, tree_distances
-from typology.kb import Language, open_kb
+from typology.kb import open_kb
+from typology.knowledge_base import Language
 from typology.packing import pack, unpack
 from typology.sampling import RESOURCE_GROUPS, draw, resource_groups
 

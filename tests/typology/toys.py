@@ -7,7 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 
-from typology.kb import BINARY, Feature, KnowledgeBase, Language
+from typology.knowledge_base import BINARY, Feature, KnowledgeBase, Language
 
 LINEAGES = [("North",), ("North", "Inner"), ("North", "Inner", "Deep"), ("South",), ("South", "Inner"), ()]
 

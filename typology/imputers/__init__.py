@@ -9,7 +9,7 @@ from annolect.errors import UserError
 
 if TYPE_CHECKING:
     from typology.imputers.base import Imputation, Progress
-    from typology.kb import Cells, KnowledgeBase
+    from typology.knowledge_base import Cells, KnowledgeBase
 
 # name -> (module, function, description). Each function takes a `base.Task` and returns a `base.Estimate`.
 _REGISTRY = {

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annolect.errors import UserError
-from typology.kb import BINARY, MISSING, Cells, KnowledgeBase
+from typology.knowledge_base import BINARY, MISSING, Cells, KnowledgeBase
 
 Indexes = NDArray[np.integer]
 Floats = NDArray[np.floating]

@@ -11,7 +11,7 @@ from typology.imputers.kin import Kin
 from typology.imputers.rationale import Explainer
 from typology.imputers.signals import Drivers, Signals
 from typology.imputers.stacker import Stacker
-from typology.kb import MISSING, Cells, KnowledgeBase
+from typology.knowledge_base import MISSING, Cells, KnowledgeBase
 from typology.sampling import RESOURCE_GROUPS, draw
 
 FULL_ROWS, THINNED_ROWS = 100_000, 50_000  # what the stacker learns from, in cells x columns

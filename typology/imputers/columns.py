@@ -4,7 +4,7 @@ import numpy as np
 
 from annolect.errors import UserError
 from typology.imputers.base import Floats, Indexes, value_counts
-from typology.kb import MISSING, KnowledgeBase
+from typology.knowledge_base import MISSING, KnowledgeBase
 
 FEW_LANGUAGES = 30
 MAX_SIDE = 12_000  # the methods hold square tables of languages and of columns; beyond this they outgrow a laptop

@@ -16,7 +16,7 @@ from typology.evidence import EvidenceBuilder
 from typology.imputers import VOTES, impute
 from typology.imputers.base import Floats, Indexes, Progress, rates
 from typology.imputers.protocols import Holdout
-from typology.kb import KnowledgeBase
+from typology.knowledge_base import KnowledgeBase
 from typology.record import Evidence, votes
 from typology.sampling import RESOURCE_GROUPS, resource_groups
 

@@ -8,7 +8,7 @@ from typology.imputers import wording
 from typology.imputers.base import Estimate, Floats, Indexes, Task, rates
 from typology.imputers.columns import Columns, strongest
 from typology.imputers.knn import first_true
-from typology.kb import MISSING, KnowledgeBase
+from typology.knowledge_base import MISSING, KnowledgeBase
 from typology.neighbours import POOL, SHOWN, Neighbours
 from typology.record import NEIGHBOUR_BLOCKS
 

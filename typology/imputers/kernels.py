@@ -10,7 +10,7 @@ import numpy as np
 from typology.distance import Tree, haversine_distances, tree_distances, unit_vectors
 from typology.imputers.base import Floats, Indexes
 from typology.imputers.solvers import inverse_root
-from typology.kb import Language
+from typology.knowledge_base import Language
 
 BLOCK = 400  # the most languages in one solve; solving by region keeps the cost in proportion to the cells
 CORE = 300  # of those, the most that belong to the region itself; the rest are the closest from outside it

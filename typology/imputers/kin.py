@@ -8,7 +8,7 @@ from typology.imputers.base import Floats, Indexes
 from typology.imputers.columns import Columns
 from typology.imputers.kernels import AREA, CORE, FAMILY, Geometry, learn_weights
 from typology.imputers.solvers import GaussianProcess
-from typology.kb import KnowledgeBase
+from typology.knowledge_base import KnowledgeBase
 
 SAMPLES = 20  # blocks per feature type from which its kernel is learned
 EXPLAINING = 60  # the closest languages, from which one cell's estimate is split into family and area

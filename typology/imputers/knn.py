@@ -8,7 +8,7 @@ from typology.distance import EARTH_RADIUS_KM, haversine_distances, tree_distanc
 from typology.imputers import wording
 from typology.imputers.base import Estimate, Floats, Indexes, Task, group_rows, rates
 from typology.imputers.columns import Columns
-from typology.kb import MISSING
+from typology.knowledge_base import MISSING
 
 Distances = Callable[[list[int]], Floats]  # from some languages to all; infinite where one cannot vote for the other
 LANGUAGES_AT_ONCE = 256

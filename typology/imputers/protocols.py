@@ -6,7 +6,7 @@ import numpy as np
 
 from annolect.errors import UserError
 from typology.imputers import PROTOCOLS
-from typology.kb import MISSING, Cells, KnowledgeBase
+from typology.knowledge_base import MISSING, Cells, KnowledgeBase
 from typology.sampling import draw
 
 HIDDEN_SHARE = 0.1  # of languages, or of (language, type) pairs; more would leave the rest short of neighbours

@@ -11,7 +11,7 @@ from typology.imputers.base import Indexes, Task, count_values, rates
 from typology.imputers.columns import Columns
 from typology.imputers.kin import Kin
 from typology.imputers.signals import Drivers
-from typology.kb import MISSING
+from typology.knowledge_base import MISSING
 
 RADII_KM = (100, 250, 500, 1000, 2000)
 ENOUGH = 3  # a group or circle is widened until it holds this many documented languages

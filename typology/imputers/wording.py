@@ -4,7 +4,7 @@ They say that they are about the whole knowledge base, as an item's evidence sho
 """
 
 from typology.imputers.base import Indexes, count_values
-from typology.kb import BINARY, KnowledgeBase
+from typology.knowledge_base import BINARY, KnowledgeBase
 from typology.record import YES_NO
 
 SCOPE = "Across the whole knowledge base"

@@ -15,7 +15,7 @@ from annotation.management.run_output import say
 from typology.imputers import DEFAULT_METHOD, DESCRIPTIONS, METHODS, impute
 
 if TYPE_CHECKING:
-    from typology.kb import Cells, KnowledgeBase
+    from typology.knowledge_base import Cells, KnowledgeBase
 
 
 def add_imputer_arguments(parser: CommandParser) -> None:

@@ -14,7 +14,7 @@ from typology.imputers import PROTOCOLS
 from typology.imputers.base import Progress
 from typology.imputers.comparison import Answers, Comparison, answer
 from typology.imputers.protocols import Holdout, hold_out
-from typology.kb import KnowledgeBase
+from typology.knowledge_base import KnowledgeBase
 
 METHODS_NOTE = (
     "All held-out cells were removed before any baseline was fitted. Intervals are 95%, over cells: Wilson's for "

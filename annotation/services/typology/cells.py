@@ -9,7 +9,7 @@ from annotation.tables.cells import plain_number, text
 from annotation.tables.schema.columns import recognise
 from annotation.tables.schema.standard import STANDARD
 from typology.cldf import some
-from typology.kb import Cells, KnowledgeBase
+from typology.knowledge_base import Cells, KnowledgeBase
 
 COLUMNS = {
     "language": ("language", "language_id", "lang", "glottocode"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from typology.imputers.base import Imputation, confidence
-from typology.kb import MISSING, KnowledgeBase
+from typology.knowledge_base import MISSING, KnowledgeBase
 
 COLUMNS = {"language": str, "feature": str, "value": str, "probability": float, "confidence": str, "predicted": bool}
 CHUNK = 50_000

@@ -13,7 +13,7 @@ from annotation.models.knowledge import StoredKnowledgeBase
 from typology.record import URIEL
 
 if TYPE_CHECKING:
-    from typology.kb import KnowledgeBase
+    from typology.knowledge_base import KnowledgeBase
 
 
 def kb_names(study: Study) -> list[str]:

@@ -25,7 +25,7 @@ from typology import downloads
 from typology.benchmark import Benchmark, benchmark_items, choose_cells
 from typology.benchmark_files import JOSHI, LANGUAGES, Files, find_file
 from typology.items import build_items, cells_used
-from typology.kb import MISSING, Cells, KnowledgeBase
+from typology.knowledge_base import MISSING, Cells, KnowledgeBase
 from typology.record import FOLDS, SELECTIONS
 from typology.sampling import draw
 
