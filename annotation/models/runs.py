@@ -78,6 +78,7 @@ class Prediction(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "item"], name="prediction_once")]
+        indexes = [models.Index(fields=["run", "item"], condition=~models.Q(status="ok"), name="prediction_failed")]
 
 
 class Execution(models.Model):

@@ -69,7 +69,7 @@ def run_list(request: HttpRequest, member: Member) -> HttpResponse:
         "runs": listed,
         "made": made,
         "running": running,
-        "loaded": {run.pk: progress.run_loaded_counts(run) for run in listed if run.pk not in made},
+        "loaded": {run.pk: progress.run_counts(run) for run in listed if run.pk not in made},
         "explained": {run.pk for run in listed if run.for_review and progress.run_rationales(run).exists()},
     }
     return render(request, "runs/live.html" if live else "runs/list.html", context)
@@ -104,13 +104,10 @@ def run_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
             for purpose, each in standings.items()
         },
         "rename_form": RenameForm(initial={"name": run.name, "display_name": run.display_name}),
-        "statuses": progress.run_statuses(run),
         "failures": {
             each: progress.run_failures(run, each, progress.FAILURES_SHOWN) for each in {"predict", *standings}
         },
         "meanings": FAILURES,
-        "rationales": progress.run_rationales(run).count(),
-        "judgements": progress.run_judgements(run),
         "reviews": managing.run_reviews_made(run),
         "latest": run.predictions.visible().filter(status="ok").select_related("item").order_by("-item_id")[:5],
     }
@@ -120,7 +117,7 @@ def run_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 def _checker(run: Run) -> dict[str, Any]:
     return {
         "check": verify.verify_latest(run),
-        "verdicts": progress.run_verdicts(run),
+        "tally": progress.run_tally(run),
         "caution": verify.verify_caution(run),
     }
 
@@ -205,7 +202,7 @@ def run_judge(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
                 return redirect("run", member.study.name, pk)
             preview = judges.judge_preview(run, form.settings(), form.limits())
     context = {"member": member, "run": run, "form": form, "preview": preview}
-    return _form_page(request, "runs/judge.html", {**context, "judgements": progress.run_judgements(run)})
+    return _form_page(request, "runs/judge.html", {**context, "judged": progress.run_tally(run).judged})
 
 
 @study_view(Role.ADMIN)

@@ -65,7 +65,7 @@ def _listing(study: Study) -> str:
             status = "paused" if standing.status == Execution.State.CANCELLED else standing.status
             state = f"{status}, {standing.done:,} of {standing.total:,}, {standing.failed:,} failed"
         else:
-            state = f"loaded, {progress.run_loaded_counts(run)['done']:,}"
+            state = f"loaded, {progress.run_counts(run)['done']:,}"
         review, waiting = "for review" if run.for_review else "", standing.waiting_for if standing else ""
         lines.append(row(run.name, run.label, run.configuration, state, review, waiting).strip())
     return "\n".join(lines) or f"{study.name} has no runs."

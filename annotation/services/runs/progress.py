@@ -1,14 +1,15 @@
 """How a run stands now: its counts, its failures, and what it is waiting for."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from annotation.models import Prediction, Run
+from annotation.models import Batch, Item, Kind, Prediction, Run
 from annotation.models.jobs import Job
 from annotation.models.runs import Execution
 from annotation.services.runs.purposes import Judging, workload_of
@@ -50,16 +51,20 @@ def _standing(execution: Execution, totals: dict[tuple[int, bool], int]) -> Stan
     else:
         key = execution.run.study_id, execution.settings["backend"] == "baseline"
         total = totals[key] = totals[key] if key in totals else items.count()
-        counts = _counts(workload.predictions.counted())
+        counts = run_counts(execution.run)
     return Standing(execution, status, max(total, counts["done"]), counts["done"], counts["failed"], "")
 
 
-def _counts(predictions: QuerySet[Prediction]) -> dict[str, int]:
-    return predictions.aggregate(done=Count("pk"), failed=Count("pk", filter=~Q(status=Prediction.OK)))
-
-
-def run_loaded_counts(run: Run) -> dict[str, int]:
-    return _counts(run.predictions.visible())
+def run_counts(run: Run) -> dict[str, int]:
+    """The run's predictions on the study's regular items, and the failures among them."""
+    predictions = run.predictions.counted()
+    # That joins each prediction to its item. Usually none would be left out, and the indexes alone give the counts.
+    special = run.study.batches.filter(Q(state__in=Batch.HIDDEN) | ~Q(kind=Kind.REGULAR))
+    if not special.filter(state__in=Batch.HIDDEN).exists():
+        on_special_items = Item.objects.filter(batch__in=special, predictions__run=run)
+        if not special.exists() or not on_special_items.exists():
+            predictions = run.predictions.all()
+    return {"done": predictions.count(), "failed": predictions.exclude(status=Prediction.OK).count()}
 
 
 def _waiting_for(execution: Execution) -> str:
@@ -90,7 +95,7 @@ def _what_workers_do(run: Run) -> str:
         return f"One is busy: {job.title}."
     if executions.exists() or jobs.exists():
         return "One is busy with another study."
-    return "If this lasts, none is running: `annolect serve` and `annolect worker` each start one."
+    return "If this lasts, none is running, and the server's operator should start one."
 
 
 def run_rationales(run: Run) -> QuerySet[Prediction]:
@@ -100,20 +105,35 @@ def run_rationales(run: Run) -> QuerySet[Prediction]:
 
 def run_statuses(run: Run) -> dict[str, int]:
     """Predictions per status, most common first."""
-    rows = run.predictions.visible().values_list("status").annotate(n=Count("*")).order_by("-n")
-    return dict(rows)
+    return dict(run_tally(run).statuses.most_common())
 
 
-def run_verdicts(run: Run) -> dict[str, int]:
-    """Answers per verdict of the checker, with "" for those that it has not seen."""
-    answers = run.predictions.visible().filter(status=Prediction.OK)
-    return dict(answers.values_list("verdict").annotate(n=Count("*")).order_by("verdict"))
+@dataclass
+class Tally:
+    """What a run's page counts, all found in one pass over its predictions."""
+
+    statuses: Counter[str] = field(default_factory=Counter)
+    rationales: int = 0
+    verdicts: Counter[str] = field(default_factory=Counter)  # the checker's, with "" for answers that it has not seen
+    judged: Counter[str] = field(default_factory=Counter)  # by the name of the judge
+    flagged: Counter[str] = field(default_factory=Counter)
 
 
-def run_judgements(run: Run) -> list[Mapping[str, Any]]:
-    """For each judge with verdicts on the run: its name, how many it gave, and how many found a contradiction."""
-    judged = run.predictions.visible().filter(judge_contradicts__isnull=False).values("judge")
-    return list(judged.annotate(given=Count("pk"), flagged=Count("pk", filter=Q(judge_contradicts=True))))
+def run_tally(run: Run) -> Tally:
+    groups = run.predictions.visible().values_list("status", "verdict", "judge", "judge_contradicts")
+    tally = Tally()
+    for status, verdict, judge, contradicts, count, explained in groups.annotate(
+        count=Count("pk"), explained=Count("pk", filter=~Q(rationale=""))
+    ):
+        tally.statuses[status] += count
+        if status == Prediction.OK:
+            tally.rationales += explained
+            tally.verdicts[verdict] += count
+        if contradicts is not None:
+            tally.judged[judge] += count
+        if contradicts:
+            tally.flagged[judge] += count
+    return tally
 
 
 def run_failures(run: Run, purpose: str = Execution.Purpose.PREDICT, limit: int | None = None) -> list[dict[str, str]]:

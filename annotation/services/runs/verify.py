@@ -70,8 +70,6 @@ def verdicts_line(run: Run, verdicts: Counter[str]) -> str:
 
 def verify_caution(run: Run) -> str:
     """Why the run may never have seen the evidence that it is checked against. Empty where it is known to have."""
-    if not run.study.items.filter(evidence__isnull=False).exists():
-        return ""
     made = run.executions.filter(purpose=Execution.Purpose.PREDICT).values("settings").first()
     if not (record := made or run_loaded_record(run)):
         why = "This run was loaded from a file, so it may never have seen the evidence that the study holds."
@@ -80,6 +78,8 @@ def verify_caution(run: Run) -> str:
     elif settings.template and facts_left_out(settings.template, {"evidence": True}):
         why = "This run's template left out the evidence that the study holds."
     else:
+        return ""
+    if not run.study.items.filter(evidence__isnull=False).exists():
         return ""
     return f"{why} A contradicted claim differs from that evidence, and may still be true of what the run was given."
 

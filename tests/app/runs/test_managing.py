@@ -201,3 +201,9 @@ def test_a_check_whose_worker_dies_is_made_again_or_says_that_it_failed(client, 
 
     assert "The check failed. The worker stopped 5 times" in die(attempt=5)
     assert "3 unchecked" in die(attempt=1)
+
+
+def test_predictions_on_practice_items_are_not_counted_as_items_done(study):
+    add_items(study, 2)
+    add_items(study, 1, kind="practice", prefix="practice")
+    assert progress.run_counts(add_run(study, status="invalid")) == {"done": 2, "failed": 2}
