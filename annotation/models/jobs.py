@@ -2,10 +2,11 @@
 
 from django.db import models
 
+from annotation.models.leases import Leased
 from annotation.models.studies import Study
 
 
-class Job(models.Model):
+class Job(Leased):
     """A call, on a worker, of the function that is registered under `name`. It is made again if the worker dies."""
 
     class State(models.TextChoices):
@@ -21,13 +22,11 @@ class Job(models.Model):
     name = models.CharField(max_length=200)  # as given to `services.ops.jobs.job`
     arguments = models.JSONField(default=dict, blank=True)
     state = models.CharField(max_length=8, choices=State, default=State.QUEUED, db_index=True)
-    attempt = models.PositiveIntegerField(default=0)  # whoever raises it by a conditional UPDATE holds the job
     done = models.BigIntegerField(default=0)
     total = models.BigIntegerField(default=0)
     result = models.JSONField(default=dict, blank=True)  # `lines` and `notices` are shown on its page
     error = models.TextField(blank=True)
     created = models.DateTimeField(auto_now_add=True)
-    heartbeat = models.DateTimeField()
 
     def __str__(self) -> str:
         return self.title

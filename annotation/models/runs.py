@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from annotation.models.fields import UserJSONField
 from annotation.models.items import Batch, Item, Kind, hidden_batches
+from annotation.models.leases import Leased
 from annotation.models.studies import Study
 from inference.settings import Limits
 
@@ -145,13 +146,8 @@ class Execution(models.Model):
         return each * max(self.total - self.done, 0)
 
 
-class Lane(models.Model):
-    """One worker's place in an execution: a lease, and the items held under it.
-
-    Whoever raises `turn` by a conditional UPDATE holds the lane, so of two tasks queued for one turn only one works.
-    """
+class Lane(Leased):
+    """One worker's share of an execution: a lease, and the items held under it."""
 
     execution = models.ForeignKey(Execution, models.CASCADE, related_name="lanes")
-    turn = models.PositiveIntegerField(default=0)
-    due = models.DateTimeField()  # once this has passed, the lane is queued again
     held = models.JSONField(default=list)  # ids of items that it has taken and may not have answered

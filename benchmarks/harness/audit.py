@@ -4,7 +4,6 @@ from datetime import timedelta
 
 from django.db import connection
 from django.db.models import Count, F, Q
-from django.db.models.expressions import RawSQL
 from django.db.models.functions import Now
 
 from annotation.models import Batch, Item, Label, Member, Prediction, Review, Revision, State
@@ -40,9 +39,7 @@ def all_finished():
 
 def age_heartbeats():
     past = Now() - timedelta(minutes=10)
-    if connection.vendor == "sqlite":  # in milliseconds, as `Now()` writes a real one
-        past = RawSQL("strftime('%%Y-%%m-%%d %%H:%%M:%%f', 'now', '-10 minutes')", [])
-    Job.objects.filter(state__in=Job.UNFINISHED).update(heartbeat=past)
+    Job.objects.filter(state__in=Job.UNFINISHED).update(due=past)
     Batch.objects.filter(heartbeat__isnull=False).update(heartbeat=past)
     Lane.objects.update(due=past)
 

@@ -61,7 +61,7 @@ def work_off(*, waits=False):
     from django_tasks_db.models import DBTaskResult
 
     from annotation.models.runs import Execution, Lane
-    from annotation.tasks.runs import revive
+    from annotation.services.runs.lanes import lanes_revive
 
     count = 0
     while queued := DBTaskResult.objects.order_by("enqueued_at").first():
@@ -71,5 +71,5 @@ def work_off(*, waits=False):
         if waits and count < 20:
             Execution.objects.update(paused_until=None)
             Lane.objects.update(due=timezone.now() - timedelta(minutes=1))
-            revive()
+            lanes_revive()
     return count

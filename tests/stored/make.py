@@ -32,6 +32,7 @@ protocol.study_update(waiting, background=True, seed=7)
 protocol.study_start_deletion(Study.objects.get(name="doomed"))
 """
 # So that the date of a test does not matter: nothing has expired, and the worker has long been silent.
+# These fields, too, are those of 0.1.0.
 TIMELESS = """
 from django.contrib.sessions.models import Session
 from annotation.models.jobs import Job, Upload

@@ -152,7 +152,7 @@ class Writer:
         insert_rows(model, [*columns, *stored], zip(*zip(*rows, strict=True), *cells, strict=True))
 
     def _publish(self) -> None:
-        # First, so that members are locked before items, as in a `turn`.
+        # First, so that members are locked before items, as when an answer is saved.
         items_change = any(model is Item for model, _, _ in self.comparison.replaced)
         queues_reset(self.study, only_grown=not (self.raters or items_change))
         for model, pk, values in self.comparison.replaced:

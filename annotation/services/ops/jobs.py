@@ -1,16 +1,11 @@
 """Background jobs: any idempotent function of a study, with progress, and started again if its worker dies."""
 
 import logging
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from datetime import timedelta
+from collections.abc import Callable
 from typing import Any, TypeVar
 
-from django.db import DatabaseError, connection
 from django.db.models import QuerySet
-from django.db.models.functions import Now
 from django_tasks import task
 
 from annolect.errors import UserError
@@ -18,11 +13,11 @@ from annolect.faults import fault_in
 from annotation.models import Study
 from annotation.models.jobs import Job
 from annotation.prepared import Param, Prepared
-from annotation.tables.rows import Progress
+from annotation.services.ops.leases import HEARTBEAT_SECONDS, heartbeat, in_seconds, lease_take, leases_overdue
 
-BEAT_SECONDS, LOOK_SECONDS = 1.0, 0.02
+LOOK_SECONDS = 0.02
 MOST_ATTEMPTS = 5
-SILENT = {Job.State.RUNNING: timedelta(seconds=30), Job.State.QUEUED: timedelta(minutes=2)}
+QUEUED_SECONDS = 120  # after which a task that no worker has taken may have been lost
 JOBS: dict[str, Callable[..., Any]] = {}
 Function = TypeVar("Function", bound=Callable[..., Any])
 logger = logging.getLogger(__name__)
@@ -51,35 +46,37 @@ def job_start(study: Study, title: str, function: Callable[..., Any], /, *, now:
     `notices` the job's page shows, or raises UserError.
     """
     [name] = (name for name, registered in JOBS.items() if registered is function)
-    job = study.jobs.create(title=title[:300], name=name, arguments=arguments, heartbeat=Now())
+    job = study.jobs.create(title=title[:300], name=name, arguments=arguments, due=in_seconds(QUEUED_SECONDS))
     if now:
-        job_run(job.pk, job.attempt)
+        job_run(job.pk, job.lease)
     else:
-        run_job.enqueue(job.pk, job.attempt)
+        run_job.enqueue(job.pk, job.lease)
     job.refresh_from_db()
     return job
 
 
 @task()
-def run_job(pk: int, attempt: int) -> None:
-    job_run(pk, attempt)
+def run_job(pk: int, lease: int) -> None:
+    job_run(pk, lease)
 
 
 def job_await(job: Job) -> None:
     """Wait until the job ends, or else until its progress has had time to change."""
-    deadline = time.monotonic() + BEAT_SECONDS
+    deadline = time.monotonic() + HEARTBEAT_SECONDS
     while _UNFINISHED.rows(pk=job.pk) and time.monotonic() < deadline:
         time.sleep(LOOK_SECONDS)
 
 
-def job_run(pk: int, attempt: int) -> None:
-    """Of several tasks queued for one attempt, only the first does the work."""
-    waiting = Job.objects.filter(pk=pk, attempt=attempt, state=Job.State.QUEUED)
-    if not waiting.update(state=Job.State.RUNNING, attempt=attempt + 1, heartbeat=Now()):
+def job_run(pk: int, lease: int) -> None:
+    if (held := lease_take(_unfinished().filter(pk=pk), lease, state=Job.State.RUNNING)) is None:
         return
-    job, held = Job.objects.select_related("study").get(pk=pk), Job.objects.filter(pk=pk, attempt=attempt + 1)
+    job, latest = Job.objects.select_related("study").get(pk=pk), {"done": 0, "total": 0}
+
+    def progress(done: int, total: int) -> None:
+        latest.update(done=done, total=total)
+
     try:
-        with _beating(held) as progress:
+        with heartbeat(held, latest):
             result = JOBS[job.name](job.study, progress, **job.arguments)
     except UserError as error:
         held.update(state=Job.State.FAILED, error=str(error))
@@ -93,37 +90,14 @@ def job_run(pk: int, attempt: int) -> None:
 
 
 def jobs_revive() -> None:
-    for state, silence in SILENT.items():
-        for job in Job.objects.filter(state=state, heartbeat__lt=Now() - silence):
-            _revive(job)
+    """Queue again the jobs whose worker died or whose task was lost. One that keeps killing its worker is given up."""
+    for pk, lease in leases_overdue(_unfinished(), QUEUED_SECONDS, state=Job.State.QUEUED, done=0):
+        if lease < MOST_ATTEMPTS:
+            run_job.enqueue(pk, lease)
+        else:
+            error = f"The worker stopped {lease} times while doing this."
+            _unfinished().filter(pk=pk, lease=lease).update(state=Job.State.FAILED, error=error)
 
 
-def _revive(job: Job) -> None:
-    """Queue a silent job again. One that keeps killing its worker is given up."""
-    silent = Job.objects.filter(pk=job.pk, attempt=job.attempt, state__in=Job.UNFINISHED)
-    # Not an equality: SQLite compares times as text, and `Now()` writes fewer digits than Python does.
-    silent = silent.filter(heartbeat__lte=job.heartbeat)
-    if job.attempt >= MOST_ATTEMPTS:
-        silent.update(state=Job.State.FAILED, error=f"The worker stopped {job.attempt} times while doing this.")
-    elif silent.update(state=Job.State.QUEUED, heartbeat=Now(), done=0):
-        run_job.enqueue(job.pk, job.attempt)
-
-
-@contextmanager
-def _beating(held: QuerySet[Job]) -> Iterator[Progress]:
-    """A thread stores the progress, so that the heartbeat goes on through long silent steps."""
-    latest, stop = {"done": 0, "total": 0}, threading.Event()
-
-    def beat() -> None:
-        while not stop.wait(BEAT_SECONDS):
-            try:
-                held.filter(state=Job.State.RUNNING).update(heartbeat=Now(), **latest)
-            except DatabaseError:
-                connection.close()
-        connection.close()
-
-    threading.Thread(target=beat, daemon=True).start()
-    try:
-        yield lambda done, total: latest.update(done=done, total=total)
-    finally:
-        stop.set()
+def _unfinished() -> QuerySet[Job]:
+    return Job.objects.filter(state__in=Job.UNFINISHED)

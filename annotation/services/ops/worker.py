@@ -21,9 +21,9 @@ from annotation.services.data import batches, uploads
 from annotation.services.ops.jobs import jobs_revive
 from annotation.services.ops.upkeep import clear_up_if_needed
 from annotation.services.runs import verify
+from annotation.services.runs.lanes import lanes_revive
 from annotation.services.studies import protocol
 from annotation.services.typology import sampling_jobs
-from annotation.tasks import runs
 
 JOB_MODULES = (batches, protocol, sampling_jobs, uploads, verify)  # importing them registers their jobs
 POLL_SECONDS, RETRY_SECONDS, REVIVE_SECONDS = 0.04, 2, 5
@@ -61,7 +61,7 @@ def _tell_once(line: str, minute: int) -> None:
 
 def _revive_forever() -> None:
     while True:
-        for chore in (jobs_revive, clear_up_if_needed, runs.revive, _forget_old_tasks):
+        for chore in (jobs_revive, clear_up_if_needed, lanes_revive, _forget_old_tasks):
             if not _succeeds(chore):
                 time.sleep(REVIVE_SECONDS)
         time.sleep(REVIVE_SECONDS)

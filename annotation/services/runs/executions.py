@@ -8,13 +8,14 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Max, Min
 from django.utils import timezone
+from django_tasks import task
 
 from annolect.errors import UserError
 from annotation.models.runs import Execution, Lane, Run
-from annotation.services.runs.lanes import LEASE, in_seconds, lane_work
+from annotation.services.ops.leases import LEASE_SECONDS, in_seconds
+from annotation.services.runs.lanes import LaneStore, lane_queue, lane_work
 from annotation.services.runs.purposes import workload_of
 from annotation.tables.rows import Progress
-from annotation.tasks import runs as tasks
 from inference import endpoints
 from inference.calls import SAMPLE_SIZE, Estimate, estimate
 from inference.loop import batches_outstanding
@@ -77,7 +78,7 @@ def execution_start(
         raise UserError("It is already running.")
     execution_set_limits(execution, limits or {})
     for lane in _restart(execution, foreground=False, retry_failed=retry_failed):
-        tasks.queue(lane.pk, lane.turn)
+        lane_queue(lane.pk, lane.lease)
 
 
 def execution_run(
@@ -89,7 +90,7 @@ def execution_run(
 ) -> None:
     """Start or resume here, taking over from whoever had it, and return when it is done."""
     [lane] = _restart(execution, foreground=True, retry_failed=retry_failed)
-    lane_work(lane.pk, lane.turn, progress=progress, imputing=imputing)
+    lane_work(lane.pk, lane.lease, progress=progress, imputing=imputing)
     if not Execution.objects.filter(pk=execution.pk).exists():
         raise UserError("The run was deleted.")
     execution.refresh_from_db()
@@ -128,7 +129,7 @@ def _restart(execution: Execution, *, foreground: bool, retry_failed: bool) -> l
         )
         execution.lanes.all().delete()
         wanted = 1 if foreground else _lanes_wanted(execution, counts["total"] - counts["done"])
-        lanes = [execution.lanes.create(due=in_seconds(LEASE)) for _ in range(wanted)]
+        lanes = [execution.lanes.create(due=in_seconds(LEASE_SECONDS)) for _ in range(wanted)]
     execution.refresh_from_db()
     return lanes
 
@@ -158,5 +159,17 @@ def execution_pause(execution: Execution, *, background: bool = True) -> None:
             raise UserError("It has already finished.")
         execution.lanes.all().delete()
     if execution.settings["batch_api"]:
-        (tasks.cancel_batches.enqueue if background else tasks.cancel_batches.call)(execution.pk)
+        (cancel_batches.enqueue if background else cancel_batches.call)(execution.pk)
     execution.refresh_from_db()
+
+
+@task()
+def cancel_batches(execution_id: int) -> None:
+    from inference.backends.batch_api import BatchRun
+
+    for execution in Execution.objects.filter(pk=execution_id, state=Execution.State.CANCELLED):
+        store = LaneStore(execution, Lane.objects.none())
+        try:
+            BatchRun(store, Settings(**execution.settings), Limits(**execution.limits)).cancel()
+        except UserError as error:
+            store.row.update(message=f"Its batches could not be cancelled and may still be charged for. {error}")

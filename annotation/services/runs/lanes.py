@@ -5,22 +5,21 @@ Nothing is doubled, as results are stored under the execution's row lock, and on
 """
 
 import math
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import timedelta
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from django.db import Error, connection, transaction
+from django.db import Error, transaction
 from django.db.models import QuerySet
-from django.db.models.functions import Now
+from django_tasks import task
 
 from annolect.errors import UserError
 from annotation.db import has_grown, statistics_refresh
 from annotation.models import Item, Prediction
 from annotation.models.runs import Execution, Lane
+from annotation.services.ops.leases import heartbeat, in_seconds, lease_renew, lease_take, leases_overdue
 from annotation.services.runs.purposes import Claimed, workload_of
 from annotation.services.typology.knowledge import kb_named
 from annotation.tables.rows import Progress
@@ -29,15 +28,9 @@ from inference.calls import OK, Result
 from inference.runner import advance
 from inference.settings import Limits, Settings
 
-LEASE = 30.0  # seconds; longer than a write may have to wait for SQLite's lock
-_HEARTBEAT = 2.0
+SLICE_SECONDS = 20.0
 _LONGEST_SLEEP = 3.0
 _PAGE = 500
-
-
-def in_seconds(seconds: float) -> Any:
-    """By the database's clock, which all hosts share."""
-    return Now() + timedelta(seconds=seconds)
 
 
 class LaneStore:
@@ -112,6 +105,9 @@ class LaneStore:
         if self.progress:
             self.progress(done, self.execution.total)
 
+    def halt(self) -> None:
+        self.halted = True
+
     def note(self, holdup: str) -> None:
         self.row.filter(state=Execution.State.RUNNING).update(message=holdup)
 
@@ -119,18 +115,42 @@ class LaneStore:
         Execution.objects.filter(pk=self.execution.pk).update(ledger=self.ledger)
 
 
+@task()
+def run_lane(lane_id: int, lease: int) -> None:
+    """Works for a short while and queues the next task, so that a long run does not keep other work waiting."""
+    with suppress(UserError):  # stored on the execution, where its page shows it
+        if lane_work(lane_id, lease, seconds=SLICE_SECONDS):
+            lane_queue(lane_id, lease + 1)
+
+
+def lane_queue(lane_id: int, lease: int) -> None:
+    # Behind jobs, for which someone is waiting.
+    (run_lane.using(priority=-10) if run_lane.get_backend().supports_priority else run_lane).enqueue(lane_id, lease)
+
+
+def lanes_revive() -> None:
+    """Queue again the lanes whose worker died, whose task was lost, or whose wait is over."""
+    for lane_id, lease in leases_overdue(lanes_in_background()):
+        lane_queue(lane_id, lease)
+
+
+def lanes_in_background() -> QuerySet[Lane]:
+    # A subquery, since Django moves the other conditions of an UPDATE with a join to where PostgreSQL does not
+    # check them again after waiting for the row's lock.
+    return Lane.objects.filter(execution__in=Execution.objects.filter(foreground=False))
+
+
 def lane_work(
     lane_id: int,
-    turn: int,
+    lease: int,
     *,
     seconds: float = math.inf,
     progress: Progress | None = None,
     imputing: Progress | None = None,
 ) -> bool:
-    """Take the lane if it is still that turn's, and work in it. True if the next turn should be queued at once."""
-    if not Lane.objects.filter(pk=lane_id, turn=turn).update(turn=turn + 1, due=in_seconds(LEASE)):
+    """Work in the lane, unless someone else has taken that lease. True if it should be queued again at once."""
+    if (lane := lease_take(Lane.objects.filter(pk=lane_id), lease)) is None:
         return False
-    lane = Lane.objects.filter(pk=lane_id, turn=turn + 1)
     if not (execution := Execution.objects.select_related("run__study").filter(lanes=lane_id).first()):
         return False
     if execution.waiting:
@@ -144,12 +164,12 @@ def lane_work(
         _leave(store)
         return False
     if wait > _LONGEST_SLEEP:
-        # Left to `revive`, so that the wait blocks no worker. It binds the other lanes too.
+        # Left to `lanes_revive`, so that the wait blocks no worker. It binds the other lanes too.
         store.row.update(paused_until=in_seconds(wait))
         lane.update(due=in_seconds(wait))
         return False
     time.sleep(wait)
-    return bool(lane.update(due=in_seconds(LEASE)))
+    return lease_renew(lane)
 
 
 def _advance(store: LaneStore, seconds: float, imputing: Progress | None) -> float | None:
@@ -158,7 +178,7 @@ def _advance(store: LaneStore, seconds: float, imputing: Progress | None) -> flo
         return None  # before a model is loaded, or a knowledge base imputed, for nothing
     try:
         settings, limits = Settings(**execution.settings), Limits(**execution.limits)
-        with _heartbeat(store):
+        with heartbeat(store.lane, lost=store.halt):
             cells = Item.objects.visible().filter(study=study).values("meta").iterator()
             knowledge = Knowledge(cells, partial(kb_named, study), imputing)
             return advance(store, settings, limits, seconds=seconds, knowledge=knowledge)
@@ -191,33 +211,3 @@ def _leave(store: LaneStore, cause: str = "") -> None:
         store.row.update(state=Execution.State.DONE)
     # Batches may have come or gone meanwhile.
     store.row.filter(state=Execution.State.DONE).update(**workload_of(store.execution).counts())
-
-
-@contextmanager
-def _heartbeat(store: LaneStore) -> Iterator[None]:
-    """Renews the lease from a thread, as loading a model or imputing can take minutes in one call."""
-    over = threading.Event()
-
-    def beat() -> None:
-        while not over.wait(_HEARTBEAT):
-            try:
-                if not store.lane.update(due=in_seconds(LEASE)):
-                    store.halted = True
-            except Error:
-                connection.close()
-        connection.close()
-
-    thread = threading.Thread(target=beat, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        over.set()
-        thread.join()
-
-
-def lanes_overdue() -> list[tuple[int, int]]:
-    """Lanes, with their turns, whose worker died, whose task was lost, or whose wait is over. Given once each."""
-    overdue = Lane.objects.filter(due__lt=Now())
-    lanes = list(overdue.filter(execution__foreground=False).values_list("pk", "turn"))
-    return [(pk, turn) for pk, turn in lanes if overdue.filter(pk=pk, turn=turn).update(due=in_seconds(LEASE))]

@@ -82,7 +82,7 @@ def _waiting_for(execution: Execution) -> str:
 
 def _being_worked_on() -> QuerySet[Execution]:
     """Executions with a lane that a worker has taken and still holds."""
-    held = Execution.objects.filter(foreground=False, lanes__turn__gt=0, lanes__due__gt=Now())
+    held = Execution.objects.filter(foreground=False, lanes__lease__gt=0, lanes__due__gt=Now())
     return held.exclude(paused_until__gt=Now())
 
 

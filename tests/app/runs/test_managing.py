@@ -111,7 +111,7 @@ def test_a_mistyped_model_is_corrected_until_there_are_answers(client, admin, mo
 def test_a_waiting_run_says_what_it_waits_for(client, admin, mock):
     page, other = start(client), start(client, model="other")
     assert "Waiting for a worker. If this lasts, none is running" in words(client, page)
-    Lane.objects.filter(execution__run__name="other").update(turn=1)
+    Lane.objects.filter(execution__run__name="other").update(lease=1)
     assert "Waiting for the model&#39;s first replies" in words(client, other)
     listed = Api(admin)("GET", "runs/")["results"][0]["executions"][0]["waiting_for"]
     for shown in (words(client, page), words(client, "/s/pilot/runs/"), command("runs pilot"), listed):
@@ -191,9 +191,7 @@ def test_a_check_whose_worker_dies_is_made_again_or_says_that_it_failed(client, 
         client.post(page + "verify/")
         DBTaskResult.objects.all().delete()
         [job] = Job.objects.filter(state="queued")
-        Job.objects.filter(pk=job.pk).update(
-            state="running", attempt=attempt, heartbeat=timezone.now() - timedelta(hours=1)
-        )
+        Job.objects.filter(pk=job.pk).update(state="running", lease=attempt, due=timezone.now() - timedelta(hours=1))
         assert "Checking" in words(client, page)
         jobs_revive()
         work_off()

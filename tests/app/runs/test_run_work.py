@@ -9,9 +9,8 @@ from django_tasks_db.models import DBTaskResult
 from annolect.errors import UserError
 from annotation.models import Batch, Kind, Prediction
 from annotation.models.runs import Execution, Lane
-from annotation.services.runs import executions, managing, runs
+from annotation.services.runs import executions, lanes, managing, runs
 from annotation.services.runs.lanes import LaneStore, lane_work
-from annotation.tasks import runs as tasks
 from inference.calls import Result
 from inference.settings import Limits, Settings
 from tests.cast import add_items
@@ -61,7 +60,7 @@ def test_only_the_studys_own_regular_items_with_text_are_asked(study, outsider, 
 
 def test_a_large_run_has_several_lanes_that_share_the_items(study, mock, monkeypatch):
     monkeypatch.setattr(executions, "_ITEMS_PER_LANE", 10)
-    monkeypatch.setattr(tasks, "SLICE_SECONDS", 0.01)
+    monkeypatch.setattr(lanes, "SLICE_SECONDS", 0.01)
     mock.latency = 0.02
     execution = start(study, 40, concurrency=4, workers=3)
     assert execution.lanes.count() == 3
@@ -72,23 +71,23 @@ def test_a_large_run_has_several_lanes_that_share_the_items(study, mock, monkeyp
 def test_a_dead_workers_items_are_picked_up_and_its_late_answers_double_nothing(study, mock):
     execution = start(study, 10, concurrency=4)
     DBTaskResult.objects.all().delete()
-    Lane.objects.update(turn=1)
-    dead = LaneStore(execution, Lane.objects.filter(turn=1))
+    Lane.objects.update(lease=1)
+    dead = LaneStore(execution, Lane.objects.filter(lease=1))
     first, second, *_ = (key for key, _ in dead.claim(4))
     dead.save([Result(first, value="yes")])
-    tasks.revive()
+    lanes.lanes_revive()
     assert work_off() == 0  # its lease still holds
 
     expire_leases()
-    tasks.revive()
-    tasks.revive()
+    lanes.lanes_revive()
+    lanes.lanes_revive()
     assert work_off() == 1
     assert state(execution) == ("done", 10, 0) and len(mock.requests) == 9
     dead.save([Result(second, value="yes")])
     assert Prediction.objects.get(item=second).value == "no" and dead.halted and state(execution) == ("done", 10, 0)
 
 
-def test_two_tasks_for_one_turn_make_one_chain(study, mock):
+def test_two_tasks_for_one_lease_make_one_chain(study, mock):
     lane = start(study, 3).lanes.get()
     assert lane_work(lane.pk, 0, seconds=-1)
     assert not lane_work(lane.pk, 0) and mock.requests == []
@@ -96,8 +95,8 @@ def test_two_tasks_for_one_turn_make_one_chain(study, mock):
 
 def test_a_lane_that_lost_its_lease_takes_no_more_items(study, mock):
     execution = start(study, 10)
-    store, cursor = LaneStore(execution, Lane.objects.filter(turn=0)), execution.cursor
-    Lane.objects.update(turn=1)
+    store, cursor = LaneStore(execution, Lane.objects.filter(lease=0)), execution.cursor
+    Lane.objects.update(lease=1)
     assert store.claim(4) == [] and Execution.objects.get().cursor == cursor
 
 
@@ -106,11 +105,11 @@ def test_a_long_retry_after_frees_the_worker_and_binds_every_lane(study, mock, m
     mock.script = [error(429, headers={"Retry-After": "300"})]
     execution = start(study, 6, concurrency=1)
     work_off()
-    tasks.revive()
+    lanes.lanes_revive()
     assert work_off() == 0 and len(mock.requests) == 1 and state(execution) == ("running", 0, 0) and execution.waiting
     Execution.objects.update(paused_until=timezone.now())
     expire_leases()
-    tasks.revive()
+    lanes.lanes_revive()
     work_off()
     assert state(execution) == ("done", 6, 0)
 

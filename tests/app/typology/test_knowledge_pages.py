@@ -30,7 +30,7 @@ def finish(study, response):
     """Does the worker's part."""
     job = study.jobs.latest("pk")
     assert response.url == job.url
-    job_run(job.pk, job.attempt)
+    job_run(job.pk, job.lease)
     job.refresh_from_db()
     return job
 

@@ -1,1 +1,0 @@
-"""Background work, on Django Tasks."""
