@@ -54,6 +54,7 @@ class AltTest:
     epsilon: float
     leads: Leads | None  # None if nobody has enough items to be tested
     beaten: int  # the people for whom the machine was shown to be good enough
+    lead: Estimate  # the mean of the people's leads
     advantage: Estimate  # how often the machine wins or ties, as a mean over people
     gain: Estimate  # the advantage, less that of always giving the commonest answer
     failed: int  # items with two human ratings on which the machine failed, and so lost
@@ -83,7 +84,7 @@ def alt_test(ratings: Ratings, machine: Ints, *, epsilon: float, points: Floats 
     rows = usable & enough[ratings.rater]
     if not rows.any():
         unknown = Estimate.undefined(f"nobody shares {ALT_TEST_ITEMS} items with it and a colleague")
-        return AltTest(Verdict.UNDECIDED, epsilon, None, 0, unknown, unknown, failed, unreached)
+        return AltTest(Verdict.UNDECIDED, epsilon, None, 0, unknown, unknown, unknown, failed, unreached)
     (person, people), (unit, items) = renumber(ratings.rater[rows]), renumber(ratings.item[rows])
     weight = 1 / np.bincount(person)[person] / people
 
@@ -97,14 +98,14 @@ def alt_test(ratings: Ratings, machine: Ints, *, epsilon: float, points: Floats 
     constant_wins = [_lead(ratings, answers, points)[rows] <= 0 for answers in _constant_answers(ratings, points)]
     gains = wins - max(constant_wins, key=lambda won: weight @ won)
     leads, gain = Leads.of(lead, person), mean_over_people(gains, -1)
-    beaten = leads.beaten(epsilon)
-    if 2 * np.count_nonzero(leads.mean >= epsilon) > people and (mean_over_people(lead, -1).low or 0) > epsilon:
+    beaten, mean_lead = leads.beaten(epsilon), mean_over_people(lead, -1)
+    if 2 * np.count_nonzero(leads.mean >= epsilon) > people and (mean_lead.low or 0) > epsilon:
         verdict = Verdict.FAILS
     elif not (gains > 0).any() or (gain.high or 0) < NEGLIGIBLE_GAIN:
         verdict = Verdict.CONSTANT
     else:
         verdict = Verdict.PASSES if 2 * beaten >= people and (gain.low or 0) > 0 else Verdict.UNDECIDED
-    return AltTest(verdict, epsilon, leads, beaten, mean_over_people(wins, 0), gain, failed, unreached)
+    return AltTest(verdict, epsilon, leads, beaten, mean_lead, mean_over_people(wins, 0), gain, failed, unreached)
 
 
 def _lead(ratings: Ratings, machine: Ints, points: Floats | None) -> Floats:
