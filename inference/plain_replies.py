@@ -107,7 +107,7 @@ def _opening(line: str, options: Options) -> str | None:
         return None
     option, mark = found
     first = fold(re.split(r"[.,;:!—]|\s", line)[0])
-    if first in _YES_NO or (mark in ".! " and not first.isdigit() and not options.is_letter(line)):
+    if first in _YES_NO or (mark in ".! " and not option.replace(".", "").isdigit() and not options.is_letter(line)):
         return option
     # "B. iron" is an answer, and "A. Wood is no metal" is not.
     return option if options.is_letter(line) and not re.search(r"\b(not?|incorrect|wrong)\b|n't\b", line) else None

@@ -116,6 +116,7 @@ def test_what_would_take_a_guess_is_refused(item, text):
         (DIGITS, "1. Count the rows.\n2. Add them up.", None),
         (DIGITS, "1. Count the rows.\n2. Add them up.\nAnswer: 0", "0"),
         (DIGITS, "Answer: 1.5", None),
+        ({"options": ["2 cases", "3 cases"]}, "3 cases. It is well attested.", "3 cases"),
         (DIGITS, "\\boxed{2.0}", "2"),
         ({"options": ["Wait", "Go"]}, "Answer: Wait", "Wait"),
         ({"options": ["\\frac{1}{2}", "2"]}, "\\boxed{\\frac{1}{2}}", "\\frac{1}{2}"),
