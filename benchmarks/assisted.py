@@ -18,8 +18,8 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.harness.measuring import machine
-from evaluation.statistics import planning
-from evaluation.statistics.assisted import Assisted
+from evaluation.statistics.sampling import planning
+from evaluation.statistics.sampling.assisted import Assisted
 from tests.evaluation import studies
 
 LOOK_EVERY = 20

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import RidgeCV
 
-from evaluation.statistics.assisted import NO_CHANCE, NO_SAMPLE, Assisted
-from evaluation.statistics.cross_fitting import PENALTIES, cross_fitted, folds_of
+from evaluation.statistics.sampling.assisted import NO_CHANCE, NO_SAMPLE, Assisted
+from evaluation.statistics.sampling.cross_fitting import PENALTIES, cross_fitted, folds_of
 from tests.evaluation.studies import d2t_reviews
 
 DRAWS = 120

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from evaluation.statistics.stratified import stratified_rate
+from evaluation.statistics.sampling.stratified import stratified_rate
 from tests.evaluation.trials import MACHINES, SCENARIOS, coverage, stratified_coverage
 
 

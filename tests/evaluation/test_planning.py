@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from scipy.stats import ttest_rel
 from statsmodels.stats.proportion import samplesize_confint_proportion
 
-from evaluation.statistics import planning
 from evaluation.statistics.agreement import fleiss_kappa
 from evaluation.statistics.alt_test import Verdict, alt_test
-from evaluation.statistics.assisted import Assisted
 from evaluation.statistics.estimate import Estimate
-from evaluation.statistics.planning import Assumptions, Design
+from evaluation.statistics.sampling import planning
+from evaluation.statistics.sampling.assisted import Assisted
+from evaluation.statistics.sampling.planning import Assumptions, Design
 from tests.evaluation.simulate import noisy, ratings_from
 from tests.evaluation.studies import d2t_reviews
 

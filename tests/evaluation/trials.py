@@ -9,8 +9,8 @@ from evaluation.statistics.calibration import Forecasts
 from evaluation.statistics.comparison import difference
 from evaluation.statistics.consensus import majority
 from evaluation.statistics.intervals import clustered_share
+from evaluation.statistics.sampling.stratified import stratified_rate
 from evaluation.statistics.scores import ACCURACY, BALANCED, MACRO_F1, MCC, Scored, class_metrics
-from evaluation.statistics.stratified import stratified_rate
 from tests.evaluation.simulate import noisy, ratings_from
 
 HUGE = 300_000

@@ -14,8 +14,8 @@ from evaluation.statistics.alt_test import alt_test
 from evaluation.statistics.estimate import Estimate
 from evaluation.statistics.intervals import Ints, share
 from evaluation.statistics.ratings import FAILED, NONE
+from evaluation.statistics.sampling.stratified import stratified_rate
 from evaluation.statistics.scores import ACCURACY, Scored, class_metrics
-from evaluation.statistics.stratified import stratified_rate
 from evaluation.wording import FEWEST_FOR_A_FINDING, phrase
 
 MACHINE = Column("machine", "Machine rater", "text")

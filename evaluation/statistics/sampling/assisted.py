@@ -12,10 +12,10 @@ from math import sqrt
 
 import numpy as np
 
-from evaluation.statistics.cross_fitting import FOLDS, cross_fitted, folds_of
 from evaluation.statistics.estimate import Estimate
 from evaluation.statistics.intervals import Bools, Floats, Ints, renumber
 from evaluation.statistics.means import Bounds
+from evaluation.statistics.sampling.cross_fitting import FOLDS, cross_fitted, folds_of
 from evaluation.statistics.significance import t_critical
 from evaluation.statistics.variance import Variance
 
