@@ -85,10 +85,15 @@ def _compile(query: Query) -> Statement:
     sql, params = compiler.as_sql()
     return Statement(
         compiler,
-        sql % tuple("%s" if isinstance(param, Param) else literal(param) for param in params),
+        # The driver formats the text once more, so its percent signs must stay doubled.
+        sql.replace("%%", "%%%%") % tuple(map(_inlined, params)),
         [param.name for param in params if isinstance(param, Param)],
         compiler.get_converters([column for column, *_ in compiler.select]),
     )
+
+
+def _inlined(param: object) -> str:
+    return "%s" if isinstance(param, Param) else literal(param).replace("%", "%%")
 
 
 def _cursor() -> CursorWrapper:
@@ -105,9 +110,12 @@ def _builder(info: dict[str, Any], select: list[Any]) -> Callable[[Sequence[Any]
     """Makes a model from a row, following the compiler's plan of which columns belong to which model."""
     model, indexes = info["model"], info["select_fields"]
     names = [select[index][0].target.attname for index in indexes]
+    key = indexes[names.index(model._meta.pk.attname)]
     related = [(each["local_setter"], _builder(each, select)) for each in info.get("related_klass_infos", ())]
 
     def build(row: Sequence[Any]) -> Any:
+        if row[key] is None:  # an optional relation that is empty
+            return None
         instance = model.from_db(DEFAULT_DB_ALIAS, names, [row[index] for index in indexes])
         for attach, build_related in related:
             attach(instance, build_related(row))
