@@ -1,14 +1,12 @@
-"""What the processes that `serve` starts run. Each is a fresh interpreter, in which Django is not yet set up."""
+"""What the processes that `serve` starts have in common."""
 
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import Any
 
 from annolect.startup import start_django
 
@@ -16,9 +14,10 @@ WORKER_NICENESS = 10
 serving = False  # whether this is one of the web processes
 
 
-def _end_with_parent() -> None:
+def end_with_parent() -> None:
     """However the parent ends, even by SIGKILL. Ctrl+C is left to the parent, which then stops this process."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a fork has its parent's handler
     if sys.platform != "win32":
         os.setpgid(0, 0)
 
@@ -40,32 +39,15 @@ def lower_priority() -> None:
         os.nice(WORKER_NICENESS)
 
 
-def web() -> Callable[..., Any]:
-    global serving
-    serving = True
-    _end_with_parent()
-    from annolect.server.gateway import Gateway
-    from annolect.wsgi import application
-
-    return Gateway(application)
-
-
-def _background() -> None:
-    _end_with_parent()
+def start_in_background() -> None:
+    end_with_parent()
     lower_priority()
     start_django()
 
 
-def worker() -> None:
-    _background()
-    from annotation.services.ops.worker import work_forever
-
-    work_forever(graceful=False)
-
-
 def assistant(web_process: Connection) -> None:
     """Answers each function and its arguments with a list that holds the result, or nothing if it failed."""
-    _background()
+    start_in_background()
     from django.db import connections
 
     with suppress(EOFError, OSError):

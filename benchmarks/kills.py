@@ -110,26 +110,24 @@ class Campaign:
 
     def victims(self, kind):
         parent, *children = family(self.tool.pid)
-        spawned = [child for child in children if "--multiprocessing-fork" in " ".join(command_of(child))]
-        workers = [child for child in spawned if child.nice() > parent.nice()]
+        workers = [child for child in children if niceness_of(child) > parent.nice()]
         if kind == "web":
-            return [child for child in spawned if child not in workers][:1]
+            return [child for child in children if child not in workers and command_of(child) == parent.cmdline()][:1]
         return workers if kind == "worker" else [parent, *children]
 
     def strike(self, kind, during, *, hurry):
         if kind == "web":
             time.sleep(max(0, self.web_killed + CRASH_LOOP_SECONDS - time.monotonic()))
             self.web_killed = time.monotonic() + PAUSE
-        wait_for(lambda: self.victims("worker"), "the worker")
-        victims = self.victims(kind)
         was_midway = {
             "labelling": self.labelling,
             "import": lambda: self.importing(LARGE_IMPORT),
             "import in the web process": lambda: self.importing(SMALL_IMPORT),
             "run": self.running,
         }[during]()
-        for victim in victims:
-            victim.kill()
+        for victim in (victims := self.victims(kind)):
+            with suppress(psutil.NoSuchProcess):  # a worker ends by itself once it is idle
+                victim.kill()
         wait_for(lambda: not any(map(command_of, victims)), "the victims to die")
         self.tally[f"kills of {kind}, during {during}" + ("" if was_midway() else ", just after it")] += 1
         self.audit.check_batches_whole(self.sizes)
@@ -147,6 +145,12 @@ def command_of(process):
     with suppress(psutil.NoSuchProcess):
         return process.cmdline()
     return []
+
+
+def niceness_of(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.nice()
+    return -20
 
 
 def run(tool, mock, options):

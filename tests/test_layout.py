@@ -1,19 +1,15 @@
-"""The rules of the layout, and the installed command."""
+"""What the processes import, and the installed command. `lint-imports` checks the layers."""
 
-import ast
 import io
 import os
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
-import pytest
 from django.core.management import call_command
 
-from tests.live import MANAGE
+from tests.live import MANAGE, ROOT
 
-ROOT = Path(__file__).parents[1]
 PROBE = """
 import annolect.wsgi
 from annolect import paths
@@ -24,25 +20,15 @@ print(paths.STATIC, get("/sign-in/").status_code, get("/static/css/base.css").st
 """
 
 
-def imports_of(path):
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield node.module or ""
-
-
-@pytest.mark.parametrize("package", ["evaluation", "inference", "typology"])
-def test_the_libraries_import_neither_django_nor_the_app(package):
-    banned = ("django", "rest_framework", "annotation", "annolect.settings")
-    found = [(path, name) for path in (ROOT / package).rglob("*.py") for name in imports_of(path)]
-    assert [(path, name) for path, name in found if name.startswith(banned)] == []
-
-
 def test_the_web_process_starts_without_the_heavy_libraries():
     code = "import sys, annolect.wsgi, annolect.urls; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
     assert {"numpy", "pandas", "sklearn", "matplotlib", "openai", "pyarrow"}.isdisjoint(modules)
+
+
+def test_the_supervisor_starts_without_django():
+    code = "import sys, annolect.server.supervisor; print(*sys.modules)"
+    assert "django" not in subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
 
 
 def test_the_migrations_match_the_models(db):

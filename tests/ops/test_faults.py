@@ -99,7 +99,7 @@ def test_server_and_worker_outlast_a_lost_database(postgres, tmp_path):
         assert Browser(server.url).get("/health/").json() == {"status": "ok", "database": "ok"}
         admin.load(items_file(tmp_path, 200, "large", padding=600))  # large enough to go to the worker
         assert server.python(DONE) == "1 1\n"
-        assert family(server.process.pid) == processes
+        assert set(processes) <= set(family(server.process.pid))
 
 
 def test_health_needs_no_sign_in_and_tells_of_a_full_disk(client, db, monkeypatch):

@@ -33,6 +33,6 @@ def test_a_report_is_the_same_from_the_assistant_and_after_it_dies(tmp_path):
         alone, before = report(), processes()
         server.python(CROWD)
         assert report() == alone
-        [assistant] = processes() - before
+        [assistant] = (process for process in processes() - before if process.nice() > psutil.Process().nice())
         assistant.kill()
         assert [report(), report()] == [alone, alone]

@@ -1,5 +1,6 @@
 import signal
 import socket
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -10,6 +11,29 @@ from annotation.management.commands.serve import free_address
 from tests.live import Server
 from tests.servers import family, wait_for
 from tests.web import Browser, Refused
+
+PREVIEWING = "Study.objects.create(name='s').uploads.create(name='large.csv', size=10**9)"
+WAITING = """
+from annotation.services.ops.jobs import job_start
+from annotation.services.studies.protocol import study_delete
+job = job_start(Study.objects.create(name="doomed"), "Delete", study_delete)
+"""
+# As if a worker had taken it, and been killed.
+ABANDONED = f"""
+from django.db import transaction
+from django_tasks_db.models import DBTaskResult
+with transaction.atomic():
+    exec({WAITING!r})
+    DBTaskResult.objects.all().delete()
+    type(job).objects.update(state="running", lease=1, due="2020-01-01T00:00Z")
+"""
+HALF_LOADED = "Study.objects.create(name='s').batches.create(name='doomed', heartbeat='2020-01-01T00:00Z')"
+
+
+def workers(server):
+    parent = psutil.Process(server.process.pid)
+    with suppress(psutil.NoSuchProcess):
+        return [child for child in parent.children() if child.nice() > parent.nice()]
 
 
 def living(processes):
@@ -28,7 +52,8 @@ def test_every_process_ends_with_the_command_and_quietly(tmp_path, capfd, ending
         ending = signal.SIGTERM  # under nohup, which `serve` rightly keeps to
     with Server(tmp_path / "home") as server:
         parent = psutil.Process(server.process.pid)
-        wait_for(lambda: any(child.nice() > parent.nice() for child in parent.children()), "a worker at low priority")
+        server.python(PREVIEWING)
+        wait_for(lambda: workers(server), "a worker at low priority")
         processes, idle = family(parent.pid), Browser(server.url)
         with pytest.raises(Refused, match="400"):
             idle.get("/sign-in/", Host="elsewhere.example")
@@ -36,6 +61,24 @@ def test_every_process_ends_with_the_command_and_quietly(tmp_path, capfd, ending
         assert server.process.wait() == (0 if ending == signal.SIGINT else -ending)
         wait_for(lambda: not living(processes), "its processes to end")
     assert capfd.readouterr().err == ""
+
+
+def test_a_worker_runs_only_while_there_is_work(server):
+    def done():
+        return "doomed" not in server.python("print(*Study.objects.all(), *Batch.objects.values_list('name'))")
+
+    for work in (WAITING, ABANDONED, HALF_LOADED):
+        wait_for(lambda: workers(server) == [], "the worker to end")
+        server.python(work)
+        wait_for(done, "the work", seconds=30)
+    server.python(PREVIEWING.replace("'s'", "'other'"))
+    [first] = wait_for(lambda: workers(server), "a worker for the load to come")
+    first.kill()
+    wait_for(lambda: workers(server) not in (None, [], [first]), "another worker")
+
+
+def test_the_greetings_links_are_in_no_command_line(server):
+    assert server.admin_link and not any("/join/" in " ".join(one.cmdline()) for one in family(server.process.pid))
 
 
 def test_on_a_network_it_answers_to_any_name_with_cookies_that_plain_http_keeps(tmp_path):

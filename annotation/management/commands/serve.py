@@ -1,32 +1,22 @@
 """Start the web server and its worker."""
 
-import multiprocessing
 import os
-import signal
 import socket
 import sys
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import connections
 
-from annolect import processes
 from annolect.errors import UserError
+from annolect.server.supervisor import EVERYWHERE, become_supervisor
 from annotation.management.base import AnnolectCommand
 from annotation.services.ops.database import database_place
 from annotation.services.people.address import address, address_remember
 
-EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # and how to reach it from here
 LOOPBACK = ("127.0.0.1", "::1")
 PROCESSES = 1 if sys.platform == "win32" else min(os.cpu_count() or 1, 2)
-QUEUED_REQUESTS = 1024
-STOP_SECONDS = 2  # for requests in hand; browsers' idle connections would hold the server up for ever
 
 
 def free_address(host: str, port: int) -> tuple[str, int]:
@@ -54,66 +44,6 @@ def network_address() -> str:
     return next(found, socket.gethostname())
 
 
-@contextmanager
-def worker_running() -> Iterator[None]:
-    """A worker process, started again whenever it ends."""
-    stopping, lock = threading.Event(), threading.Lock()
-    current: list[multiprocessing.process.BaseProcess] = []
-
-    def keep() -> None:
-        while True:
-            with lock:
-                if stopping.is_set():
-                    return
-                current[:] = [multiprocessing.get_context("spawn").Process(target=processes.worker)]
-                current[0].start()
-            current[0].join()
-            stopping.wait(1)
-
-    threading.Thread(target=keep, daemon=True).start()
-    try:
-        yield
-    finally:
-        with lock:
-            stopping.set()
-            for process in current:
-                process.kill()  # its work is safe at any moment, and goes on at the next start
-
-
-def print_once_listening(text: str, host: str, port: int) -> None:
-    while True:
-        with suppress(OSError), socket.create_connection((EVERYWHERE.get(host, host), port), timeout=1):
-            print(text, flush=True)
-            return
-        time.sleep(0.02)
-
-
-def run_server(host: str, port: int, count: int) -> None:
-    from granian import Granian
-    from granian.constants import HTTPModes, Interfaces
-    from granian.log import LogLevels
-
-    server = Granian(
-        "annolect",
-        address=host,
-        port=port,
-        interface=Interfaces.RSGI,
-        http=HTTPModes.http1,
-        websockets=False,
-        workers=count,
-        backpressure=QUEUED_REQUESTS,
-        respawn_failed_workers=True,
-        respawn_interval=0,
-        workers_kill_timeout=STOP_SECONDS,
-        log_level=LogLevels.error,
-        log_dictconfig={"handlers": {}, "loggers": {}},
-    )
-    if sys.platform != "win32":
-        # Granian takes SIGHUP as a call to reload, and so would outlive its terminal.
-        server.on_startup(partial(signal.signal, signal.SIGHUP, signal.getsignal(signal.SIGHUP)))
-    server.serve(target_loader=processes.web, wrap_loader=False)
-
-
 class Command(AnnolectCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
@@ -139,10 +69,9 @@ class Command(AnnolectCommand):
         name = network_address() if ip in EVERYWHERE else f"[{host}]" if ":" in host else host
         direct = f"http://{name}:{port}"
         address_remember(settings.PUBLIC_URL or direct)
-        threading.Thread(target=print_once_listening, args=(self.greeting(direct, demo), ip, port), daemon=True).start()
+        greeting = self.greeting(direct, demo)
         connections.close_all()
-        with nullcontext() if no_worker else worker_running():
-            run_server(ip, port, options["processes"])
+        become_supervisor(host=ip, port=port, processes=options["processes"], worker=not no_worker, greeting=greeting)
 
     def greeting(self, direct: str, demo: bool) -> str:
         from annotation.services.people.invites import first_admin_link
