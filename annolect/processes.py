@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection
 from annolect.startup import start_django
 
 WORKER_NICENESS = 10
+ASSISTANT_IDLE_SECONDS = 600
 serving = False  # whether this is one of the web processes
 
 
@@ -46,12 +47,12 @@ def start_in_background() -> None:
 
 
 def assistant(web_process: Connection) -> None:
-    """Answers each function and its arguments with a list that holds the result, or nothing if it failed."""
+    """Computes reports for a web process. It gets a function and its arguments, and sends back `[result]` or `[]`."""
     start_in_background()
     from django.db import connections
 
     with suppress(EOFError, OSError):
-        while True:
+        while web_process.poll(ASSISTANT_IDLE_SECONDS):
             function, args = web_process.recv()
             results = []
             with suppress(Exception):

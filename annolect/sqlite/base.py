@@ -1,4 +1,4 @@
-"""Django's SQLite engine, with a file private to its owner and writers that take turns.
+"""Django's SQLite engine, with a file private to its owner and writers that wait in line.
 
 Every commit is on the disk before it returns. On macOS that takes `fullfsync`, as `fsync` stops at the drive's cache.
 """
@@ -20,12 +20,12 @@ class Cursor(base.SQLiteCursorWrapper):
     def execute(self, query: str, params: Any = None) -> Any:
         if self.connection.in_transaction or not query.startswith(WRITES):
             return super().execute(query, params)
-        with self.line.turn(), self.line.front():
+        with self.line.joined(), self.line.front():
             return super().execute(query, params)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    has_turn = False
+    in_line = False
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> sqlite3.Connection:
         path = Path(conn_params["database"]).resolve()
@@ -48,11 +48,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """IMMEDIATE, since a transaction that reads and then writes would fail at once beside another writer."""
         with self.wrap_database_errors:
             self.line.begin(self.connection)
-        self.has_turn = True
+        self.in_line = True
 
     def _leave_line(self) -> None:
-        if self.has_turn:
-            self.has_turn = False
+        if self.in_line:
+            self.in_line = False
             self.line.leave()
 
     def _commit(self) -> None:

@@ -1,7 +1,7 @@
 """The line in which writers wait for SQLite's one write lock.
 
 Left to SQLite, a writer that finds the lock taken sleeps up to 100 ms between tries, and later arrivals pass it.
-Here the threads of a process queue on a mutex. Whoever has that turn goes to the front, which is a lock shared by all
+Here the threads of a process queue on a mutex. Whoever holds it goes to the front, which is a lock shared by all
 processes, and gives the front up on getting the write lock. So nobody writes twice while someone waits at the front.
 Workers and commands write in long stretches, so they first look for a moment when nobody else is in the line.
 The line only orders writers: SQLite's own lock is what keeps the data safe.
@@ -69,7 +69,7 @@ class Line:
         self._mutex.release()
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
+    def joined(self) -> Iterator[None]:
         self._enter()
         try:
             yield

@@ -14,7 +14,7 @@ from tests.servers import wait_for
 @pytest.fixture
 def path(tmp_path):
     with closing(connect(path := tmp_path / "db")) as connection:
-        connection.executescript("PRAGMA journal_mode=WAL; CREATE TABLE turns (who)")
+        connection.executescript("PRAGMA journal_mode=WAL; CREATE TABLE writes (who)")
     return path
 
 
@@ -23,7 +23,7 @@ def connect(path):
 
 
 def finish(line, connection, who):
-    connection.execute("INSERT INTO turns VALUES (?)", [who])
+    connection.execute("INSERT INTO writes VALUES (?)", [who])
     connection.commit()
     line.leave()
 
@@ -50,7 +50,7 @@ def test_a_busy_process_cannot_write_twice_while_another_waits(path):
         busy.begin(ours)
         finish(busy, ours, "again")
         waiter.join()
-    assert [who for (who,) in ours.execute("SELECT who FROM turns")] == ["busy", "patient", "again"] * 20
+    assert [who for (who,) in ours.execute("SELECT who FROM writes")] == ["busy", "patient", "again"] * 20
 
 
 @pytest.mark.parametrize("same_process", [True, False])
@@ -65,10 +65,10 @@ def test_a_writer_that_waits_too_long_is_told_so_and_blocks_nobody(path, monkeyp
     finish(first, ours, "first")
     second.begin(theirs)
     finish(second, theirs, "second")
-    assert ours.execute("SELECT count(*) FROM turns").fetchone() == (2,)
+    assert ours.execute("SELECT count(*) FROM writes").fetchone() == (2,)
 
 
-def test_background_work_gets_its_turn_though_the_line_is_never_empty(path, monkeypatch):
+def test_background_work_gets_to_write_though_the_line_is_never_empty(path, monkeypatch):
     monkeypatch.setattr("annolect.sqlite.line.COURTESY_SECONDS", 0.02)
     (web, ours), (worker, theirs) = ((Line(path), connect(path)) for _ in range(2))
     web.courteous = False
@@ -78,7 +78,7 @@ def test_background_work_gets_its_turn_though_the_line_is_never_empty(path, monk
     while waiter.is_alive():
         finish(web, ours, "web")
         web.begin(ours)
-    assert ours.execute("SELECT count(*) FROM turns WHERE who = 'worker'").fetchone() == (1,)
+    assert ours.execute("SELECT count(*) FROM writes WHERE who = 'worker'").fetchone() == (1,)
 
 
 def test_sqlite_itself_flushes_every_commit_to_the_drive(path, django_db_blocker):

@@ -1,7 +1,8 @@
 """Long computing, kept away from people who are annotating.
 
 In a web process, a report holds Python's interpreter lock against every other request, some of which hold the
-database's write lock. So while several people are at work, `serve` computes in a process of lower priority.
+database's write lock. So while several people are at work, `serve` computes in a process of lower priority. A job
+would not do: a worker does one task at a time, so the page would wait for whatever import or run it was doing.
 """
 
 import multiprocessing
@@ -21,7 +22,7 @@ CROWD = 5  # people who hold an item
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def aside(function: Callable[..., T], *args: Any) -> T:
+def at_low_priority(function: Callable[..., T], *args: Any) -> T:
     """`function(*args)`, which must be a module's own function that stores nothing."""
     if (
         not processes.serving
@@ -30,6 +31,8 @@ def aside(function: Callable[..., T], *args: Any) -> T:
         return function(*args)
     with _ONE_AT_A_TIME:
         try:
+            if _assistant().poll():  # it has ended, as it does when idle
+                _assistant.cache_clear()
             _assistant().send((function, args))
             results = _assistant().recv()
         except (EOFError, OSError):  # it died

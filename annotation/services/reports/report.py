@@ -9,7 +9,7 @@ from typing import Literal
 from django.core.cache import cache
 
 from annotation.models import Study
-from annotation.services.reports.low_priority import aside
+from annotation.services.reports.low_priority import at_low_priority
 from evaluation.model import Chart, Report
 from evaluation.options import CONFIDENCE, Options
 from evaluation.render.files import FORMATS
@@ -21,16 +21,16 @@ _REBUILDING = threading.Lock()
 
 def study_report(study: Study, options: Options | None = None) -> Report:
     """The report as things stand. Where the options leave the confidence map alone, the study's own applies."""
-    return aside(_build, study, options or Options())
+    return at_low_priority(_build, study, options or Options())
 
 
 def report_file(study: Study, options: Options, format: str) -> bytes:
     """The whole report in one of `evaluation.render.files.FORMATS`."""
-    return aside(_file, study, replace(options, thorough=True), format)
+    return at_low_priority(_file, study, replace(options, thorough=True), format)
 
 
 def chart_file(chart: Chart, kind: Literal["screen", "svg", "pdf"]) -> bytes:
-    return aside(_draw, chart, kind)
+    return at_low_priority(_draw, chart, kind)
 
 
 def _file(study: Study, options: Options, format: str) -> bytes:
