@@ -1,29 +1,27 @@
 """From an item to the text that a model is sent. Light, as the annotation page shows that text.
 
 A template is text with `{{ name }}` placeholders and no logic, so a user's template can run nothing and can reach only
-the values in PLACEHOLDERS: never an item's gold, id or meta. An item's system text is folded into the one user turn,
+the values in `placeholders`: never an item's gold, id or meta. An item's system text is folded into the one user turn,
 because some chat templates (Gemma's) refuse a system role.
 """
 
 import random
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from annolect.errors import UserError
-from typology.record import CONFIGURATIONS, restrict
+from annolect.evidence import Facts, facts_of_line, structured_type
 
 Item = Mapping[str, Any]
 
 MAX_TEMPLATE_CHARS = 20_000
 MAX_PLACEHOLDER_USES = 50
-PLACEHOLDERS = {
+_PLACEHOLDERS = {
     "question": "the item's text and its question",
     "options": "the options, separated by semicolons",
     "evidence": "the facts, limited to the run's evidence configuration",
     "system": "the item's system text",
-    "language": "the name of the language asked about",
-    "feature": "the name of the feature asked about",
 }
 _PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")
 
@@ -32,18 +30,7 @@ _REPLY = (
     '"value": one of the options, "confidence": "low", "medium" or "high"}.'
 )
 # What every item shares comes first, so that servers can reuse it from their prefix cache.
-EVIDENCE_TEMPLATE = f"""\
-Predict a feature of a language. Weigh all the evidence: a few close neighbours can outweigh many distant ones, \
-and the minority value may be right.
-{_REPLY}
-
-{{{{ system }}}}
-
-{{{{ evidence }}}}
-
-{{{{ question }}}}
-Options: {{{{ options }}}}"""
-TEXT_TEMPLATE = f"{_REPLY}\n\n{{{{ system }}}}\n\n{{{{ question }}}}\n\nOptions: {{{{ options }}}}"
+_MATERIAL = "{{ system }}\n\n{{ evidence }}\n\n{{ question }}"
 # The zero-shot wording of the WALS metalinguistic benchmark.
 ANSWER_ONLY_TEMPLATE = (
     "{{ system }}\n\n{{ evidence }}\n\n"
@@ -51,10 +38,31 @@ ANSWER_ONLY_TEMPLATE = (
 )
 
 
+def placeholders() -> dict[str, str]:
+    """Those that a template can use, with what each stands for."""
+    return {**_PLACEHOLDERS, **structured_type().placeholders}
+
+
 def default_template(item: Item, *, answer_only: bool = False) -> str:
+    return _default_template(facts_of_line(item), answer_only)
+
+
+def default_templates(*, answer_only: bool = False) -> dict[str, str]:
+    """For items with structured evidence, and for others."""
+    instructions = {"evidence": structured_type().instruction, "text": ""}
+    return {kind: _template(instruction, answer_only) for kind, instruction in instructions.items()}
+
+
+def _default_template(facts: Facts, answer_only: bool) -> str:
+    return _template(facts.structured_shown.instruction if facts.structured_shown else "", answer_only)
+
+
+def _template(instruction: str, answer_only: bool) -> str:
     if answer_only:
         return ANSWER_ONLY_TEMPLATE
-    return EVIDENCE_TEMPLATE if item.get("evidence") else TEXT_TEMPLATE
+    if instruction:
+        return f"{instruction}\n{_REPLY}\n\n{_MATERIAL}\nOptions: {{{{ options }}}}"
+    return f"{_REPLY}\n\n{_MATERIAL}\n\nOptions: {{{{ options }}}}"
 
 
 def check_template(template: str) -> None:
@@ -64,9 +72,9 @@ def check_template(template: str) -> None:
         raise UserError(
             f"A template may have {MAX_TEMPLATE_CHARS:,} characters and {MAX_PLACEHOLDER_USES} placeholders."
         )
-    offered = ", ".join(f"{{{{ {name} }}}}" for name in PLACEHOLDERS)
+    offered = ", ".join(f"{{{{ {name} }}}}" for name in placeholders())
     for name in names:
-        if name not in PLACEHOLDERS:
+        if name not in placeholders():
             raise UserError(f"The template cannot use {{{{ {name[:40]} }}}}. It can use {offered}.")
     if not names:
         raise UserError(f"The template shows nothing of the item. Use some of {offered}.")
@@ -74,8 +82,11 @@ def check_template(template: str) -> None:
 
 def option_names(item: Item) -> dict[str, str]:
     """What the evidence calls each option, such as "Yes" for "1"; empty where options name themselves."""
-    names = (item.get("evidence") or {}).get("feature", {}).get("values", {})
-    return {option: names[option] for option in item["options"] if names.get(option, option) != option}
+    return _option_names(facts_of_line(item))
+
+
+def _option_names(facts: Facts) -> dict[str, str]:
+    return {option: facts.name(option) for option in facts.options if facts.name(option) != option}
 
 
 def shown_options(item: Item, shuffle_seed: int | None = None) -> list[str]:
@@ -86,32 +97,25 @@ def shown_options(item: Item, shuffle_seed: int | None = None) -> list[str]:
     return options
 
 
-def text_shown(prompt: str, question: str, configuration: str) -> str:
-    """An item's text as a run sees it. Beside a question it is a passage of evidence, which only `all` shows."""
-    return "" if question and configuration != "all" else prompt
-
-
 def may_hide_a_passage(item: Item) -> bool:
     """Whether evidence may stand in one text with the question, where no configuration can leave it out."""
-    return not item.get("question") and "\n\n" in (item.get("prompt") or "").strip()
+    facts = facts_of_line(item)
+    if facts.question:
+        return False
+    if facts.prompt:
+        return "\n\n" in facts.prompt.strip()
+    return any(block is not facts.structured for block in facts.blocks)
+
+
+def uses(template: str, placeholder: str) -> bool:
+    return any(name.strip() == placeholder for name in _PLACEHOLDER.findall(template))
 
 
 def facts_left_out(template: str, item: Item) -> list[str]:
     """The placeholders that a template lacks, for things that people are shown of this item."""
-    used = {name.strip() for name in _PLACEHOLDER.findall(template)}
-    shown = {"system": item.get("system"), "evidence": item.get("evidence")}
-    shown["question"] = item.get("prompt") or item.get("question")
-    return [name for name, value in shown.items() if value and name not in used]
-
-
-def evidence_shown(item: Item, configuration: str = "all") -> str:
-    if configuration not in CONFIGURATIONS:
-        raise UserError(f"Unknown evidence configuration {configuration!r}. Choose from {', '.join(CONFIGURATIONS)}.")
-    if not item.get("evidence"):
-        return ""
-    from typology.render import evidence_text
-
-    return evidence_text(restrict(item["evidence"], configuration))
+    facts = facts_of_line(item)
+    shown = {"system": facts.system, "evidence": facts.blocks, "question": facts.prompt or facts.question}
+    return [name for name, value in shown.items() if value and not uses(template, name)]
 
 
 def prompt_text(
@@ -123,22 +127,21 @@ def prompt_text(
     shuffle_seed: int | None = None,
 ) -> str:
     """The exact prompt for an item, given as a line of a batch file. The defaults give the default run's prompt."""
-    evidence, names = item.get("evidence") or {}, option_names(item)
-    question = item.get("question") or ""
-    text = text_shown(item.get("prompt") or "", question, configuration)
-    values: dict[str, Callable[[], str]] = {
-        "question": lambda: "\n\n".join(filter(None, [text, question])),
-        "options": lambda: "; ".join(
-            f"{option} ({names[option]})" if option in names else option for option in shown_options(item, shuffle_seed)
-        ),
-        "evidence": lambda: evidence_shown(item, configuration),
-        "system": lambda: item.get("system") or "",
-        "language": lambda: evidence.get("language", {}).get("name", ""),
-        "feature": lambda: evidence.get("feature", {}).get("name", ""),
-    }
+    facts = facts_of_line(item, configuration)
+
+    def filled(placeholder: re.Match[str]) -> str:
+        match name := placeholder[1].strip():
+            case "system":
+                return facts.system
+            case "evidence":
+                return facts.evidence_text()
+            case "question":
+                return "\n\n".join(filter(None, [facts.prompt, facts.question]))
+            case "options":
+                names, options = _option_names(facts), shown_options(item, shuffle_seed)
+                return "; ".join(f"{option} ({names[option]})" if option in names else option for option in options)
+        return facts.structured_shown.placeholder(name) if facts.structured_shown else ""
+
     # Paragraph by paragraph, so that one left empty can go without touching the blank lines in the item's own text.
-    paragraphs = (
-        _PLACEHOLDER.sub(lambda match: values[match[1].strip()](), paragraph)
-        for paragraph in (template or default_template(item, answer_only=answer_only)).split("\n\n")
-    )
-    return "\n\n".join(filter(None, paragraphs))
+    paragraphs = (template or _default_template(facts, answer_only)).split("\n\n")
+    return "\n\n".join(filter(None, (_PLACEHOLDER.sub(filled, paragraph) for paragraph in paragraphs)))

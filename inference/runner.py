@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from inference.backends import open_backend
-from inference.backends.baselines import Knowledge
+from inference.backends.base import Knowledge
 from inference.loop import Store, drive
 from inference.settings import Limits, Settings
 

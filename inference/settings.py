@@ -4,14 +4,17 @@ import math
 import platform
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import annolect
 from annolect.errors import UserError
-from inference.prompts import check_template, default_template
-from typology.record import CONFIGURATIONS
+from annolect.evidence import configurations
+from inference.prompts import check_template, default_templates
 
 BACKENDS = ("openai", "vllm", "baseline")
+_BASELINES = "typology.baselines"
 SCHEMA_MODES = ("auto", "on", "off")
 TOKEN_FIELDS = ("auto", "max_tokens", "max_completion_tokens")
 CAPS = ("token_cap", "cost_cap", "input_price", "output_price")
@@ -20,10 +23,14 @@ SERVER_DEFAULT = "default"  # as a temperature: send none, even in answer-only m
 _MAX_SEED = 2**31 - 1
 
 
-def baseline_methods() -> tuple[str, ...]:
-    from typology.imputers import METHODS
+def baselines() -> ModuleType:
+    """The module behind the back end `baseline`. It has `METHODS`, `open_backend` and `check_applies`."""
+    return import_module(_BASELINES)
 
-    return ("vote", *METHODS)
+
+def baseline_methods() -> dict[str, str]:
+    """Each one's name and description."""
+    return baselines().METHODS
 
 
 @dataclass(frozen=True)
@@ -54,11 +61,11 @@ class Settings:
         if len(self.model) > 200 or not self.model.isprintable():
             raise UserError("A model's name has up to 200 printable characters.")
         _one_of("back end", self.backend, BACKENDS)
-        _one_of("evidence configuration", self.configuration, tuple(CONFIGURATIONS))
+        _one_of("evidence configuration", self.configuration, tuple(configurations()))
         _one_of("schema mode", self.schema, SCHEMA_MODES)
         _one_of("token field", self.token_field, TOKEN_FIELDS)
         if self.backend == "baseline":
-            _one_of("baseline", self.model, baseline_methods())
+            _one_of("baseline", self.model, tuple(baseline_methods()))
         if self.batch_api and self.backend != "openai":
             raise UserError("The Batch API belongs to the openai back end.")
         if self.template:
@@ -189,8 +196,8 @@ def provenance(settings: Settings) -> dict[str, dict[str, str]]:
     packages = ("numpy", "scikit-learn") if settings.backend == "baseline" else (settings.backend,)
     installed = {each.name: each.version for name in packages for each in metadata.distributions(name=name)}
     templates = {
-        kind: settings.template or default_template(item, answer_only=settings.answer_only)
-        for kind, item in (("evidence", {"evidence": True}), ("text", {}))
+        kind: settings.template or default
+        for kind, default in default_templates(answer_only=settings.answer_only).items()
         if settings.backend != "baseline"
     }
     versions = {"annolect": annolect.__version__, "python": platform.python_version(), **installed}

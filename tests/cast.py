@@ -5,6 +5,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.test import Client
 
+from annolect.evidence import evidence_votes
 from annotation.models import Batch, Item, Kind, Prediction, Role, Run, Study
 from annotation.models.items import shuffle_key
 from annotation.models.studies import UNLIMITED
@@ -25,6 +26,7 @@ def client_for(user):
 def add_items(study, count, *, kind=Kind.REGULAR, prefix="i", **fields):
     """An open batch of text items with the keys i0, i1, ..., whose gold alternates between no and yes."""
     batch = study.batches.create(name=prefix, kind=kind, state=Batch.State.OPEN, size=count)
+    fields.setdefault("votes", evidence_votes(fields.get("evidence"), fields.get("options", ["no", "yes"])))
     items = Item.objects.bulk_create(
         Item(
             study=study,

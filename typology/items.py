@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from annolect.evidence import Evidence as StoredEvidence
+from typology.block import record_of
 from typology.evidence import EvidenceBuilder
 from typology.kb import open_kb
 from typology.knowledge_base import Cells, KnowledgeBase
@@ -50,7 +52,9 @@ def build_items(
         }
 
 
-def cells_used(kb: KnowledgeBase, items: Iterable[tuple[Mapping[str, Any], Evidence | None]]) -> tuple[Cells, Cells]:
+def cells_used(
+    kb: KnowledgeBase, items: Iterable[tuple[Mapping[str, Any], StoredEvidence | None]]
+) -> tuple[Cells, Cells]:
     """From earlier items' meta and evidence: the cells they ask about, and the cells whose values they show.
 
     A further batch for the same people must hide the first kind, and ask about neither.
@@ -64,7 +68,7 @@ def cells_used(kb: KnowledgeBase, items: Iterable[tuple[Mapping[str, Any], Evide
 
     for meta, evidence in items:
         mark(asked, meta.get("language"), meta.get("feature"))
-        for language, feature in _shown(evidence or {}):
+        for language, feature in _shown(record_of(evidence) or Evidence()):
             mark(shown, language, feature)
     return np.argwhere(asked), np.argwhere(shown)
 

@@ -13,7 +13,6 @@ from annotation.api.framework.shapes import shape, via
 from annotation.models import Confidence, Label, Member, Review, Role, State
 from annotation.services.people.consent import consent_record
 from annotation.services.work.endings import ending_code
-from annotation.services.work.facts import Facts
 from annotation.services.work.labelling import label_save
 from annotation.services.work.reviewing import review_save
 from annotation.services.work.rounds import (
@@ -35,7 +34,15 @@ OwnLabel = shape("OwnLabel", **_OWN, value=str | None, confidence=str)
 OwnReview = shape("OwnReview", **_OWN, contradicts=bool | None, kinds=list[str], spans=list[list[int]])
 Feedback = shape("Feedback", gold=str | None, explanation=str | None)
 Claim = shape("Claim", start=int, end=int, status=str, fact=str | None, block=str | None, rows=list[int])
-# `Facts` names the declared parts of an evidence record. A file may have put others there, which no screen shows.
+Facts = shape(
+    "Facts",
+    question=str,
+    system=str,
+    prompt=str,
+    options=list[str],
+    evidence=serializers.JSONField(help_text="What the screen shows: a list of blocks, or one typology record."),
+    names=dict[str, str],
+)
 ToLabel = shape(
     "ToLabel", answer=OwnLabel, facts=Facts, number=int, total=int | None, practice=bool, feedback=Feedback | None
 )

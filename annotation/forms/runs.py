@@ -4,18 +4,16 @@ from typing import Any
 
 from django import forms
 
+from annolect.evidence import configurations
 from annotation.models.runs import Execution
 from annotation.services.runs.managing import MAX_NAME
 from annotation.services.runs.runs import MAX_BASE_NAME
 from inference import endpoints
 from inference.prompts import MAX_TEMPLATE_CHARS
-from inference.settings import SERVER_DEFAULT, Limits, Settings, given
-from typology.imputers import DESCRIPTIONS
-from typology.record import CONFIGURATIONS
+from inference.settings import SERVER_DEFAULT, Limits, Settings, baseline_methods, given
 
 ABLATION = "ablation"
 _ENDPOINT, _BASELINE = "endpoint:", "baseline:"
-_BASELINES = {"vote": "a count of the evidence shown", **DESCRIPTIONS}
 
 
 def _integer(label: str, help_text: str = "", **more: Any) -> forms.IntegerField:
@@ -109,7 +107,7 @@ class RunForm(JudgeForm):
     shown = forms.ChoiceField(
         label="Evidence",
         choices=[
-            *((name, " + ".join(blocks) or "base: no evidence blocks") for name, blocks in CONFIGURATIONS.items()),
+            *((name, " + ".join(blocks) or "base: no evidence blocks") for name, blocks in configurations().items()),
             (ABLATION, "Ablation: five runs, one for each of these"),
         ],
         initial="all",
@@ -123,7 +121,7 @@ class RunForm(JudgeForm):
     position = _integer("Item number", initial=1, max_value=10**9)
 
     def _sources(self) -> list[tuple[str, list[tuple[str, str]]]]:
-        baselines = [(_BASELINE + name, f"{name}: {text}") for name, text in _BASELINES.items()]
+        baselines = [(_BASELINE + name, f"{name}: {text}") for name, text in baseline_methods().items()]
         return [*super()._sources(), ("Baselines (no LLM)", baselines)]
 
     def clean_template(self) -> str:

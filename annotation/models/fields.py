@@ -21,3 +21,16 @@ class UserJSONField(models.JSONField):
     def deconstruct(self) -> Any:
         name, _, args, options = super().deconstruct()
         return name, "django.db.models.JSONField", args, options  # the column is the same
+
+
+class OrderedJSONField(UserJSONField):
+    """JSON whose keys keep their order, as a table's columns must. PostgreSQL's own JSON type would sort them.
+
+    There it is text, so no query can look inside it.
+    """
+
+    def db_type(self, connection: Any) -> str:
+        return "text"
+
+    def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> str:
+        return orjson.dumps(value).decode()

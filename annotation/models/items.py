@@ -5,7 +5,7 @@ from typing import Self
 
 from django.db import models
 
-from annotation.models.fields import UserJSONField
+from annotation.models.fields import OrderedJSONField, UserJSONField
 from annotation.models.studies import UNLIMITED, Study
 
 
@@ -57,6 +57,10 @@ class ItemQuerySet(models.QuerySet["Item"]):
         """The items that statistics are about: no practice and no attention checks."""
         return self.visible().filter(kind=Kind.REGULAR)
 
+    def structured(self) -> Self:
+        """The items whose evidence votes and the checker can read."""
+        return self.filter(votes__isnull=False)
+
 
 class Item(models.Model):
     # Narrow columns come first: SQLite reads a row from its start.
@@ -76,7 +80,7 @@ class Item(models.Model):
     question = models.TextField(blank=True)
     system = models.TextField(blank=True)
     prompt = models.TextField(blank=True)
-    evidence = UserJSONField(null=True, blank=True)
+    evidence = OrderedJSONField(null=True, blank=True)
 
     objects = ItemQuerySet.as_manager()
 

@@ -7,19 +7,14 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
+from annolect.evidence import structured_type
+
 # The places of an item that everyone labels.
 UNLIMITED = 1_000_000_000
 
 
 def default_fault_kinds() -> list[str]:
-    return [
-        "Misstates the votes",
-        "Misreads proximity",
-        "Cites evidence not shown",
-        "Omits contrary evidence",
-        "Does not lead to its own answer",
-        "Says nothing specific",
-    ]
+    return list(structured_type().fault_kinds)
 
 
 def _optional_count(help_text: str) -> "models.PositiveIntegerField[int | None, int | None]":

@@ -19,7 +19,7 @@ from annotation.models.runs import Execution
 from annotation.services.runs import executions, judges, managing, progress, runs, verify
 from annotation.services.runs.records import run_loaded_record
 from inference.calls import FAILURES
-from inference.prompts import PLACEHOLDERS
+from inference.prompts import placeholders
 
 
 @contextmanager
@@ -84,7 +84,7 @@ def run_new(request: HttpRequest, member: Member) -> HttpResponse:
                 first, *more = runs.runs_start(study, **form.request(), for_review=form.cleaned_data["for_review"])
                 return redirect("runs", study.name) if more else redirect("run", study.name, first.pk)
             preview = runs.runs_preview_new(study, **form.request(), position=form.previewed())
-    context = {"member": member, "form": form, "preview": preview, "placeholders": PLACEHOLDERS}
+    context = {"member": member, "form": form, "preview": preview, "placeholders": placeholders()}
     return _form_page(request, "runs/new.html", {**context, "default_template": runs.study_template(study)})
 
 

@@ -1,8 +1,7 @@
 """Back ends turn calls into results. Each imports its SDK only when it is opened."""
 
-from inference.backends.base import Backend
-from inference.backends.baselines import ImputerBackend, Knowledge, VoteBackend
-from inference.settings import Limits, Settings
+from inference.backends.base import Backend, Knowledge
+from inference.settings import Limits, Settings, baselines
 
 
 def open_backend(settings: Settings, limits: Limits, knowledge: Knowledge) -> Backend:
@@ -14,4 +13,4 @@ def open_backend(settings: Settings, limits: Limits, knowledge: Knowledge) -> Ba
         from inference.backends.local import VllmBackend
 
         return VllmBackend(settings, limits)
-    return ImputerBackend(settings, knowledge) if settings.is_imputer else VoteBackend(settings)
+    return baselines().open_backend(settings, knowledge)

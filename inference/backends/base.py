@@ -1,6 +1,20 @@
 """The interface of a back end."""
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
 from inference.calls import Call, Result
+from inference.prompts import Item
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """What a back end may need beside its calls. An imputer needs all of it."""
+
+    items: Iterable[Item] = ()  # all of the study's or the file's, answered or not
+    open_kb: Callable[[str], Any] | None = None  # gives a knowledge base by name; without it, a name may be a path
+    progress: Callable[[int, int], None] | None = None
 
 
 class Backend:

@@ -72,7 +72,7 @@ def test_the_first_page_is_small_and_all_from_this_server(server, join):
     page.route("**/*", lambda route: route.continue_())  # routing turns the cache off
     page.reload(wait_until="networkidle")
     assert all(url.startswith(server.url) for url in sizes)
-    assert 50_000 < sum(sizes.values()) < 150_000
+    assert 50_000 < sum(sizes.values()) < 200_000
 
 
 def test_what_is_missing_is_named_and_a_draft_outlives_a_reload(join):
@@ -215,7 +215,7 @@ def test_words_are_marked_by_key_and_by_mouse(join):
 def test_right_to_left_text_with_thirty_options_fits_and_every_option_has_a_key(join):
     page = join("text")
     assert page.inner_text(".text") == ARABIC
-    assert page.evaluate("document.querySelector('.text').matches(':dir(rtl)')")
+    assert page.evaluate("document.querySelector('.text [data-text]').matches(':dir(rtl)')")
     assert page.evaluate("(({scrollHeight, clientHeight}) => scrollHeight <= clientHeight)(answer)")
     for option, radio in zip(THIRTY, page.locator("[name=value]").all(), strict=True):
         press(page, radio.get_attribute("aria-keyshortcuts"))

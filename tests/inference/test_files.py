@@ -3,7 +3,7 @@ import json
 import pytest
 
 from annolect.errors import UserError
-from inference.backends.baselines import Knowledge
+from inference.backends.base import Knowledge
 from inference.files import FileStore, parse_shard
 from inference.runner import advance
 from inference.settings import Limits, Settings

@@ -4,7 +4,7 @@ import pytest
 
 from annolect.errors import UserError
 from inference.calls import reply_schema
-from inference.prompts import PLACEHOLDERS, prompt_text, shown_options
+from inference.prompts import placeholders, prompt_text, shown_options
 from inference.settings import Settings
 from typology.items import sample_items
 
@@ -43,7 +43,7 @@ def test_answer_only_is_the_wals_benchmarks_prompt():
 
 
 def test_no_placeholder_reaches_gold_id_or_meta(items):
-    template = " ".join(f"{{{{ {name} }}}}" for name in PLACEHOLDERS)
+    template = " ".join(f"{{{{ {name} }}}}" for name in placeholders())
     assert "SECRET" not in prompt_text({**items[0], **SECRETS}, template=template)
 
 

@@ -27,7 +27,7 @@ Listed = shape(
     question=str,
     system=str,
     prompt=str,
-    evidence=dict | None,
+    evidence=serializers.JSONField(help_text="A list of blocks, one typology record, or null."),
     options=list[str],
     gold=str | None,
     adjudicated=via("adjudication.value", str | None),

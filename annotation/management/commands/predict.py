@@ -12,6 +12,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
+from annolect.evidence import configurations
 from annotation.management.base import AnnolectCommand
 from annotation.management.run_options import add_model_arguments, settings_from
 from annotation.management.run_output import NothingAnswered, progress_bars, run_in_foreground, say, summary
@@ -22,12 +23,11 @@ from annotation.services.studies.lookup import study_named
 from annotation.services.typology.knowledge import kb_names, kb_store
 from annotation.tables.records.contents import read_items
 from inference.applicability import check_applies
-from inference.backends.baselines import Knowledge
+from inference.backends.base import Knowledge
 from inference.calls import OK, make_call
 from inference.files import FileStore, parse_shard
 from inference.runner import advance
 from inference.settings import Limits, Settings, baseline_methods, given
-from typology.record import CONFIGURATIONS
 
 
 class Command(AnnolectCommand):
@@ -39,7 +39,7 @@ class Command(AnnolectCommand):
         add("--run", required=True, metavar="NAME")
         add("--model", required=True, metavar="M", help=f"for --backend baseline: {', '.join(baseline_methods())}")
         evidence = parser.add_mutually_exclusive_group()
-        evidence.add_argument("--configuration", choices=CONFIGURATIONS, help="the evidence shown (default: all)")
+        evidence.add_argument("--configuration", choices=configurations(), help="the evidence shown (default: all)")
         evidence.add_argument("--ablation", action="store_true", help="five runs, NAME-CONFIGURATION")
         add("--answer-only", action="store_true", help="zero-shot style: no rationale and no confidence")
         add("--shuffle-seed", type=int, metavar="S", help="show each item's options in a seeded random order")

@@ -46,5 +46,5 @@ class Command(AnnolectCommand):
             settings = settings_from({**options, "model": options["judge"]})
             judge = judge_prepare(run, settings, given(Limits, options), replace_judge=options["replace_judge"])
             self.stdout.write(run_in_foreground(judge, retry_failed=options["retry_failed"]))
-        elif not run.study.items.filter(evidence__isnull=False).exists():
+        elif not run.study.items.structured().exists():
             say("The checker needs structured evidence, and these items have none. Add --judge MODEL to ask an LLM.")

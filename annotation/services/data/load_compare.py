@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db.models import Model, QuerySet
 
+from annolect.evidence import evidence_votes
 from annolect.text import quoted
 from annotation.db import to_json
 from annotation.models import Item, Kind, Label, Prediction, Review, State, Study
@@ -18,7 +19,6 @@ from annotation.tables.messages import Message, message_of, option
 from annotation.tables.records.contents import Bundle, Contents
 from annotation.tables.records.recorder import Record
 from annotation.tables.rows import Progress, TableError, TableErrors
-from annotation.tables.schema.evidence import evidence_votes
 from annotation.tables.schema.fields import Field
 
 CHUNK_RECORDS = 200
@@ -149,10 +149,9 @@ class Comparison:
             item["options"] = self.contents.default_options
         self.contents.settle(bundle, item["options"])
         if evidence := item.get("evidence"):
-            item |= {
-                "evidence": JsonText(to_json(evidence)),
-                "votes": to_json(evidence_votes(evidence, item["options"])),
-            }
+            item["evidence"] = JsonText(to_json(evidence))
+            if (votes := evidence_votes(evidence, item["options"])) is not None:
+                item["votes"] = to_json(votes)
         chunk.items.append((bundle.key, item, bundle.loose))
         self.counts["item"]["new"] += 1
         self.batches[self.batch_of(item)] += 1

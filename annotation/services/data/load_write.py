@@ -11,6 +11,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from annolect.errors import UserError
+from annolect.evidence import evidence_fit, evidence_votes
 from annolect.text import quoted
 from annotation.db import has_grown, insert_rows, statistics_refresh, to_json
 from annotation.models import Batch, Item, Kind, Label, Member, Prediction, Review, Run, State, Study
@@ -22,7 +23,7 @@ from annotation.services.data.load_compare import CHUNK_RECORDS, Chunk, Comparis
 from annotation.services.data.schemas import MODELS
 from annotation.services.work.capacity import places_recount, queues_reset
 from annotation.tables.rows import Progress
-from annotation.tables.schema.evidence import evidence_votes, match_evidence
+from annotation.tables.schema import parsers
 from annotation.tables.schema.fields import Schema, same_value
 
 DONE, SKIPPED = State.DONE.value, State.SKIPPED.value
@@ -236,10 +237,10 @@ def _refit(item: Item) -> None:
         if item.gold is not None and item.gold not in item.options:
             raise ValueError(f"its gold, {quoted(item.gold)}, is not among them.")
         if item.evidence:
-            match_evidence(item.evidence, item.options)
+            evidence_fit(item.evidence, item.options, parsers.option)
     except ValueError as error:
         raise UserError(f"Nothing was loaded: the new options of {quoted(item)} do not fit: {error}") from None
-    item.votes = item.evidence and evidence_votes(item.evidence, item.options)
+    item.votes = evidence_votes(item.evidence, item.options)
     item.places = _places(item.study, item.kind) if item.prompt or item.evidence else 0
 
 

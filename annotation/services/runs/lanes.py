@@ -23,7 +23,7 @@ from annotation.services.ops.leases import heartbeat, in_seconds, lease_renew, l
 from annotation.services.runs.purposes import Claimed, workload_of
 from annotation.services.typology.knowledge import kb_named
 from annotation.tables.rows import Progress
-from inference.backends.baselines import Knowledge
+from inference.backends.base import Knowledge
 from inference.calls import OK, Result
 from inference.runner import advance
 from inference.settings import Limits, Settings

@@ -6,8 +6,10 @@ from functools import partial
 from typing import Any
 
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 
 from annolect.errors import UserError
+from annolect.evidence import configurations
 from annolect.text import joined
 from annotation.models import Run, Study
 from annotation.models.runs import Execution
@@ -22,11 +24,10 @@ from annotation.services.runs.managing import check_name, run_rename, run_set_re
 from annotation.services.runs.purposes import workload_of
 from annotation.services.typology.knowledge import kb_named
 from inference.applicability import check_applies
-from inference.backends.baselines import Knowledge
+from inference.backends.base import Knowledge
 from inference.calls import Estimate, make_call
 from inference.prompts import default_template, facts_left_out
 from inference.settings import Limits, Settings
-from typology.record import CONFIGURATIONS
 
 MAX_BASE_NAME = 80  # leaves room for an ablation's endings
 
@@ -51,7 +52,7 @@ def run_variants(name: str, settings: Settings, *, ablation: bool) -> dict[str, 
         raise UserError(f"`{settings.model}` uses the whole knowledge base, so evidence configurations do not apply.")
     variants = {name: settings}
     if ablation:
-        variants = {f"{name}-{each}": replace(settings, configuration=each) for each in CONFIGURATIONS}
+        variants = {f"{name}-{each}": replace(settings, configuration=each) for each in configurations()}
     for each in {name, *variants}:
         check_name(each)
     return variants
@@ -69,7 +70,7 @@ def runs_draft(
     study: Study, name: str, settings: Settings, limits: LimitChanges, *, ablation: bool = False, resume: bool = True
 ) -> Drafts:
     """With `resume`, an existing run is continued. Otherwise the run is new, and by default named after its model."""
-    if ablation and not study.items.filter(evidence__isnull=False).exists():
+    if ablation and not study.items.structured().exists():
         raise UserError("An ablation needs items with structured evidence, and this study has none.")
     if not resume:
         name = name or _default_name(settings.model)
@@ -104,10 +105,11 @@ def _check_applies(study: Study, settings: Settings) -> list[str]:
     if settings.is_imputer:
         rows = study.items.visible().values("meta").iterator()
     elif settings.backend == "baseline":
-        rows = study.items.counted().filter(evidence__isnull=False).values("evidence", "options").iterator(50)
+        rows = study.items.counted().structured().values("evidence", "options").iterator(50)
     else:
-        texts = study.items.counted().filter(question="", prompt__contains="\n\n").values_list("key", "prompt")
-        rows = ({"id": key, "prompt": prompt} for key, prompt in texts.iterator(50))
+        texts = study.items.counted().filter(Q(prompt__contains="\n\n") | Q(prompt=""), question="")
+        fields = texts.values_list("key", "prompt", "evidence").iterator(50)
+        rows = ({"id": key, "prompt": prompt, "evidence": evidence} for key, prompt, evidence in fields)
     return check_applies(settings, Knowledge(rows, partial(kb_named, study)))
 
 

@@ -7,6 +7,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from annolect.errors import UserError
+from annolect.evidence import facts_of_line
 from annotation.db import to_json
 from annotation.models import Prediction, Run, Study
 from annotation.models.jobs import Job
@@ -14,9 +15,8 @@ from annotation.models.runs import Execution
 from annotation.services.ops.jobs import job, job_start
 from annotation.services.runs.records import run_loaded_record
 from annotation.tables.rows import Progress
-from inference.prompts import facts_left_out
+from inference.prompts import uses
 from inference.settings import Settings
-from typology.record import restrict
 
 _CHUNK = 500  # predictions per transaction, so that annotators' writes never wait long
 _JOB = "verify-run"
@@ -75,11 +75,11 @@ def verify_caution(run: Run) -> str:
         why = "This run was loaded from a file, so it may never have seen the evidence that the study holds."
     elif (settings := Settings(**record["settings"])).is_imputer:
         why = "An imputer works from the whole knowledge base, not from the evidence that the study holds."
-    elif settings.template and facts_left_out(settings.template, {"evidence": True}):
+    elif settings.template and not uses(settings.template, "evidence"):
         why = "This run's template left out the evidence that the study holds."
     else:
         return ""
-    if not run.study.items.filter(evidence__isnull=False).exists():
+    if not run.study.items.structured().exists():
         return ""
     return f"{why} A contradicted claim differs from that evidence, and may still be true of what the run was given."
 
@@ -90,7 +90,7 @@ def _verify(keys: list[int], configuration: str) -> list[str]:
     fields = ("pk", "rationale", "value", "item__evidence", "item__options")
     rows = []
     for pk, rationale, value, evidence, options in Prediction.objects.filter(pk__in=keys).values_list(*fields):
-        result = check(rationale, restrict(evidence, configuration) if evidence else None, value, options)
+        result = check(rationale, facts_of_line({"evidence": evidence}, configuration).record, value, options)
         rows.append((result.verdict, to_json(result.claims), pk))
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.executemany(f"UPDATE {Prediction._meta.db_table} SET verdict = %s, claims = %s WHERE id = %s", rows)

@@ -14,6 +14,7 @@ from django.db.models import Count, Exists, Func, OuterRef, Q, QuerySet, TextFie
 from django.db.models.functions import Cast, Left
 
 from annolect.errors import UserError
+from annolect.evidence import Evidence, facts_of_line
 from annotation.models import Batch, Item, Kind, Label, Prediction, Review, State, Study
 from annotation.models.people import Adjudication
 from annotation.services.data.batches import batches_of
@@ -181,11 +182,15 @@ def _rows(study: Study, found: list[Cursor]) -> list[Row]:
         tallies[item][str(value)] += 1
     items = Item.objects.filter(pk__in=ids).order_by("batch", "pk")
     texts = (Left("question", 200), Left("prompt", 200))
-    rows = items.values_list("pk", "key", "batch", *texts, "gold", "adjudication__value", "evidence__feature__values")
+    rows = items.values_list("pk", "key", "batch", *texts, "gold", "adjudication__value", "evidence")
     return [
-        Row(pk, key, batches[batch], question or prompt, gold, settled, tallies[pk], names or {})
-        for pk, key, batch, question, prompt, gold, settled, names in rows
+        Row(pk, key, batches[batch], question or prompt, gold, settled, tallies[pk], _names(evidence))
+        for pk, key, batch, question, prompt, gold, settled, evidence in rows
     ]
+
+
+def _names(evidence: Evidence | None) -> dict[str, str]:
+    return facts_of_line({"evidence": evidence}).names
 
 
 def item_labels(item: Item) -> QuerySet[Label]:

@@ -7,10 +7,10 @@ import random
 
 from django.db.models import Q
 
+from annolect.evidence import facts_of
 from annotation.db import insert_rows, to_json
 from annotation.models import Kind, Label, Member, Prediction, Review, State
 from annotation.prepared import IdList, Param, Prepared
-from annotation.services.work.facts import facts_of
 from annotation.services.work.review_needs import review_needs, review_places_store
 
 _OWN_ITEMS = Prepared(
@@ -61,11 +61,9 @@ def reviews_open(member: Member, after: int = 0) -> bool:
 
 def _plant(prediction_id: int, rng: random.Random) -> str:
     """The rationale with one false statement; empty where there is no structured evidence to contradict."""
-    from typology.claims import plant
-
     prediction = Prediction.objects.select_related("item", "run").get(pk=prediction_id)
     facts = facts_of(prediction.item, prediction.run.configuration)
-    if not facts.evidence or prediction.item.kind != Kind.REGULAR:
+    if not facts.structured or prediction.item.kind != Kind.REGULAR:
         return ""
-    planted = plant(prediction.rationale, facts.evidence, prediction.value, facts.options, rng.getrandbits(32))
+    planted = facts.structured.plant(prediction.rationale, prediction.value, rng.getrandbits(32))
     return planted.text if planted else ""

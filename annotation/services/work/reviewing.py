@@ -7,11 +7,11 @@ from django.db.models import Exists, OuterRef, Q
 from django.http import Http404
 
 from annolect.errors import UserError
+from annolect.evidence import facts_of
 from annotation.models import Batch, Member, Prediction, Review, State
 from annotation.models.answers import HOLDS_A_PLACE
 from annotation.models.runs import Execution
 from annotation.prepared import Param, Prepared
-from annotation.services.work.facts import facts_of
 from annotation.services.work.pool import member_catch_up
 from annotation.services.work.review_needs import review_needs, review_places_store
 from annotation.services.work.saving import (

@@ -5,8 +5,8 @@ It is the facts and the person's own answer, never the item, so that gold cannot
 
 from typing import Any
 
+from annolect.evidence import facts_of
 from annotation.models import Kind, Label, Member, Review, State
-from annotation.services.work.facts import facts_of
 from annotation.services.work.keys import option_keys
 from annotation.services.work.numbering import label_progress, review_progress, review_within_item
 from annotation.services.work.practice import practice_scored, right_needed
@@ -52,11 +52,11 @@ def review_screen(member: Member, review: Review) -> dict[str, Any]:
     prediction = review.prediction
     facts = facts_of(prediction.item, prediction.run.configuration)
     rationale, verdict = rationale_shown(review), None
-    if member.study.show_verdicts and facts.evidence:
+    if member.study.show_verdicts and facts.record:
         from typology.claims import check
 
         # Checked here, so that the verdict is of the text shown, whether or not `verify` has run.
-        verdict = check(rationale, facts.evidence, prediction.value, facts.options)
+        verdict = check(rationale, facts.record, prediction.value, facts.options)
     return {
         "answer": _own(review, "contradicts", "kinds", "spans"),
         "facts": facts,

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from annolect.evidence import evidence_fit, evidence_values
 from annolect.text import listed, quoted
 from annotation.tables.cells import lookalikes, plain_number, text
 from annotation.tables.files.readers import read_rows
@@ -20,7 +21,6 @@ from annotation.tables.records.recorder import POSITION_HINT, Record, Recorder, 
 from annotation.tables.records.stage import Stage
 from annotation.tables.rows import Row, TableError, TableErrors
 from annotation.tables.schema import parsers
-from annotation.tables.schema.evidence import evidence_values, match_evidence
 from annotation.tables.schema.fields import Schema
 from annotation.tables.schema.standard import STANDARD
 
@@ -180,7 +180,7 @@ class Contents:
                 self._match(bundle.item, name, options, bundle.record_of(name))
         if "evidence" in bundle.item:
             try:
-                match_evidence(bundle.item["evidence"], options)
+                evidence_fit(bundle.item["evidence"], options, parsers.option)
             except ValueError as error:
                 self.fault(bundle.record_of("evidence"), "evidence", message_of(error))
         for part, name in VALUES[2:]:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
+from annolect.evidence import Evidence, Readers, configurations, evidence_checked
 from annolect.text import listed, quoted
 from annotation.tables import messages
 from annotation.tables.cells import GAPS, loosely, plain_number, text
@@ -254,3 +255,22 @@ def _turn(message: dict[str, Any]) -> tuple[str, str]:
             raise ValueError("has a message with more than text. Images and audio cannot be shown.")
         content = "\n".join(text(part if isinstance(part, str) else part["text"]) for part in content)
     return {"developer": "system", "human": "user", "gpt": "assistant"}.get(role, role), text(content)
+
+
+_IN_BLOCKS = Readers(text, scalar, count, number, truth, structure, _turn)
+
+
+def evidence(value: Any) -> Evidence | str:
+    """Blocks or a record; or the text, where the evidence is a passage to read."""
+    value = structure(value)
+    if isinstance(value, list) and all(isinstance(passage, str) for passage in value):
+        return text("\n\n".join(value))
+    if isinstance(value, dict | list):
+        return evidence_checked(value, _IN_BLOCKS)
+    if "".join(text(value)[:100].split()).startswith(('{"', '[{"', "[{'")):
+        raise ValueError("starts like JSON, but is not valid JSON.")
+    return text(value)
+
+
+def configuration(value: Any) -> str:
+    return one_of(*configurations())(value)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from annotation.tables.schema import evidence, parsers
+from annotation.tables.schema import parsers
 from annotation.tables.schema.fields import Field, Schema, same_entries, same_given_keys
 
 # fmt: off
@@ -34,8 +34,8 @@ ITEM = [
     Field("messages", parsers.chat, aliases="conversation chat", title="Chat messages",
           about='A list of `{"role", "content"}`. A closing assistant turn is kept, but never shown'),
     Field("question", role="shown", source="question", title="Question", about="Asked below the prompt or evidence"),
-    Field("evidence", evidence.parse_evidence, "shown", dict, aliases="context passage", source="evidence",
-          title="Evidence", about="An [evidence record](#evidence), or a passage of text"),
+    Field("evidence", parsers.evidence, "shown", dict, aliases="context passage", source="evidence",
+          title="Evidence", about="[Blocks or a typology record](#evidence), or a passage of text"),
     Field("options", parsers.options, "shown", list, source="options", title="Options",
           aliases="choices allowed_values possible_answers answer_options answer_choices",
           about="A JSON list; text split at line ends, `|`, `;` or `,`; or the columns `option_a`, `option_b`... or "
@@ -84,7 +84,7 @@ PREDICTION = [
           about="A JSON object that is only kept. A file's other columns go here"),
     Field("backend", parsers.name(16), source="run__backend", usual="file", about="What made the run"),
     Field("model", parsers.name(200), aliases="model_name", source="run__model", about="The run's model"),
-    Field("configuration", evidence.parse_configuration, source="run__configuration", usual="all",
+    Field("configuration", parsers.configuration, source="run__configuration", usual="all",
           about="The part of the evidence that the run saw"),
     Field("for_review", parsers.truth, type=bool, source="run__for_review", about="People review this run"),
     replace(KIND, role="context", source="item__kind"),

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from annolect.evidence import facts_of
 from annotation.access import study_view
 from annotation.forms.studies.browsing import FiltersForm
 from annotation.models import Item, Member, Role, State
@@ -14,7 +15,6 @@ from annotation.models.people import Adjudication
 from annotation.services.studies import browsing
 from annotation.services.studies.adjudication import AdjudicationConflict, adjudication_clear, item_adjudicate
 from annotation.services.studies.browsing import Cursor, Filters, Page
-from annotation.services.work.facts import facts_of
 
 
 @study_view(Role.RESEARCHER, reveals=True)

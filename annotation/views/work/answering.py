@@ -10,9 +10,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from annolect.errors import UserError
+from annolect.evidence import facts_of
 from annotation.access import study_view
 from annotation.models import Kind, Label, Member, Review, Role, State
-from annotation.services.work.facts import facts_of
 from annotation.services.work.labelling import label_save
 from annotation.services.work.pool import label_at
 from annotation.services.work.preview import takes_part

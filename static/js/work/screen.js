@@ -1,4 +1,4 @@
-// What happens around each screen: announcing it, naming what is missing, dialogs, and lighting up cited evidence.
+// What happens around each screen: announcing it, naming what is missing, and dialogs.
 // The other scripts listen for the `shown` event.
 "use strict";
 
@@ -39,12 +39,4 @@
   work.addEventListener("htmx:afterRequest", ({ detail: { target, successful } }) => {
     if (target?.closest("dialog") && !successful) target.textContent = "This could not be loaded. Close it and try again.";
   });
-
-  // A checker's claim lights up the evidence rows that it is about.
-  for (const type of ["mouseover", "focusin"]) {
-    work.addEventListener(type, ({ target }) => {
-      work.querySelectorAll(".cited").forEach((row) => row.classList.remove("cited"));
-      target.dataset.cites?.trim().split(" ").forEach((id) => byId(id)?.classList.add("cited"));
-    });
-  }
 })();

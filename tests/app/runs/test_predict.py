@@ -9,6 +9,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from annolect.errors import UserError
+from annolect.evidence import evidence_votes
 from annotation.models import Item, Prediction, Review, Run
 from annotation.models.runs import Execution
 from annotation.services.runs import executions, judges, progress
@@ -41,7 +42,8 @@ def sampled():
 @pytest.fixture
 def typology(study, sampled):
     for item, row in zip(add_items(study, len(sampled), prompt=""), sampled, strict=True):
-        Item.objects.filter(pk=item.pk).update(**{name: value for name, value in row.items() if name != "id"})
+        fields = {name: value for name, value in row.items() if name != "id"}
+        Item.objects.filter(pk=item.pk).update(**fields, votes=evidence_votes(row["evidence"], row["options"]))
     return study
 
 
@@ -123,7 +125,7 @@ def test_the_vote_baseline_records_a_failure_where_nothing_votes(typology):
 
 
 def test_an_imputer_hides_all_the_studys_cells_even_on_resuming(typology, sampled, monkeypatch):
-    from inference.backends import baselines
+    from typology import baselines
 
     hidden, impute = [], baselines.impute
     monkeypatch.setattr(

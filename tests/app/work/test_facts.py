@@ -10,13 +10,13 @@ from django.template import engines
 from hypothesis import given
 from hypothesis import strategies as st
 
+from annolect.evidence import facts_of
 from annotation.models import Item
-from annotation.services.typology.maps import INSET_WIDTH, MAP_HEIGHT, MAP_WIDTH, MIN_MAP_DEGREES, map_of
-from annotation.services.work.facts import facts_of
 from annotation.services.work.keys import RESERVED, option_keys
 from inference.prompts import prompt_text
 from tests.app.work.annotating import Annotator
 from tests.cast import add_items
+from typology.block.maps import INSET_WIDTH, MAP_HEIGHT, MAP_WIDTH, MIN_MAP_DEGREES, map_of
 from typology.items import sample_items
 
 

@@ -119,7 +119,7 @@ def test_verdicts_are_hidden_unless_the_study_shows_them(study, reviewer):
     study.save()
     page = reviewer.get().text
     assert "<b>contradicted</b>" in page
-    assert 'data-cites="family-' in page
+    assert 'data-cites="[&#34;0:family/' in page
     reviewer.post("review/2/", contradicts="yes")
     assert list(Review.objects.counted().order_by("position").values_list("saw_verdict", flat=True)) == [False, True]
 

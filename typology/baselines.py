@@ -1,18 +1,19 @@
-"""The methods that are no LLM: the vote over an item's evidence, and the imputers over its knowledge base."""
+"""The back end `baseline`: the vote over an item's evidence, and the imputers over its knowledge base."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from annolect.errors import UserError
-from inference.backends.base import Backend
+from annolect.evidence import facts_of_line
+from annolect.text import plural
+from inference.backends.base import Backend, Knowledge
 from inference.calls import Call, Result, Stopped
 from inference.prompts import Item
 from inference.settings import Settings
 from typology import vote_baseline
-from typology.imputers import impute
-from typology.record import restrict
+from typology.imputers import DESCRIPTIONS, impute
+from typology.record import CONFIGURATIONS, Evidence
 
 if TYPE_CHECKING:
     from typology.imputers.base import Imputation
@@ -20,14 +21,54 @@ if TYPE_CHECKING:
 
 Cell = tuple[str, str]
 
-_NOTHING_LEFT = (
-    "With the items' cells hidden, no language has a known value for this feature. "
-    "Ask about only some of its languages, as `benchmark --fold K` does."
-)
+METHODS = {"vote": "a count of the evidence shown", **DESCRIPTIONS}
+_FOLDS = "Ask about only some of each feature's languages, as `benchmark --fold K` does."
+_NOTHING_LEFT = f"With the items' cells hidden, no language has a known value for this feature. {_FOLDS}"
+
+
+def open_backend(settings: Settings, knowledge: Knowledge) -> Backend:
+    return ImputerBackend(settings, knowledge) if settings.is_imputer else VoteBackend(settings)
+
+
+def check_applies(settings: Settings, knowledge: Knowledge) -> list[str]:
+    """Raises UserError if the method cannot apply to the items. Gives cautions if it applies to only some."""
+    if settings.is_imputer:
+        return _check_imputer(settings, knowledge)
+    _check_vote(settings, knowledge.items)
+    return []
+
+
+def _check_vote(settings: Settings, items: Iterable[Item]) -> None:
+    if not CONFIGURATIONS[settings.configuration] or not any(vote_on(item, settings.configuration) for item in items):
+        where = "" if settings.configuration == "all" else f" under the configuration `{settings.configuration}`"
+        raise UserError(
+            f"`vote` counts the neighbours and anchors in an item's structured evidence, and no item has any{where}."
+        )
+
+
+def _check_imputer(settings: Settings, knowledge: Knowledge) -> list[str]:
+    asked = cells_asked(settings, knowledge.items)
+    total, unknown, hidden = sum(map(len, asked.values())), 0, 0
+    for name, cells in asked.items():
+        not_in_it, wholly_hidden = unanswerable_cells(_open_kb(name, knowledge), cells)
+        unknown, hidden = unknown + len(not_in_it), hidden + len(wholly_hidden)
+    if unknown == total:
+        raise UserError(f"None of the items' languages and features is in {' or '.join(asked)}.")
+    if unknown + hidden == total:
+        raise UserError(
+            f"`{settings.model}` would have nothing to learn from. The items' cells are hidden from it, and they are "
+            f"all the known values of their features. {_FOLDS}"
+        )
+    cautions = []
+    if unknown:
+        cautions.append(f"{plural(unknown, 'item')} will fail, as the knowledge base lacks the language or feature.")
+    if hidden:
+        cautions.append(f"{plural(hidden, 'item')} will fail, as all known values of the feature are hidden. {_FOLDS}")
+    return cautions
 
 
 def vote_on(item: Item, configuration: str) -> tuple[str, str, str] | None:
-    return vote_baseline.predict(restrict(item.get("evidence") or {}, configuration), item["options"])
+    return vote_baseline.predict(facts_of_line(item, configuration).record or Evidence(), item["options"])
 
 
 class VoteBackend(Backend):
@@ -44,22 +85,15 @@ class VoteBackend(Backend):
         return Result(call.key, value=vote[0], confidence=vote[1], rationale=vote[2])
 
 
-def _open_kb(name: str) -> "KnowledgeBase":
+def _open_kb(name: str, knowledge: Knowledge) -> "KnowledgeBase":
+    if knowledge.open_kb:
+        return knowledge.open_kb(name)
     from typology.kb import open_kb
 
     try:
         return open_kb(name)
     except UserError as error:
         raise Stopped(f"{error} Say where the items' knowledge base is, with --kb PATH.") from None
-
-
-@dataclass(frozen=True)
-class Knowledge:
-    """What a back end may need beside its calls. An imputer needs all of it."""
-
-    items: Iterable[Item] = ()  # all of the study's or the file's, answered or not
-    open_kb: Callable[[str], "KnowledgeBase"] = _open_kb
-    progress: Callable[[int, int], None] | None = None
 
 
 def _cell(settings: Settings, item: Item) -> tuple[str, Cell] | None:
@@ -98,7 +132,7 @@ class ImputerBackend(Backend):
         self._imputed: dict[str, tuple[dict[Cell, int], Imputation]] = {}
         self._wholly_hidden: dict[str, set[Cell]] = {}
         for name, cells in cells_asked(settings, knowledge.items).items():
-            kb = knowledge.open_kb(name)
+            kb = _open_kb(name, knowledge)
             unknown, self._wholly_hidden[name] = unanswerable_cells(kb, cells)
             known = sorted(cells - unknown)
             imputation = impute(

@@ -1,13 +1,13 @@
-"""An item as people see it: its facts and nothing else. Gold, id and meta never enter."""
+"""An evidence record as the tables that people are shown."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from annotation.models import Item
-from annotation.services.typology.maps import Map, map_of
-from inference.prompts import text_shown
-from typology.record import Block, Evidence, Neighbour, NeighbourBlock, neighbour_anchors, restrict, tally
+from annolect.evidence.facts import options_are_brief
+from typology.block.maps import Map, map_of
+from typology.record import NEIGHBOUR_BLOCKS, Block, Evidence, Neighbour, NeighbourBlock, neighbour_anchors, tally
 
 
 class NeighbourRow(NamedTuple):
@@ -33,12 +33,9 @@ class AnchorRow(NamedTuple):
 
 
 @dataclass
-class Facts:
-    question: str
-    system: str
-    prompt: str
-    options: list[str]
+class Tables:
     evidence: Evidence
+    options: Sequence[str]
     names: dict[str, str]
 
     def name(self, option: str | None) -> str:
@@ -50,8 +47,7 @@ class Facts:
 
     @property
     def brief(self) -> bool:
-        """Whether the options fit side by side."""
-        return len(self.options) <= 3 and sum(len(self.name(option)) for option in self.options) <= 16
+        return options_are_brief([self.name(option) for option in self.options])
 
     @property
     def map(self) -> Map | None:
@@ -102,13 +98,23 @@ class Facts:
         nearest = self.evidence.get("nearest", {}).get(block, ())
         return NeighbourTable(list(columns.values()), list(map(row, self.evidence[block])), list(map(row, nearest)))
 
-    def as_line(self) -> dict[str, Any]:
-        """In the shape of a batch file's line, from which prompts are made."""
-        return {key: getattr(self, key) for key in ("question", "system", "prompt", "options", "evidence")}
+    def lines(self) -> Iterator[tuple[str, str]]:
+        """The path and the plain text of each thing that can be pointed at, in the order of the page."""
+        if language := self.evidence.get("language"):
+            names = [language.get("name") or language.get("id"), " > ".join(language.get("lineage") or ())]
+            yield "language", f"Language: {', '.join(filter(None, names))}"
+        if feature := self.evidence.get("feature"):
+            yield "feature", f"Feature: {feature.get('name') or feature.get('id', '')}"
+        for block in filter(self.evidence.get, NEIGHBOUR_BLOCKS):
+            table = self.neighbours(block)
+            for index, row in enumerate(table.rows):
+                yield f"{block}/{index}", f"{block.capitalize()} neighbour {self._neighbour_text(row)}"
+            for index, row in enumerate(table.nearest):
+                yield f"nearest/{block}/{index}", f"Nearest by {block} with its value, {self._neighbour_text(row)}"
+        for index, anchor in enumerate(self.anchors() if self.evidence.get("anchors") else ()):
+            counts = ", ".join(f"{self.name(option)} in {count}" for option, count in anchor.counts)
+            yield f"anchors/{index}", f"Anchor A{index + 1} {anchor.name}: {anchor.value}{counts and f' ({counts})'}"
 
-
-def facts_of(item: Item, configuration: str = "all") -> Facts:
-    evidence = restrict(item.evidence or Evidence(), configuration)
-    names = evidence.get("feature", {}).get("values", {})
-    prompt = text_shown(item.prompt, item.question, configuration)
-    return Facts(item.question, item.system, prompt, item.options, evidence, names)
+    def _neighbour_text(self, row: NeighbourRow) -> str:
+        where = " via ".join(filter(None, [row.distance, row.shared]))
+        return f"{row.name}{where and f' ({where})'}: {self.name(row.value)}"

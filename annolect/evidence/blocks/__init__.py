@@ -1,0 +1,1 @@
+"""A module per block type, under the type's name."""
