@@ -142,7 +142,8 @@ def test_a_citation_quotes_its_place(citation, text):
 @pytest.mark.parametrize(
     "citation",
     "0 0: :0-1 00:0-1 0:1-1 0:2-1 0:01-2 0:0-999 0:٠-١ prompt:0-1 5:0 -1:0 1:2 1:-1 1:00 1:٠ 1:² 2: "  # noqa: SIM905
-    "2:events/2 2:events/ 2:FACTteams/a/b~ 2:FACTteams/a~1b~ 3:0-4 3:2/0-1 3:0/ 4:family/2 4:type 4:family/0/gold 4:kb".split(),
+    "2:events/2 2:events/ 2:FACTteams/a/b~ 2:FACTteams/a~1b~ "
+    "3:0-4 3:2/0-1 3:0/ 4:family/2 4:type 4:family/0/gold 4:kb".split(),
 )
 def test_a_citation_of_nothing_is_refused(citation):
     record = BLOCKS["typology"] | {"kb": {"name": "x"}, "family": [{"name": "A", "value": "1", "gold": "1"}]}

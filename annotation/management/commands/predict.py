@@ -20,7 +20,7 @@ from annotation.services.ops.database import database_prepare
 from annotation.services.runs.executions import LimitChanges
 from annotation.services.runs.runs import run_variants, runs_draft, runs_preview, runs_save, strictest
 from annotation.services.studies.lookup import study_named
-from annotation.services.typology.knowledge import kb_names, kb_store
+from annotation.services.typology.knowledge import kb_names, kb_store_path
 from annotation.tables.records.contents import read_items
 from inference.applicability import check_applies
 from inference.backends.base import Knowledge
@@ -65,10 +65,8 @@ class Command(AnnolectCommand):
         database_prepare()
         study = study_named(options["study"])
         if settings.kb and settings.kb not in kb_names(study):
-            from typology.kb import open_kb
-
             # Stored with the study, so that any host can resume the run.
-            settings = replace(settings, kb=kb_store(study, open_kb(settings.kb)).label)
+            settings = replace(settings, kb=kb_store_path(study, settings.kb).label)
         drafts = runs_draft(study, options["run"], settings, limits, ablation=options["ablation"])
         preview = runs_preview(drafts) if options["dry_run"] or options["ablation"] or settings.template else None
         for caution in preview.cautions if preview else drafts.cautions:

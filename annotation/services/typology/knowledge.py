@@ -35,6 +35,13 @@ def kb_named(study: Study, name: str) -> KnowledgeBase:
     )
 
 
+def kb_store_path(study: Study, path: str) -> KnowledgeBase:
+    """Opens any path, so it is for the command line alone."""
+    from typology.kb import open_kb
+
+    return kb_store(study, open_kb(path))
+
+
 def kb_store(study: Study, kb: KnowledgeBase) -> KnowledgeBase:
     """Keeps it with the study, once. If another has its label, it comes back with a numbered name.
 
