@@ -5,6 +5,7 @@ a table's address to any file or web site, which an uploaded dataset must not be
 """
 
 import csv
+import io
 import json
 import unicodedata
 import zipfile
@@ -103,7 +104,8 @@ class Dataset:
 
     def plain_rows(self, name: str) -> Iterator[Row]:
         """A file beside the dataset that CLDF has no term for; nothing if it is absent."""
-        return Table(self.folder / name).rows() if (self.folder / name).is_file() else iter(())
+        file = _table_file(self.folder, name)
+        return Table(file).rows() if file.is_file() else iter(())
 
 
 def open_dataset(source: Path | IO[bytes], name: str = "") -> Dataset:
@@ -118,6 +120,8 @@ def open_dataset(source: Path | IO[bytes], name: str = "") -> Dataset:
             return _described(source.parent, _metadata(source), source.parent.name)
         if source.suffix.lower() != ".zip":
             return _undescribed(source.parent, source.parent.name, source)
+        if source.name.lower().endswith((".csv.zip", ".tsv.zip")):
+            return _undescribed(source.parent, source.parent.name, _table_file(source.parent, source.stem))
         name = source.name
     return _find(_zipped(source, name), PurePosixPath(name).stem)
 
@@ -133,6 +137,17 @@ def _zipped(source: Path | IO[bytes], name: str) -> Traversable:
     return zipfile.Path(archive)
 
 
+def _table_file(folder: Traversable, name: str) -> Traversable:
+    """A large table is often zipped by itself, as values.csv.zip, while the metadata still names values.csv."""
+    packed = folder / f"{name}.zip"
+    if (folder / name).is_file() or not packed.is_file():
+        return folder / name
+    try:
+        return _zipped(io.BytesIO(packed.read_bytes()), packed.name) / PurePosixPath(name).name
+    except (OSError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise UserError(f"Cannot read {packed.name}: {error}.") from None
+
+
 def _find(folder: Traversable, name: str) -> Dataset:
     """Releases keep the dataset in cldf/, and a zipped release has one more folder around that."""
     for _ in range(3):
@@ -141,8 +156,8 @@ def _find(folder: Traversable, name: str) -> Dataset:
             metadata = _metadata(entries[file])
             if str(metadata.get("dc:conformsTo")).endswith("#StructureDataset"):
                 return _described(folder, metadata, name)
-        if FILES["Value"] in entries:
-            return _undescribed(folder, name, entries[FILES["Value"]])
+        if (values := _table_file(folder, FILES["Value"])).is_file():
+            return _undescribed(folder, name, values)
         inner = [entry for entry in entries.values() if entry.is_dir()]
         if "cldf" not in entries and len(inner) != 1:
             break
@@ -151,7 +166,8 @@ def _find(folder: Traversable, name: str) -> Dataset:
 
 
 def _undescribed(folder: Traversable, name: str, values: Traversable) -> Dataset:
-    tables = {component: Table(folder / file) for component, file in FILES.items() if (folder / file).is_file()}
+    files = {component: _table_file(folder, file) for component, file in FILES.items()}
+    tables = {component: Table(file) for component, file in files.items() if file.is_file()}
     delimiter = "\t" if values.name.lower().endswith(".tsv") else ","
     return Dataset(name, "", folder, tables | {"Value": Table(values, delimiter=delimiter)})
 
@@ -189,7 +205,7 @@ def _table(folder: Traversable, described: Any, table: Any) -> Table:
     columns = {name: described.get((table, term)) for term, name in COLUMNS.items()}
     dialect, value = table.dialect or described.tablegroup.dialect, columns["value"]
     return Table(
-        folder / address,
+        _table_file(folder, address),
         {column.header: name for name, column in columns.items() if column},
         delimiter=dialect.delimiter if dialect else ",",
         encoding=dialect.encoding if dialect else "utf-8",

@@ -23,7 +23,7 @@ from annotation.services.data import batches, preview, uploads
 from annotation.services.data.loading import items_load
 from annotation.services.data.schemas import study_schema
 from annotation.tables import reading
-from annotation.tables.messages import errors_worded
+from annotation.tables.messages import errors_worded, names_option
 from annotation.tables.reading import TABLES
 from annotation.tables.rows import check_value
 from annotation.views.data.exports import export_response
@@ -31,30 +31,46 @@ from annotation.views.data.exports import export_response
 JSON_BYTES = 16 * 2**20  # parsed whole and loaded within the request; a file is streamed, by a worker
 
 # How the API's messages refer to its inputs.
-WORDING = {name: f'with "{name}": "{{}}"' for name in [*ReadingForm.base_fields, "sheet"]}
+WORDING = {name: f'with "{name}": "{{}}"' for name in ReadingForm.base_fields}
 WORDING |= {
     "mapping": 'with "map": ["{}"]',
+    "ignore": 'with "ignore": ["{}"]',
+    "header_row": 'with "header_row": {}',
     "options": 'with "options"',
     "invalid_as_failed": 'with "invalid_as_failed"',
 }
 
 Counts = dict[str, dict[str, int]]
 Listed = shape("Batch", id=int, name=str, kind=Kind, state=Batch.State, size=int, source=dict, created=datetime)
-Loaded = shape("Loaded", counts=Counts, lines=list[str], notices=list[str], batches=list[int])
+Read = shape(
+    "FileRead",
+    **dict.fromkeys(("file", "format", "encoding", "separator", "sheet", "layout"), str),
+    **dict.fromkeys(("sheets", "unused", "raters", "lines"), list[str]),
+    header_row=int | None,
+    fields=dict[str, str],
+)
+Loaded = shape("Loaded", counts=Counts, lines=list[str], notices=list[str], batches=list[int], read=list[Read])  # type: ignore[valid-type]
 Uploaded = shape("Upload", id=via("upload.pk", int), name=via("upload.name", str), columns=dict[str, list[str]])
-Preview = shape("LoadPreview", fields=dict[str, str], problems=list[str], counts=via("outcome.counts", Counts | None))
+Preview = shape(
+    "LoadPreview", fields=dict[str, str], problems=list[str], notices=list[str], counts=Counts | None, read=Read
+)
 
 Reading = inputs(
     "Reading",
     ReadingForm,
     options=serializers.ListField(child=text(), required=False, help_text="For items with none of their own."),
     map=serializers.ListField(child=text(), required=False, help_text="FIELD=COLUMN pairs, as `load --map` takes."),
+    ignore=serializers.ListField(child=text(), required=False, help_text="Columns to read as no field."),
 )
 NewItems = inputs(
     "NewItems",
     ReadingForm,
-    without=("table", "options", "run", "invalid_as_failed"),
+    without=("table", "options", "run", "invalid_as_failed", "sets", "sheet", "header_row", "separator", "encoding"),
     items=serializers.ListField(child=serializers.DictField(), min_length=1, help_text="The lines of a batch file."),
+)
+BatchChange = inputs("BatchChange", name=text(), paused=serializers.BooleanField(required=False))
+NewUpload = inputs(
+    "Upload", UploadForm, sheet=text(max_length=255, help_text="The sheet that later calls read by default.")
 )
 Export = inputs("Export", ExportForm, table=serializers.ChoiceField(TABLES))
 
@@ -70,8 +86,9 @@ def _upload(call: Call, id: int) -> Upload:
 def _choices(call: Call) -> dict[str, Any]:
     """The page's choices, with the options and the mapping given as lists."""
     given = call.given
-    form = valid(ReadingForm(given | {"options": given.get("options") and to_json(given["options"])}, []))
-    return form.choices | {"mapping": study_schema(call.study).parse_mapping(given.get("map", ())), "wording": WORDING}
+    form = valid(ReadingForm(given | {"options": given.get("options") and to_json(given["options"])}))
+    mapping = study_schema(call.study).parse_mapping(given.get("map", ()))
+    return form.choices | {"mapping": mapping, "ignore": given.get("ignore", []), "wording": WORDING}
 
 
 @operation(Role.ADMIN, page_of(Listed), takes=PAGE)
@@ -90,7 +107,7 @@ def load_items(call: Call) -> dict[str, Any]:
     for number, item in enumerate(items, 1):
         check_value(item, number)
     name, kind, conflicts = choices["name"] or "From the API", choices["kind"], choices["conflicts"]
-    how = reading.Reading(**{choice: choices[choice] for choice in ("question", "gold_as", "missing")})
+    how = reading.Reading(**{choice: choices[choice] for choice in ("question", "gold_as", "missing", "layout")})
     with errors_worded(WORDING):
         return items_load(call.study, items, name=name, kind=kind, conflicts=conflicts, reading=how).as_result(WORDING)
 
@@ -102,10 +119,14 @@ def show_batch(call: Call, id: int) -> dict[str, Any]:
     return {"batch": batch, "holdings": batches.batch_holdings(batch)}
 
 
-@operation(Role.ADMIN, Listed, takes=inputs("BatchChange", paused=serializers.BooleanField()))
-def pause_batch(call: Call, id: int) -> Batch:
-    """Pause or resume a batch"""
-    batches.batch_pause(batch := _batch(call, id), call.given["paused"])
+@operation(Role.ADMIN, Listed, takes=BatchChange)
+def change_batch(call: Call, id: int) -> Batch:
+    """Rename, pause or resume a batch"""
+    batch = _batch(call, id)
+    if "name" in call.given:
+        batches.batch_rename(batch, call.given["name"])
+    if "paused" in call.given:
+        batches.batch_pause(batch, call.given["paused"])
     return batch
 
 
@@ -115,27 +136,36 @@ def remove_batch(call: Call, id: int) -> Job:
     return batches.batch_start_removal(_batch(call, id))
 
 
-@operation(Role.ADMIN, Uploaded, takes=inputs("Upload", UploadForm), reveals=True, status=201, most_bytes=FILE_BYTES)
+@operation(Role.ADMIN, Uploaded, takes=NewUpload, reveals=True, status=201, most_bytes=FILE_BYTES)
 def upload_file(call: Call) -> dict[str, Any]:
     """Upload a file, to preview and then load
 
-    `columns` has a few values of each column.
+    `columns` has a few values of each column. It is empty if the sheet, the header row or the encoding must be named
+    first, which the preview will say.
     """
     upload = uploads.upload_store(call.study, **call.given)
-    if (sample := uploads.upload_sample(upload)).error and not sample.rows:
+    sample = uploads.upload_sample(upload, uploads.upload_reading(upload, {}))
+    if sample.error and not sample.rows and not names_option(sample.error.cause):
         uploads.upload_delete(upload)
-        with errors_worded(WORDING):
-            raise sample.error
+        raise sample.error
     return {"upload": upload, "columns": preview.upload_columns(upload)}
 
 
 @operation(Role.ADMIN, Preview, takes=Reading, reveals=True)
-def preview_upload(call: Call, id: int) -> preview.Preview:
+def preview_upload(call: Call, id: int) -> dict[str, Any]:
     """Show how an upload would be read
 
-    `fields` says what each column is read as. Over 2 MB, only the file's start is checked, and `counts` is null.
+    `fields` says what each column is read as, and `read` gives every other choice that was made. Over 2 MB, only the
+    file's start is checked, and `counts` is null.
     """
-    return preview.upload_preview(_upload(call, id), **_choices(call))
+    found = preview.upload_preview(_upload(call, id), **_choices(call))
+    return {
+        "fields": dict.fromkeys(found.account.unused, "other") | found.account.fields,
+        "problems": found.problems,
+        "notices": found.notices,
+        "counts": found.outcome and found.outcome.counts,
+        "read": found.account.as_result(),
+    }
 
 
 @operation(Role.ADMIN, Started, takes=Reading, reveals=True, status=202)

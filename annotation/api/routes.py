@@ -22,7 +22,7 @@ _IN_A_STUDY = {
     "batches/": {"GET": "data.list_batches", "POST": "data.load_items"},
     "batches/<int:id>/": {
         "GET": "data.show_batch",
-        "PATCH": "data.pause_batch",
+        "PATCH": "data.change_batch",
         "DELETE": "data.remove_batch",
     },
     "batches/sample/": {"POST": "typology.sample"},

@@ -9,9 +9,14 @@ from typing import Any
 import orjson
 
 WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
+NUMBER = re.compile(r"[-+]?(?:[0-9]*[.,])?[0-9]+")
 NUMERAL = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,15}|,[0-9]{1,2})?(?:e[-+]?[0-9]{1,2})?")
+SET_MARK = "#"  # between the members of a label that came as a list, as Label Studio writes them
+# What Excel shows in a cell that it cannot calculate -> what to do about it.
+EXCEL_ERRORS = dict.fromkeys(["#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NUM!", "#NULL!", "#SPILL!"], "Mend its formula.")
+EXCEL_ERRORS["#NAME?"] = "Excel takes text that starts with -, + or = for a formula: type an apostrophe before it."
 # How programs and people write a missing value.
-GAPS = frozenset({"na", "n/a", "nan", "null", "none", "-", "#n/a", "#div/0!", "#ref!", "#value!"})
+GAPS = frozenset({"na", "n/a", "nan", "null", "none", "-", *map(str.lower, EXCEL_ERRORS)})
 HARMLESS = re.compile(r"[-+]|[-+](?:[0-9]*\.)?[0-9]+(?:[eE][-+]?[0-9]+)?")
 RISKY = re.compile(r"(?:' ?)*[-=+@]")
 RISKY_STARTS = frozenset("-=+@' \t\r\n")

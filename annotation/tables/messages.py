@@ -54,6 +54,11 @@ class Message(str):
         return cls(*(part if isinstance(part, str) else option(part[0], *part[1]) for part in parts))
 
 
+def names_option(message: str) -> bool:
+    """Whether the user can settle it without changing the file."""
+    return any(isinstance(part, Option) for part in Message(message).parts)
+
+
 def message_of(error: Exception) -> str:
     """`str(error)` would lose the options."""
     return error.args[0] if error.args and isinstance(error.args[0], Message) else str(error)

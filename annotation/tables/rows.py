@@ -1,22 +1,25 @@
-"""A row of a user's file, and the error that points at one."""
+"""A row of a user's file, and the errors that point at one."""
 
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from annolect.errors import UserError
-from annolect.text import quoted
+from annolect.text import joined, plural, quoted
 from annotation.tables import limits
-from annotation.tables.messages import Message, message_of
+from annotation.tables.messages import Message, message_of, option
 
 Progress = Callable[[int, int], None]
-NOT_UTF8 = 'The file is not UTF-8 text. Save it as UTF-8 (in Excel: "CSV UTF-8", or an .xlsx workbook) and try again.'
-HAS_NUL = "holds a NUL character, which is not text. If the file is UTF-16, save it as UTF-8."
+HAS_NUL = "holds a NUL character, which is not text."
 TOO_LONG = f"a field is longer than the limit of {limits.FIELD_CHARS:,} characters."
+NAME_ENCODING = Message("Save the file as UTF-8, or name its encoding ", option("encoding", "NAME"))
+_PARTICULARS = re.compile(r'"[^"]*"|\[[^\]]*\]|[0-9,.]+')
 
 
 class Row(NamedTuple):
     number: int  # the row in a spreadsheet, the line in JSONL, the position in a JSON list; from 1
     values: dict[str, Any]  # text from CSV and xlsx ("" if blank); JSON's own types from JSON and Parquet
+    fault: str = ""  # why it has no values, where the rows after it can still be read
 
 
 class TableError(UserError):
@@ -33,25 +36,44 @@ class TableError(UserError):
 
 
 class TableErrors(UserError):
-    """The first faults of a load, so that the user can put several right at once."""
+    """Several faults of a load, so that the user can put them right at once."""
 
-    MOST = 20
-
-    def __init__(self, faults: list[TableError]) -> None:
+    def __init__(self, faults: list[TableError], opening: str = "Nothing was loaded.") -> None:
         self.faults = faults
-        more = ["There may be more."] if len(faults) >= self.MOST else []
-        super().__init__(Message.lines(["Nothing was loaded.", *map(message_of, faults), *more]))
+        super().__init__(Message.lines(filter(None, [opening, *map(message_of, faults)])))
 
 
-class Faults(list[TableError]):
+class Faults:
+    """A load's faults by kind, so that a thousand rows with one fault do not hide the one row with another."""
+
+    SHOWN, MOST_KINDS, MOST = 2, 30, 20_000  # SHOWN of each kind
+
+    def __init__(self) -> None:
+        self._kinds: dict[tuple[str, str | None, str], list[TableError]] = {}
+        self._count = 0
+
+    def __bool__(self) -> bool:
+        return bool(self._kinds)
+
     def add(self, fault: TableError) -> None:
-        self.append(fault)
-        if len(self) >= TableErrors.MOST:
-            self.check()
+        kind = (fault.file, fault.column, _PARTICULARS.sub("", fault.cause)[:30])
+        self._kinds.setdefault(kind, []).append(fault.with_traceback(None))
+        self._count += 1
+        if len(self._kinds) >= self.MOST_KINDS or self._count >= self.MOST:
+            raise TableErrors([*self._summary(), TableError("The check stopped here, so there may be more.")])
 
-    def check(self) -> None:
+    def check(self, opening: str = "Nothing was loaded.") -> None:
         if self:
-            raise TableErrors(list(self))
+            raise TableErrors(self._summary(), opening)
+
+    def _summary(self) -> list[TableError]:
+        summary = []
+        for (file, column, _), faults in self._kinds.items():
+            summary += faults[: self.SHOWN]
+            if rows := sorted({fault.row or 0 for fault in faults[self.SHOWN :]}):
+                cause = f"likewise in {plural(len(rows), 'more row')}: {joined(list(map(str, rows)))}."
+                summary.append(TableError(cause, None, column, file))
+        return summary
 
 
 def printable(name: str) -> str:

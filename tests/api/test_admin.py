@@ -113,11 +113,23 @@ def test_a_file_is_uploaded_previewed_mapped_loaded_paused_and_removed(api, stud
     assert list(study.items.values_list("key", "gold", "options")) == [("007", "a, b", ["a, b", "c"])]
 
     path = f"batches/{api('GET', 'batches/')['results'][0]['id']}/"
+    assert api("PATCH", path, name="Mine")["name"] == "Mine"
     assert api("PATCH", path, paused=True)["state"] == "paused"
     assert api("GET", "work/")["stage"] == "paused"
     assert api("GET", path)["holdings"]["items"] == 1
     assert api("DELETE", path)["finished"] and not study.items.exists()
     assert len(api("GET", "jobs/")["results"]) == 2
+
+
+def test_the_api_says_how_a_file_was_read_and_takes_each_choice(api, study):
+    upload = api("POST", "uploads/", file=file("f.csv", ";u;v;w\nana;x;y;x\nben;x;y;y\n"))
+    path = f"uploads/{upload['id']}/"
+    assert 'with "layout": "wide" or "layout": "raters-in-rows"' in api("POST", path + "preview/")["problems"][0]
+    how = {"layout": "raters-in-rows", "separator": ";", "header_row": 1, "encoding": "ascii", "ignore": ["w"]}
+    read = api("POST", path + "preview/", **how)["read"]
+    assert (read["separator"], read["raters"], read["unused"]) == ("semicolon", ["ana", "ben"], ["w"])
+    assert api("POST", path + "load/", **how)["result"]["read"] == [read]
+    assert study.items.count() == 2
 
 
 def test_a_discarded_upload_is_gone(api, study):

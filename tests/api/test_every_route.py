@@ -44,6 +44,7 @@ RULES = {
         S/settings/ S/settings/aid-sheets/ S/settings/delete/ S/people/ S/people/*/ S/people/links/*/revoke/
         S/items/*/adjudicate/ S/sample/ S/sample/upload/ S/benchmark/ POST:S/report/tables/
         S/batches/ S/batches/uploads/*/ S/batches/jobs/*/ S/batches/*/pause/ S/batches/*/resume/ S/batches/*/remove/
+        S/batches/*/rename/
         S/runs/new/ S/runs/*/review/ S/runs/*/verify/ S/runs/*/judge/ S/runs/*/delete/ S/runs/*/*/control/
         A/ A/settings/ A/aid-sheets/ A/aid-sheets/*/ A/items/*/adjudication/ A/tables/*/
         A/batches/ A/batches/*/ A/batches/sample/ A/batches/benchmark/ A/knowledge-bases/ A/jobs/ A/jobs/*/

@@ -9,12 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annolect.errors import UserError
-from annotation.tables import FORMATS, encode_rows, read_rows
-from annotation.tables.cells import guard
-from annotation.tables.files.workbook import ROW
-from annotation.tables.layouts.ratings import NUMBER, read_ratings
+from annotation.tables import FORMATS, encode_rows
+from annotation.tables.cells import NUMBER, guard
+from annotation.tables.files.readers import open_source
+from annotation.tables.files.sheet_xml import ROW
 from annotation.tables.reading import TABLES, Reading
 from annotation.tables.records.contents import Contents
+from annotation.tables.records.ratings import read_ratings
 from annotation.tables.schema.standard import STANDARD
 
 NAMES = STANDARD.names
@@ -44,8 +45,11 @@ def read(tmp_path_factory):
         path = folder / f"file.{suffix}"
         path.write_bytes(content)
         with suppress(UserError):
-            assert all(rating.item and rating.rater and rating.label != "" for rating in read_ratings(path))
-        with suppress(UserError), closing(Contents([("file", read_rows(path))], Reading(table=table))) as contents:
+            assert all(
+                rating.item and rating.rater and rating.label != ""
+                for rating in read_ratings(open_source(path, Reading()), Reading())
+            )
+        with suppress(UserError), closing(Contents([open_source(path, Reading())], Reading(table=table))) as contents:
             for bundle in contents.bundles():
                 assert bundle.key
                 contents.may_create(bundle, study_has_text=False)

@@ -122,7 +122,7 @@ def with_evidence(evidence):
         ("id,text,gold\na,A,x\nb,,y", 'row 3, column "text": is blank'),
         ("id,prompt,gold\na,A,x\na,B,y", 'row 3, column "prompt": differs from row 2'),
         ("id,prompt,options\na,A,x", "2 to 30 options, not 1"),
-        ("id,prompt,options\na,A,x|x", '"x" is there twice'),
+        ("id,prompt,options\na,A,x|x", "2 to 30 options, not 1"),
         ("id,prompt,options\na,A,['x' 'y']", "not a JSON list"),
         (
             [{"question": "Q?", "choices": ["Paris", "Rome"], "answer": 0}],
@@ -153,10 +153,16 @@ def test_one_id_on_too_many_rows_is_refused(read, monkeypatch):
         read("id,prompt,options\n" + "a,A,x|y\n" * 3)
 
 
-def test_a_file_full_of_faults_is_refused_after_the_first_twenty(read):
+def test_every_kind_of_bad_row_is_named_at_once(read):
+    many = "".join(f"i{n},A,x,\n" for n in range(500))
     with pytest.raises(UserError) as caught:
-        read("id,prompt,options\n" + "".join(f"i{n},A,x\n" for n in range(500)))
-    assert len(caught.value.faults) == 20
+        read(f"id,prompt,options,gold\n{many},B,x|y,\nc,C,x|y,z\nd,D, too,x|y,x\ne,,x|y,x\n")
+    assert sorted((fault.row or 0, fault.column or "") for fault in caught.value.faults) == [
+        (0, "options"),
+        *[(2, "options"), (3, "options")],
+        *[(502, "id"), (503, "gold"), (504, ""), (505, "prompt")],
+    ]
+    assert "likewise in 498 more rows: 4, 5, 6" in str(caught.value)
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from annotation.tables import TableError
-from annotation.tables.layouts.ratings import SAMPLE, read_ratings
+from annolect.errors import UserError
+from annotation.tables.layouts.base import HEAD_ROWS
+from tests.tables.reading import ratings_of
 
 EXPECTED = [("a", "ana", "1"), ("a", "ben", "0"), ("b", "ana", "0"), ("c", "ana", "1"), ("c", "ben", "1")]
 
@@ -12,7 +13,7 @@ EXPECTED = [("a", "ana", "1"), ("a", "ben", "0"), ("b", "ana", "0"), ("c", "ana"
 def read(tmp_path):
     def read_text(content, **mapping):
         (tmp_path / "f.csv").write_text(content)
-        return [rating[:3] for rating in read_ratings(tmp_path / "f.csv", mapping)]
+        return [rating[:3] for rating in ratings_of(tmp_path / "f.csv", mapping=mapping)]
 
     return read_text
 
@@ -41,15 +42,15 @@ def test_a_blank_is_passed_on_as_missing_and_na_as_typed(read):
 
 def test_a_column_that_is_no_raters_is_not_counted_as_one(read):
     content = "item,topic,ana,ben\na,news,1,0\nb,sport,0,\nc,news,1,1"
-    with pytest.raises(TableError, match=r'"topic" shares no label.*--map rater=ana,ben'):
+    with pytest.raises(UserError, match=r'"topic" shares no label.*--map rater=ana,ben'):
         read(content)
     assert read(content, rater="ana,ben") == EXPECTED
 
 
 def test_missing_parts_are_named(read):
-    with pytest.raises(TableError, match="--map label=COLUMN"):
+    with pytest.raises(UserError, match="--map label=COLUMN"):
         read("item,rater,sentiment\na,ana,good")
-    with pytest.raises(TableError, match='Row 2, column "rater": is blank'):
+    with pytest.raises(UserError, match='row 2, column "rater": is blank'):
         read("item,rater,label\na,,good")
 
 
@@ -64,15 +65,16 @@ def test_the_header_of_a_file_that_was_joined_on_is_no_rating(read):
 @pytest.mark.parametrize("prefix", ["", "label:"])
 def test_a_rater_who_first_appears_far_down_is_not_dropped(tmp_path, prefix):
     rows = [
-        {"item": n, f"{prefix}ana": n % 2, f"{prefix}{'ben' if n < SAMPLE else 'cy'}": 1} for n in range(SAMPLE + 1)
+        {"item": n, f"{prefix}ana": n % 2, f"{prefix}{'ben' if n < HEAD_ROWS else 'cy'}": 1}
+        for n in range(HEAD_ROWS + 1)
     ]
     (tmp_path / "f.json").write_text(json.dumps(rows))
-    with pytest.raises(TableError, match=f'Row 1001, column "{prefix}cy": is in none of the first 1,000 rows'):
-        list(read_ratings(tmp_path / "f.json"))
+    with pytest.raises(UserError, match=f'row 1001, column "{prefix}cy": is in none of the first 1,000 rows'):
+        ratings_of(tmp_path / "f.json")
 
 
 def test_a_row_of_totals_is_not_counted_as_an_item(read):
-    with pytest.raises(TableError, match='Row 4: "Total" seems to sum up'):
+    with pytest.raises(UserError, match='row 4: "Total" seems to sum up'):
         read("item,ana,ben\na,1,2\nb,2,2\nTotal,3,4")
     assert len(read("item,ana,ben\na,1,2\ntotal,3,4\nb,2,2")) == 6
     assert len(read("item,label:ana,label:ben\na,1,2\ntotal,3,4")) == 4

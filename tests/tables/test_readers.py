@@ -7,6 +7,7 @@ import xlsxwriter
 
 from annotation.tables import TableError, limits, read_rows
 from annotation.tables.files import documents
+from tests.tables.reading import workbook
 
 ROWS = [{"id": "007", "prompt": "One, two\nthree; é", "gold": "NA"}, {"id": "nan", "prompt": "None", "gold": "1"}]
 CSV = 'id,prompt,gold\n007,"One, two\nthree; é",NA\nnan,None,1\n'
@@ -23,16 +24,6 @@ def read(tmp_path):
         return [row.values for row in read_rows(path, **options)]
 
     return read_file
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    return book
 
 
 @pytest.mark.parametrize(
@@ -98,8 +89,7 @@ def test_of_two_tables_in_a_workbook_the_user_chooses(read):
 @pytest.mark.parametrize(
     ("content", "name", "message"),
     [
-        (CSV.encode("cp1252"), "f.csv", "not UTF-8.*Save it as UTF-8"),
-        (CSV.encode("utf-16"), "f.csv", "not UTF-8"),
+        (CSV.encode() + b"x,y,z\n" * 20_000 + b"\xe9,y,z", "f.csv", "not UTF-8 text.*--encoding"),
         ("id,gold\na,b".encode("utf-16-le"), "f.csv", "UTF-16"),
         ('id,prompt\na,"open\nb,two\n', "f.csv", "Row 2: a quoted field does not end"),
         ("id,prompt\na,one\nb,one, two\n", "f.csv", "Row 3: has 3 cells"),

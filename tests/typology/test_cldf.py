@@ -163,6 +163,21 @@ def test_bad_tables_are_explained(tmp_path, files, message):
         open_kb(write_files(tmp_path, **files))
 
 
+@pytest.mark.parametrize("has_metadata", [True, False])
+def test_a_table_may_be_zipped_by_itself(tmp_path, has_metadata):
+    folder = described(tmp_path / "set")
+    if not has_metadata:
+        (folder / "cldf-metadata.json").unlink()
+        (folder / "daten.tsv").rename(folder / "values.csv").write_text(HEADER + "a,p,x\nb,p,y\n")
+    expected, (values,) = table(open_kb(folder)), folder.glob("*.?sv")
+    with zipfile.ZipFile(f"{values}.zip", "w") as archive:
+        archive.write(values, values.name)
+    values.unlink()
+    assert (
+        expected == table(read_cldf(open_dataset(folder))) == table(read_cldf(open_dataset(zipped(folder), "up.zip")))
+    )
+
+
 def test_a_zip_past_the_limit_or_no_zip_at_all_is_refused(tmp_path, monkeypatch):
     with pytest.raises(UserError, match="not a zip file"):
         open_dataset(io.BytesIO(b"text"), "up.zip")

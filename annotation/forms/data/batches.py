@@ -1,37 +1,83 @@
-"""Uploading a file, and saying how to read it."""
+"""Uploading a file, saying how to read it, and naming a batch."""
 
-from typing import Any
+from collections.abc import Callable, Iterable
+from hashlib import blake2b
+from typing import Any, TypeVar
 
 from django import forms
 
 from annolect.text import quoted
 from annotation.models import Kind
-from annotation.tables.reading import GOLD_AS, TABLES
+from annotation.tables import limits
+from annotation.tables.layouts import LAYOUTS
+from annotation.tables.reading import GOLD_AS, SEPARATORS, TABLES, parse_encoding, parse_separator
 from annotation.tables.records.header import JOINABLE
-from annotation.tables.schema import parsers
-from annotation.tables.schema.columns import recognise
 from annotation.tables.schema.fields import Schema
-from annotation.tables.schema.standard import STANDARD
+from annotation.tables.schema.options import read_options
+
+T = TypeVar("T")
+AUTOMATIC = ("", "Automatic")
+ENCODINGS = {
+    "UTF-8": "",
+    "UTF-16": "",
+    "Windows-1252": "Western European",
+    "Windows-1250": "Central European",
+    "Windows-1251": "Cyrillic",
+    "Windows-1253": "Greek",
+    "Windows-1254": "Turkish",
+    "Windows-1255": "Hebrew",
+    "Windows-1256": "Arabic",
+    "Windows-1257": "Baltic",
+    "MacRoman": "old Macs",
+    "CP932": "Japanese",
+    "GB18030": "Simplified Chinese",
+    "Big5": "Traditional Chinese",
+    "CP949": "Korean",
+}
+# What a column can be beside a field -> its title in the menu, and the field whose mapping lists such columns.
+LISTED = {"raters": ("One rater's labels", "rater"), "items": ("One item's labels", "item")}
 
 
-def field_titles(schema: Schema) -> dict[str, str]:
-    """What a column can be read as."""
-    titles = {name: field.title for name, field in schema.fields.items() if field.title}
-    return titles | {"raters": "One rater's labels", "other": "Kept, not shown to annotators"}
+def _menu(choices: Iterable[tuple[str, str]]) -> forms.Select:
+    """Suggestions for a field that takes other values too."""
+    return forms.Select(choices=[AUTOMATIC, *choices])
 
 
 class UploadForm(forms.Form):
     file = forms.FileField(
-        help_text="CSV, TSV, JSON, JSONL, xlsx or Parquet, with items, predictions, labels or several of them.",
-        widget=forms.FileInput({"accept": ".csv,.tsv,.txt,.tab,.json,.jsonl,.ndjson,.xlsx,.xlsm,.parquet"}),
+        help_text="CSV, TSV, JSON, JSONL, xlsx, Parquet or an Inspect log, with items, predictions or labels.",
+        widget=forms.FileInput({"accept": ".csv,.tsv,.txt,.tab,.json,.jsonl,.ndjson,.xlsx,.xlsm,.parquet,.eval"}),
     )
-    sheet = forms.CharField(required=False, max_length=255, help_text="Only for a workbook that holds several tables.")
+
+
+class RenameForm(forms.Form):
+    name = forms.CharField(max_length=255)
 
 
 class ReadingForm(forms.Form):
-    """After validation, `choices` are the arguments of `upload_preview` and `upload_load`."""
+    """After validation, `choices` are the arguments of `upload_preview` and `upload_load`, less the columns'."""
 
-    name = forms.CharField(label="Batch name", required=False, max_length=255)
+    OF_THE_FILE = ("sheet", "header_row", "separator", "encoding", "layout")
+
+    sheet = forms.CharField(required=False, max_length=255, strip=False, widget=_menu([]))
+    header_row = forms.IntegerField(
+        label="Header row",
+        required=False,
+        min_value=0,
+        max_value=limits.ROWS,
+        help_text="0 if there is no header.",
+        widget=forms.NumberInput({"placeholder": "Automatic"}),
+    )
+    separator = forms.CharField(
+        required=False, strip=False, widget=_menu((name, name.capitalize()) for name in SEPARATORS)
+    )
+    encoding = forms.CharField(
+        required=False,
+        widget=_menu((name, f"{name} ({script})" if script else name) for name, script in ENCODINGS.items()),
+    )
+    layout = forms.ChoiceField(required=False, choices=[AUTOMATIC, *((name, name) for name in LAYOUTS)])
+
+    name = forms.CharField(label="Batch name", required=False, max_length=255, help_text="By default, the file's name.")
     table = forms.ChoiceField(
         label="What the file holds",
         required=False,
@@ -59,6 +105,12 @@ class ReadingForm(forms.Form):
     missing = forms.CharField(
         label="Word for no answer", required=False, help_text="Such as NA. A blank always is one."
     )
+    sets = forms.CharField(
+        label="Mark between labels in a set",
+        required=False,
+        max_length=4,
+        help_text="Such as # in food#price. Type none to take labels as typed.",
+    )
     run = forms.CharField(required=False, max_length=100, help_text="A name for the predictions in the file.")
     conflicts = forms.ChoiceField(
         label="If a row differs from the study",
@@ -72,48 +124,74 @@ class ReadingForm(forms.Form):
     )
     invalid_as_failed = forms.BooleanField(label="Count predictions outside the options as failed", required=False)
 
-    def __init__(self, data: Any, columns: list[str], schema: Schema = STANDARD) -> None:
-        super().__init__(data)
-        self.schema, self.titles = schema, field_titles(schema)
-        self.columns = {f"column_{place}": column for place, column in enumerate(columns)}
-        for name, column in self.columns.items():
-            widget = forms.Select({"aria-label": f"Read {column} as"})
-            self.fields[name] = forms.ChoiceField(
-                required=False, choices=[("", "Automatic"), *self.titles.items()], widget=widget
-            )
+    def offer_sheets(self, names: list[str]) -> None:
+        self.fields["sheet"].widget = _menu((name, name) for name in names)
 
     def clean_options(self) -> list[str]:
-        try:
-            return parsers.options(self.cleaned_data["options"])
-        except ValueError as error:
-            raise forms.ValidationError(str(error)[0].upper() + str(error)[1:]) from None
+        return list(self._parsed("options", read_options))
+
+    def clean_separator(self) -> str:
+        return self._parsed("separator", parse_separator)
+
+    def clean_encoding(self) -> str:
+        return self._parsed("encoding", parse_encoding)
 
     def clean_missing(self) -> list[str]:
         return [word.strip() for word in self.cleaned_data["missing"].split(",") if word.strip()]
 
-    def clean(self) -> None:
-        given = self.cleaned_data
-        chosen = {column: field for name, column in self.columns.items() if (field := given.pop(name, ""))}
-        defaults = {"kind": given.get("kind") or Kind.REGULAR.value, "conflicts": given.get("conflicts") or "stop"}
-        self.choices: dict[str, Any] = given | defaults | {"mapping": self._mapping(chosen)}
+    def _parsed(self, name: str, parse: Callable[[str], T]) -> T:
+        try:
+            return parse(self.cleaned_data[name])
+        except ValueError as error:
+            raise forms.ValidationError(str(error)[0].upper() + str(error)[1:]) from None
 
-    def _mapping(self, chosen: dict[str, str]) -> dict[str, str]:
-        usual = recognise(list(self.columns.values()), self.schema.names)
-        mapping = {field: "" for field, column in usual.items() if chosen.get(column) == "other"}
-        if "other" in chosen.values() and "prompt" not in usual:
-            mapping["prompt"] = ""
-        if raters := [column for column, field in chosen.items() if field == "raters"]:
-            mapping["rater"] = ",".join(raters) + ","
-        for column, field in chosen.items():
-            if field not in ("other", "raters"):
-                if mapping.get(field) and field not in JOINABLE:
-                    raise forms.ValidationError(
-                        f"{quoted(column)} is a second column for {self.titles[field]}. Choose one."
-                    )
-                mapping[field] = f"{mapping[field]},{column}" if mapping.get(field) else column
-        return mapping
+    @property
+    def choices(self) -> dict[str, Any]:
+        """Those that are valid."""
+        given = self.cleaned_data
+        return given | {"kind": given.get("kind") or Kind.REGULAR.value, "conflicts": given.get("conflicts") or "stop"}
+
+
+class ColumnsForm(forms.Form):
+    """A menu for each column. After validation, `choices` are the `mapping` and `ignore` of a `Reading`."""
+
+    def __init__(self, data: Any, columns: list[str], schema: Schema) -> None:
+        # The menus go by place. Choices that were made for other columns, as under another header row, are dropped.
+        self.digest = blake2b("\0".join(columns).encode(), digest_size=8).hexdigest()
+        self.is_stale = data.get("columns", self.digest) != self.digest
+        super().__init__({} if self.is_stale else data)
+        self.titles = {name: field.title for name, field in schema.fields.items() if field.title}
+        self.titles |= {name: title for name, (title, _) in LISTED.items()} | {"other": "Kept, but not used"}
+        self.columns = {f"column_{place}": column for place, column in enumerate(columns)}
+        for name, column in self.columns.items():
+            widget = forms.Select({"aria-label": f"Read {column} as"})
+            self.fields[name] = forms.ChoiceField(
+                required=False, choices=[AUTOMATIC, *self.titles.items()], widget=widget
+            )
+        self.choices: dict[str, Any] = {}
+
+    @staticmethod
+    def is_used(data: Any) -> bool:
+        return any(value for name, value in data.items() if name.startswith("column_"))
+
+    def clean(self) -> None:
+        chosen: dict[str, list[str]] = {}
+        for name, column in self.columns.items():
+            if field := self.cleaned_data.get(name):
+                chosen.setdefault(field, []).append(column)
+        ignore, mapping = chosen.pop("other", []), {}
+        for field, columns in chosen.items():
+            if field in LISTED:
+                mapping[LISTED[field][1]] = ",".join(columns) + ","
+            elif len(columns) > 1 and field not in JOINABLE:
+                raise forms.ValidationError(
+                    f"{quoted(columns[1])} is a second column for {self.titles[field]}. Choose one."
+                )
+            else:
+                mapping[field] = ",".join(columns)
+        self.choices = {"mapping": mapping, "ignore": ignore}
 
 
 # How the page's messages refer to its controls.
 WORDING = {name: f"under “{field.label or name.capitalize()}”" for name, field in ReadingForm.base_fields.items()}
-WORDING |= {"mapping": "under “Columns”", "sheet": "under “Sheet”"}
+WORDING |= dict.fromkeys(["mapping", "ignore"], "under “Columns”")

@@ -1,20 +1,28 @@
-"""Measure agreement in a file of ratings, long or wide, with no study."""
+"""Measure agreement in a file of ratings, with no study."""
 
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.core.management.base import CommandParser
 
-from annolect.text import joined
+from annolect.text import joined, one_line
 from annotation.management.base import AnnolectCommand
+from annotation.management.reading_options import add_reading_options, reading_from
 from annotation.tables.cells import GAPS, lookalikes, plain_number
-from annotation.tables.layouts.ratings import Rating, read_ratings
+from annotation.tables.files.readers import open_source
+from annotation.tables.records.ratings import Rating, read_ratings
 from annotation.tables.schema.standard import STANDARD
+from annotation.tables.sources import errors_accounted
+from evaluation.model import Table
 from evaluation.options import LEVELS, Options
 from evaluation.render.data import cell_data, table_data, to_json
 from evaluation.render.text import render_text
+
+if TYPE_CHECKING:
+    from evaluation.standalone import Agreement
 
 
 class Command(AnnolectCommand):
@@ -24,31 +32,38 @@ class Command(AnnolectCommand):
         # Before Python 3.14, argparse takes a scale such as -1,0,1 for an option. This is 3.14's own pattern.
         parser._negative_number_matcher = re.compile(r"-\.?\d")
         add = parser.add_argument
-        add("file", type=Path, help="columns item, rater and label; or a row per item and a column per rater")
+        add("file", type=Path, help="any table of labels that `load` reads; see docs/formats.md")
         add("--level", choices=LEVELS, help="default: nominal, or ordinal with --order")
         add("--order", default="", metavar="A,B,C", help="the whole scale from lowest to highest, unused points too")
         add("--json", action="store_true", help="print JSON, at full precision")
         add("--details", action="store_true", help="as text, also print the long tables")
         add("--pairs", type=int, default=Options.pairs, metavar="N", help="raters in the pairwise matrix")
-        add("--map", action="append", default=[], metavar="FIELD=COLUMN", help="name a column; wide: rater=ana,ben")
-        add("--missing", action="append", default=[], metavar="WORD", help="stands for no rating, such as NA")
-        add("--sheet", help="of a workbook")
+        add_reading_options(parser)
 
     def handle(self, *, file: Path, order: str, **given: Any) -> None:
         import pandas as pd
 
         from evaluation.standalone import measure_agreement
 
-        rows = list(read_ratings(file, STANDARD.parse_mapping(given["map"]), sheet=given["sheet"]))
+        reading = reading_from(given, STANDARD)
+        source = open_source(file, reading)
+        with errors_accounted([source.account]):
+            rows = read_ratings(source, reading)
         scale = [plain_number(label.strip()) for label in order.split(",") if label.strip()]
         level: Any = given["level"] or ("ordinal" if scale else "nominal")
         ratings = pd.DataFrame(rows, columns=Rating._fields)
-        for column in ("label", "gold"):
-            ratings[column] = ratings[column].mask(ratings[column].isin([*map(plain_number, given["missing"])]))
-        cautions = _cautions(set(ratings["label"].dropna()) - set(scale), set(ratings["rater"]))
+        cautions = [
+            *source.account.notices,
+            *_cautions(set(ratings["label"].dropna()) - set(scale), set(ratings["rater"])),
+        ]
         found = measure_agreement(
             ratings, level=level, order=scale, pairs=given["pairs"], title=file.name, cautions=cautions
         )
+        if source.account.is_anonymous:
+            found = _without_raters(found)
+        # With --json, standard output holds the figures alone.
+        account = "".join(f"{one_line(line)}\n" for line in source.account.lines)
+        (sys.stderr if given["json"] else sys.stdout).buffer.write(f"{account}\n".encode())
         if not given["json"]:
             sys.stdout.buffer.write(render_text(found.report, folded=given["details"]).encode())
             return
@@ -74,3 +89,17 @@ def _cautions(labels: set[str], raters: set[str]) -> list[str]:
         if alike := [f"“{value}”" for value in lookalikes(values)]:
             found.append(f"These count as different {noun}, although they look alike: {joined(alike)}.")
     return found
+
+
+def _without_raters(found: "Agreement") -> "Agreement":
+    """Where labels were only counted, no figure may be about one rater or a pair."""
+    sections = []
+    for section in found.report.sections:
+        blocks = [block for block in section.blocks if not block.key.startswith(("pairs", "raters"))]
+        for place, block in enumerate(blocks):
+            if isinstance(block, Table) and block.key == "agreement":
+                blocks[place] = replace(block, rows=[row for row in block.rows if "Cohen" not in str(row[0])])
+        if blocks:
+            sections.append(replace(section, blocks=blocks))
+    coefficients = {name: one for name, one in found.coefficients.items() if not name.startswith("cohen")}
+    return replace(found, coefficients=coefficients, report=replace(found.report, sections=sections))

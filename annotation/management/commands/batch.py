@@ -1,4 +1,4 @@
-"""List a study's batches, or pause, resume or remove one."""
+"""List a study's batches, or rename, pause, resume or remove one."""
 
 from argparse import ArgumentParser
 from typing import Any
@@ -12,6 +12,7 @@ from annotation.services.data.batches import (
     batch_named,
     batch_pause,
     batch_remove,
+    batch_rename,
     batches_with_contents,
 )
 from annotation.services.studies.lookup import study_named
@@ -20,8 +21,11 @@ from annotation.services.studies.lookup import study_named
 class Command(AnnolectCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
-        parser.add_argument("action", nargs="?", choices=["list", "pause", "resume", "remove"], default="list")
+        parser.add_argument(
+            "action", nargs="?", choices=["list", "rename", "pause", "resume", "remove"], default="list"
+        )
         parser.add_argument("batch", nargs="?", help="its name, or its number in the list")
+        parser.add_argument("name", nargs="?", help="its new name, for rename")
         parser.add_argument("--yes", action="store_true", help="really remove it; without this, only count what goes")
 
     def handle(self, *, study: str, action: str, batch: str | None, yes: bool, **given: Any) -> None:
@@ -33,6 +37,9 @@ class Command(AnnolectCommand):
             self.stdout.write("\n".join(map(one_line, lines)) or f"{study} has no batches.")
         elif not batch:
             raise UserError(f"Name the batch to {action}. `annolect batch {study}` lists them.")
+        elif action == "rename":
+            batch_rename(batch_named(found, batch), given["name"] or "")
+            self.stdout.write("Renamed.")
         elif action == "remove":
             self.remove(batch_named(found, batch), yes)
         else:

@@ -18,7 +18,7 @@ from annotation.models.items import hidden_batches
 from annotation.models.jobs import Job
 from annotation.services.ops.jobs import job, job_start
 from annotation.services.work.capacity import places_recount, queues_reset
-from annotation.tables.rows import Progress
+from annotation.tables.rows import Progress, printable
 
 # SQLite has one writer, so a long write holds the lock for a moment at a time.
 HOLD_SECONDS = 0.04
@@ -80,6 +80,15 @@ def batches_with_contents(study: Study) -> list[tuple[Batch, str]]:
         return ", ".join(held) or "nothing any more"
 
     return [(batch, contents(batch)) for batch in batches]
+
+
+def batch_rename(batch: Batch, name: str) -> None:
+    name = printable(name).strip()
+    if not 0 < len(name) <= 255:
+        raise UserError("A batch's name has 1 to 255 characters.")
+    if not batches_of(batch.study).filter(pk=batch.pk).update(name=name):
+        raise UserError(f"The batch {quoted(batch)} is being loaded or removed.")
+    batch.name = name
 
 
 def batch_pause(batch: Batch, paused: bool = True) -> None:

@@ -1,10 +1,10 @@
 """Comparing a load's files with the study: what is new, what is there already, and what conflicts. Writes nothing."""
 
-import dataclasses
 import pickle
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.db.models import Model, QuerySet
@@ -16,13 +16,14 @@ from annotation.models import Item, Kind, Label, Prediction, Review, State, Stud
 from annotation.services.data.schemas import MODELS
 from annotation.tables.cells import text
 from annotation.tables.messages import Message, message_of, option
-from annotation.tables.records.contents import Bundle, Contents
+from annotation.tables.records.contents import LETTERS, Bundle, Contents, stored_letters
 from annotation.tables.records.recorder import Record
 from annotation.tables.rows import Progress, TableError, TableErrors
 from annotation.tables.schema.fields import Field
 
 CHUNK_RECORDS = 200
 MOST_REPLACED, MOST_RATERS, MOST_RUNS, MOST_BATCHES = 5_000, 100_000, 1_000, 1_000
+STORED_LETTERS = f"extra__{LETTERS}"
 Stored = dict[tuple[Any, ...], dict[str, Any]]
 
 
@@ -30,15 +31,13 @@ class JsonText(str):
     """A value that is already encoded. Evidence is set aside far quicker as one text than as its many parts."""
 
 
-@dataclasses.dataclass
+@dataclass
 class Chunk:
     """New rows that are written together."""
 
-    items: list[tuple[str, dict[str, Any], dict[str, Any]]] = dataclasses.field(
-        default_factory=list
-    )  # key, fields, loose
-    ids: dict[str, int] = dataclasses.field(default_factory=dict)  # of the items that were there before
-    answers: dict[str, list[tuple[str, dict[str, Any]]]] = dataclasses.field(default_factory=lambda: defaultdict(list))
+    items: list[tuple[str, dict[str, Any], dict[str, Any]]] = field(default_factory=list)  # key, fields, loose
+    ids: dict[str, int] = field(default_factory=dict)  # of the items that were there before
+    answers: dict[str, list[tuple[str, dict[str, Any]]]] = field(default_factory=lambda: defaultdict(list))
 
 
 class Comparison:
@@ -49,6 +48,7 @@ class Comparison:
         self.schema = contents.schema
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)
         self.conflicts: list[TableError] = []  # the first few
+        self.gold_columns: set[str] = set()  # whose gold conflicts with the study's
         self.replaced: list[tuple[type[Model], int, dict[str, Any]]] = []
         self.batches: Counter[tuple[str, str]] = Counter()  # (name, kind) as the file gives them -> new items
         self.raters: dict[str, dict[str, Any]] = {}  # with new answers -> the first of them
@@ -117,7 +117,7 @@ class Comparison:
             return {}
         fields = self._compared("item", set().union(*(bundle.item for bundle in bundles), ["options"]))
         rows = self._items.filter(key__in=[bundle.key for bundle in bundles])
-        return {stored["key"]: stored for stored in _stored(rows, fields, "pk", "key")}
+        return {stored["key"]: stored for stored in _stored(rows, fields, "pk", "key", STORED_LETTERS)}
 
     def _stored_answers(self, bundles: list[Bundle], ids: list[int]) -> Stored:
         """(part, item's id, who...) -> the stored answer, with the fields that the files give."""
@@ -130,7 +130,7 @@ class Comparison:
         found: Stored = {}
         for part, names in given.items():
             item = "prediction__item_id" if part == "review" else "item_id"
-            identity = [item, *(field.source for field in self.schema.parts[part] if field.role == "who")]
+            identity = [item, *(one.source for one in self.schema.parts[part] if one.role == "who")]
             rows = MODELS[part].objects.visible().filter(**{f"{item}__in": ids})
             for stored in _stored(
                 rows, self._compared(part, names), "pk" if part == "prediction" else "state", *identity
@@ -140,14 +140,16 @@ class Comparison:
 
     def _compared(self, part: str, names: Container[str]) -> list[Field]:
         """What an answer says of its rater or run counts only when that is new, so it is not compared."""
-        fields = (field for name, field in self.schema.read[part].items() if name in names)
-        return [field for field in fields if field.is_own or (part == "item" and field.source)]
+        fields = (one for name, one in self.schema.read[part].items() if name in names)
+        return [one for one in fields if one.is_own or (part == "item" and one.source)]
 
     def _add_item(self, bundle: Bundle, chunk: Chunk) -> None:
         item = bundle.item
         if "options" not in item:
             item["options"] = self.contents.default_options
         self.contents.settle(bundle, item["options"])
+        if bundle.letters:
+            item["extra"] = item.get("extra", {}) | {LETTERS: bundle.letters}
         if evidence := item.get("evidence"):
             item["evidence"] = JsonText(to_json(evidence))
             if (votes := evidence_votes(evidence, item["options"])) is not None:
@@ -162,7 +164,10 @@ class Comparison:
 
     def _compare_item(self, bundle: Bundle, stored: dict[str, Any]) -> None:
         item = bundle.item
-        self.contents.settle(bundle, item.get("options", stored["options"]))
+        options = item.get("options", stored["options"])
+        if options == stored["options"]:
+            bundle.letters = bundle.letters or stored_letters(stored[STORED_LETTERS])
+        self.contents.settle(bundle, options)
         old, fields = stored, self.schema.read["item"]
         changed = {name: new for name, new in item.items() if name in old and not fields[name].same(new, old[name])}
         if changed.keys() == {"adjudicated"} and old["adjudicated"] is None:
@@ -175,6 +180,10 @@ class Comparison:
         else:
             name = min(changed)
             self._conflict("item", bundle.record_of(name), name, changed[name], old[name])
+            if "gold" in changed:
+                self.gold_columns.add(
+                    self.contents.recorder.header_of(bundle.record_of("gold")).fields.get("gold", "gold")
+                )
             bundle.item = {}
             self.contents.settle(bundle, stored["options"])
 
@@ -183,6 +192,9 @@ class Comparison:
             cause = "cannot be replaced, as the item has labels or predictions. Give the new version another id."
             self.contents.fault(bundle.record_of(min(shown)), min(shown), cause)
         merged = {name: old[name] | changed[name] for name in changed.keys() & {"meta", "extra"}}
+        if "options" in changed and (bundle.letters or old[STORED_LETTERS]):
+            extra = merged.get("extra") or Item.objects.values_list("extra", flat=True).get(pk=pk)
+            merged["extra"] = extra | {LETTERS: bundle.letters}
         self.replaced.append((Item, pk, changed | merged))
         self.counts["item"]["replaced"] += 1
 
@@ -283,12 +295,10 @@ def _chunked(bundles: Iterable[Bundle]) -> Iterator[list[Bundle]]:
 
 def _stored(rows: QuerySet[Any], fields: list[Field], *columns: str) -> Iterator[dict[str, Any]]:
     """Each row's columns, and its fields as an export would give them."""
-    found = list(rows.values(*dict.fromkeys([*columns, *(field.source for field in fields)])))
-    cells = [field.cells([row[field.source] for row in found]) for field in fields]
+    found = list(rows.values(*dict.fromkeys([*columns, *(one.source for one in fields)])))
+    cells = [one.cells([row[one.source] for row in found]) for one in fields]
     for row, *values in zip(found, *cells, strict=True):
-        yield {column: row[column] for column in columns} | dict(
-            zip((field.name for field in fields), values, strict=True)
-        )
+        yield {column: row[column] for column in columns} | dict(zip((one.name for one in fields), values, strict=True))
 
 
 def _from_difference(new: str, old: str) -> tuple[str, str]:

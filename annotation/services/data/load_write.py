@@ -23,8 +23,8 @@ from annotation.services.data.load_compare import CHUNK_RECORDS, Chunk, Comparis
 from annotation.services.data.schemas import MODELS
 from annotation.services.work.capacity import places_recount, queues_reset
 from annotation.tables.rows import Progress
-from annotation.tables.schema import parsers
 from annotation.tables.schema.fields import Schema, same_value
+from annotation.tables.schema.options import require_option
 
 DONE, SKIPPED = State.DONE.value, State.SKIPPED.value
 
@@ -237,7 +237,7 @@ def _refit(item: Item) -> None:
         if item.gold is not None and item.gold not in item.options:
             raise ValueError(f"its gold, {quoted(item.gold)}, is not among them.")
         if item.evidence:
-            evidence_fit(item.evidence, item.options, parsers.option)
+            evidence_fit(item.evidence, item.options, require_option)
     except ValueError as error:
         raise UserError(f"Nothing was loaded: the new options of {quoted(item)} do not fit: {error}") from None
     item.votes = evidence_votes(item.evidence, item.options)

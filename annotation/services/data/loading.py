@@ -11,26 +11,28 @@ from typing import Any
 from django.db import IntegrityError
 
 from annolect.errors import UserError
-from annolect.text import listed, plural, quoted
-from annotation.models import Batch, Kind, Study
+from annolect.text import listed
+from annotation.models import Batch, Item, Kind, Study
 from annotation.services.data.batches import batch_recover
 from annotation.services.data.load_compare import Comparison
+from annotation.services.data.load_notices import conflict_advice, load_notices, review_notices
 from annotation.services.data.load_write import Writer
 from annotation.services.data.schemas import study_schema
 from annotation.services.runs.records import records_beside, records_keep
 from annotation.services.studies.lookup import study_ensure
-from annotation.tables import Row, read_rows
-from annotation.tables.cells import GAPS, lookalikes
-from annotation.tables.messages import Message, Wording, message_of, option, worded
+from annotation.tables import Row
+from annotation.tables.files.readers import open_source
+from annotation.tables.messages import Message, Wording, message_of, worded
 from annotation.tables.reading import Reading
-from annotation.tables.records.contents import Contents, Source
-from annotation.tables.rows import Progress, printable
+from annotation.tables.records.contents import Contents
+from annotation.tables.rows import Progress
+from annotation.tables.sources import Account, Source, errors_accounted
 
 CONFLICTS = ("stop", "keep", "replace")
 OUTCOMES = ("new", "unchanged", "conflicting", "replaced")
 # A live load is heard from many times a second. One that is wrongly taken for dead stops with a message.
 SILENCE = timedelta(seconds=5)
-ATTEMPTS = 3
+ATTEMPTS = 4
 
 
 @dataclass
@@ -38,6 +40,7 @@ class Loaded:
     counts: dict[str, dict[str, int]]  # items, labels, predictions, reviews -> each of OUTCOMES
     notices: list[str] = field(default_factory=list)
     batches: list[Batch] = field(default_factory=list)  # none if nothing was new
+    accounts: list[Account] = field(default_factory=list)  # how each file was read
 
     @property
     def lines(self) -> list[str]:
@@ -53,6 +56,7 @@ class Loaded:
             "lines": self.lines,
             "notices": [worded(notice, wording or {}) for notice in self.notices],
             "counts": self.counts,
+            "read": [account.as_result() for account in self.accounts],
             "batches": [b.pk for b in self.batches],
         }
 
@@ -83,7 +87,7 @@ def items_load(
             yield Row(number, dict(item))
 
     choices: dict[str, Any] = {"name": name, "kind": kind, "conflicts": conflicts, "progress": progress}
-    return sources_load(study, [(name, rows())], reading or Reading(), source=source or {}, **choices)
+    return sources_load(study, [Source(Account(name), rows())], reading or Reading(), source=source or {}, **choices)
 
 
 def files_load(
@@ -96,15 +100,11 @@ def files_load(
 ) -> Loaded:
     """Load (name, path) pairs together, in any order. `choices` are those of `sources_load`."""
     reading, share = reading or Reading(), 60 / max(len(files), 1)
-    sources = [
-        (
-            printable(name),
-            read_rows(path, sheet=reading.sheet, progress=_span(progress, place * share, (place + 1) * share)),
-        )
-        for place, (name, path) in enumerate(files)
-    ]
+    spans = (_span(progress, place * share, (place + 1) * share) for place in range(len(files)))
+    sources = [open_source(path, reading, name, span) for (name, path), span in zip(files, spans, strict=True)]
     records = records_beside(study, [path for _, path in files], reading.run)
-    loaded = sources_load(study, sources, reading, progress=progress, **choices)
+    with errors_accounted([source.account for source in sources]):
+        loaded = sources_load(study, sources, reading, progress=progress, **choices)
     if records and loaded.batches:
         records_keep(loaded.batches[0], records)
     return loaded
@@ -123,17 +123,25 @@ def sources_load(
     progress: Progress | None = None,
 ) -> Loaded:
     """An unsaved study is made only if the load is sound. `source` says how the rows were made, if not from files."""
-    files = [file for file, _ in sources]
+    accounts = [one.account for one in sources]
+    files = [account.file for account in accounts]
     name, source = name or ", ".join(files), {"files": files} if source is None else source
     if kind not in Kind.values or conflicts not in CONFLICTS:
         raise UserError(f"The kind is one of {listed(Kind.values)}, and conflicts is one of {listed(CONFLICTS)}.")
-    with closing(Contents(sources, reading, study_schema(study))) as contents:
+    texts = (
+        Item.objects.visible().filter(study_id=study.pk or 0).values("key", "prompt", "question", "system", "options")
+    )
+    with closing(Contents(sources, reading, study_schema(study), texts.iterator())) as contents:
         for _ in range(ATTEMPTS):
             if not dry_run:
                 _wait_for_other_loads(study)
             with closing(Comparison(study, contents, kind, conflicts)) as comparison:
                 comparison.make(_span(progress, 60, 75))
+                if contents.matcher.must_repeat:
+                    continue
                 loaded = _check(comparison, conflicts)
+                loaded.accounts = accounts
+                loaded.notices += [notice for account in accounts for notice in account.notices]
                 if dry_run:
                     return loaded
                 study = comparison.study = study if study.pk else study_ensure(study.name)
@@ -142,7 +150,7 @@ def sources_load(
                     loaded.batches = writer.write(_span(progress, 75, 100))
                 except IntegrityError:
                     continue  # another load or a removal came between: compare again
-                loaded.notices += _review_notices(comparison)
+                loaded.notices += review_notices(comparison)
                 return loaded
     raise UserError("Nothing was loaded: the study kept changing meanwhile. Try again.")
 
@@ -164,64 +172,12 @@ def _check(comparison: Comparison, conflicts: str) -> Loaded:
     parts = [part for part in ("item", "prediction", "label", "review") if part in comparison.counts]
     loaded = Loaded({f"{part}s": {outcome: comparison.counts[part][outcome] for outcome in OUTCOMES} for part in parts})
     if comparison.conflicts and conflicts == "stop":
-        advice = Message(
-            "To load the rest, or to take the file's version, say so ", option("conflicts", "keep", "replace")
-        )
+        advice = conflict_advice(comparison)
         head = "Nothing was loaded: some rows differ from what the study holds."
         raise UserError(Message.lines([head, *loaded.lines, *map(message_of, comparison.conflicts), advice]))
     if lacking := comparison.notes["no gold"]:
         raise UserError(
             f"Nothing was loaded: practice items and attention checks need gold, and {lacking:,} have none."
         )
-    loaded.notices = [f"Kept the study's version. {conflict}" for conflict in comparison.conflicts] + _notices(
-        comparison
-    )
+    loaded.notices = load_notices(comparison)
     return loaded
-
-
-def _review_notices(comparison: Comparison) -> list[str]:
-    explained = [
-        name for name in comparison.runs if comparison.notes[f"rationale {name}"] and not comparison.notes["no text"]
-    ]
-    return [
-        f"People will review the rationales of {quoted(run)}."
-        if run.for_review
-        else f"Nobody reviews the run {quoted(run)} yet. Choose it under Runs."
-        for run in comparison.study.runs.filter(name__in=explained).order_by("pk")
-    ]
-
-
-def _notices(comparison: Comparison) -> list[str]:
-    contents, notices = comparison.contents, []
-    counts, notes = contents.recorder.counts, comparison.notes
-    for part, count in contents.repeats.items():
-        same = {"item": "id and text", "label": "item and rater", "prediction": "item and run"}
-        notices.append(
-            f"Left out {plural(count, 'repeated row')} with the same {same.get(part, 'prediction and rater')} as an "
-            f"earlier one, from {contents.repeated_at[part]} on. The first {part} counts."
-        )
-    for count, message in (
-        (counts["blank label"], f"Left out {plural(counts['blank label'], 'blank label')}."),
-        (counts["blank review"], f"Left out {plural(counts['blank review'], 'blank review')}."),
-        (notes["failed"], f"Recorded {plural(notes['failed'], 'prediction')} with no answer as failed."),
-        (counts["made id"], "No column holds an id, so each item's id was made from its text."),
-        (notes["no text"], f"{plural(notes['no text'], 'item')} came with no prompt: they count in reports, "
-         "but nobody is asked to label them."),
-    ):  # fmt: skip
-        if count:
-            notices.append(message)
-    notices += [f"{name} has no rows." for name in contents.recorder.empty_files]
-    if counts["inferred options"]:
-        notices.append(f"The options follow from the answers: {listed(contents.default_options, 30)}.")
-        notices += [
-            Message(
-                f"{quoted(word)} counts as an answer. If it means that there is none, say so ", option("missing", word)
-            )
-            for word in contents.default_options
-            if word.lower() in GAPS
-        ]
-    if alike := lookalikes(comparison.raters):
-        notices.append(f"These count as different raters, although their names are alike: {listed(alike)}.")
-    if dropped := contents.unkept(comparison.counts["item"]["new"] > 0):
-        notices.append(f"Not kept, as they belong to no field of a label or review: the columns {listed(dropped)}.")
-    return notices

@@ -1,5 +1,6 @@
 """What a load would make of an upload, shown before anything is written."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -8,72 +9,102 @@ from annolect.errors import UserError
 from annotation.models.jobs import Upload
 from annotation.services.data.loading import Loaded, sources_load
 from annotation.services.data.schemas import study_schema
-from annotation.services.data.uploads import upload_sample
-from annotation.tables import Row
+from annotation.services.data.uploads import upload_reading, upload_sample
 from annotation.tables.cells import text
-from annotation.tables.layouts import label_studio
+from annotation.tables.layouts import layout_of
+from annotation.tables.layouts.base import HEAD_ROWS, Head, Layout
 from annotation.tables.messages import Wording, message_of, worded
-from annotation.tables.reading import Reading
-from annotation.tables.records.recorder import Record, Recorder
+from annotation.tables.records.contents import IDENTITY
+from annotation.tables.records.recorder import Recorder
 from annotation.tables.rows import TableErrors
+from annotation.tables.schema.fields import Schema
+from annotation.tables.schema.options import lettered_option
+from annotation.tables.sources import Account, Source
 
-MOST_COLUMNS, MOST_RECORDS = 200, 6
+MOST_COLUMNS, MOST_ITEMS = 200, 5
+
+
+@dataclass
+class Example:
+    """One of the first items, as it was read."""
+
+    key: str
+    row: int
+    item: dict[str, Any]
+    answers: list[tuple[str, str, str]]  # label, prediction or review; by whom; and what it says
+
+    def meaning(self, value: str) -> str:
+        options = self.item.get("options", ())
+        return value if value in options else lettered_option(value, options, self.item.get("letters")) or value
 
 
 @dataclass
 class Preview:
-    fields: dict[str, str]  # column -> the field that it is read as
-    records: list[Record]
+    account: Account
+    schema: Schema
     problems: list[str] = field(default_factory=list)
-    outcome: Loaded | None = None  # of a dry run
+    notices: list[str] = field(default_factory=list)
+    outcome: Loaded | None = None  # of a dry run, if the file is small enough for one
+
+    @property
+    def examples(self) -> list[Example]:
+        found: dict[str, Example] = {}
+        for record in self.account.examples:
+            example = found.setdefault(record["key"], Example(record["key"], record["at"][1], record["item"], []))
+            example.answers += [self._said(part, record[part]) for part in IDENTITY if part in record]
+        return list(found.values())[:MOST_ITEMS]
+
+    def _said(self, part: str, answer: dict[str, Any]) -> tuple[str, str, str]:
+        names = [name for name in self.schema.named(part, "answer") if name in answer]
+        said = ", ".join(f"{name} {text(answer[name])}" if part == "review" else text(answer[name]) for name in names)
+        return part, answer.get("rater") or answer["run"], said or ("failed" if part == "prediction" else "skipped")
 
 
-def upload_columns(upload: Upload) -> dict[str, list[str]]:
-    """Column -> a few of its values."""
+def upload_columns(upload: Upload, **choices: Any) -> dict[str, list[str]]:
+    """What a mapping can name -> a few of its values. `choices` are fields of a `Reading`."""
+    reading = upload_reading(upload, choices)
+    sample = upload_sample(upload, reading)
+    rows = [row for row in sample.rows[:HEAD_ROWS] if not row.fault]
+    layout = Layout
+    if rows:
+        with suppress(UserError):  # the preview itself says what is in doubt
+            layout = layout_of(Head(rows, reading, study_schema(upload.study), sample.source().account))
     examples: dict[str, dict[str, None]] = {}
-    for row in upload_sample(upload).rows[:200]:
-        for column, value in _columns_of(row).items():
-            seen = examples.setdefault(column, {})
-            if len(seen) < 3 and (example := text(value)[:80]):
-                seen[example] = None
-    return {column: list(seen) for column, seen in list(examples.items())[:MOST_COLUMNS]}
+    for row in rows[:200]:
+        with suppress(UserError):
+            for column, value in layout.columns(row.values).items():
+                seen = examples.setdefault(column, {})
+                if len(seen) < 3 and (example := text(value)[:80]):
+                    seen[example] = None
+    return {column: list(seen) for column, seen in islice(examples.items(), MOST_COLUMNS)}
 
 
 def upload_preview(
     upload: Upload, *, kind: str, conflicts: str, wording: Wording, name: str = "", **choices: Any
 ) -> Preview:
     """Takes the same choices as `upload_load`."""
-    reading, sample = Reading(sheet=upload.sheet, **choices), upload_sample(upload)
-    recorder, records, outcome = Recorder(reading, study_schema(upload.study)), list[Record](), None
+    reading = upload_reading(upload, choices)
+    sample = upload_sample(upload, reading)
+    source = sample.source()
+    preview = Preview(source.account, study_schema(upload.study))
     try:
-        records.extend(recorder.records(upload.name, islice(sample.replay(), 200)))
-        recorder.faults.check()
         if sample.is_whole:
-            sources = [(upload.name, sample.replay())]
-            outcome = sources_load(upload.study, sources, reading, kind=kind, conflicts=conflicts, dry_run=True)
-            outcome.notices = [worded(notice, wording) for notice in outcome.notices]
+            preview.outcome = sources_load(
+                upload.study, [source], reading, kind=kind, conflicts=conflicts, dry_run=True
+            )
+        else:
+            _check_start(Recorder(reading, preview.schema), source)
     except TableErrors as error:
-        return Preview(
-            _fields(recorder), records[:MOST_RECORDS], [worded(message_of(fault), wording) for fault in error.faults]
-        )
+        preview.problems = [worded(message_of(fault), wording) for fault in error.faults]
     except UserError as error:
         problem = worded(message_of(error), wording).removeprefix("Nothing was loaded: ")
-        return Preview(_fields(recorder), records[:MOST_RECORDS], (problem[0].upper() + problem[1:]).splitlines())
-    return Preview(_fields(recorder), records[:MOST_RECORDS], outcome=outcome)
+        preview.problems = (problem[0].upper() + problem[1:]).splitlines()
+    notices = preview.outcome.notices if preview.outcome else source.account.notices
+    preview.notices = [worded(notice, wording) for notice in notices]
+    return preview
 
 
-def _columns_of(row: Row) -> dict[str, Any]:
-    return label_studio.task_columns(row.values) if label_studio.is_task(row.values) else row.values
-
-
-def _fields(recorder: Recorder) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for header in reversed(recorder.headers):
-        found |= dict.fromkeys([*header.others, *header.meta_columns], "other")
-        found |= dict.fromkeys(header.option_columns, "options")
-        found |= {column: name for group in header.spread.values() for name, column in group.items()}
-        found |= dict.fromkeys(header.joined.get("prompt", ()), "prompt")
-        found |= dict.fromkeys(recorder.raters, "raters")
-        found |= {column: name for name, column in header.fields.items()}
-        found |= {header.feedback: "explanation"} if header.feedback else {}
-    return found
+def _check_start(recorder: Recorder, source: Source) -> None:
+    for _ in recorder.records(source):
+        pass
+    recorder.faults.check()

@@ -1,7 +1,7 @@
 """Uploaded files: kept in the database, compressed, between the preview and the load."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from annotation.services.ops.jobs import job, job_start
 from annotation.tables.files.readers import check_file_size
 from annotation.tables.files.samples import Sample, sample_json
 from annotation.tables.messages import Wording, errors_worded
-from annotation.tables.reading import Reading
+from annotation.tables.reading import Opening, Reading
 from annotation.tables.rows import Progress, printable
 
 PART_BYTES = 2 * 2**20
@@ -45,23 +45,34 @@ def uploads_of(study: Study) -> QuerySet[Upload]:
     return study.uploads.filter(ready=True)
 
 
-def upload_sample(upload: Upload) -> Sample:
-    """The file's first rows, or all of a small file. They are read in another process, once."""
-    choices = {"sheet": upload.sheet}
-    if upload.sampled_as != choices:
+def upload_reading(upload: Upload, choices: Mapping[str, Any]) -> Reading:
+    """The API can name the sheet with the file itself."""
+    return Reading(**{**choices, "sheet": choices.get("sheet") or upload.sheet})
+
+
+def upload_remember(upload: Upload, choices: Mapping[str, str]) -> None:
+    """What the preview's form holds, for when the page is opened again."""
+    if choices != upload.choices:
+        Upload.objects.filter(pk=upload.pk).update(choices=choices)
+
+
+def upload_sample(upload: Upload, how: Opening) -> Sample:
+    """The file's first rows, or all of a small file. They are read in another process, and kept for the next call."""
+    if upload.sampled_as != how.opening:
         with upload_copy(upload) as path:
             most_bytes = CHECKED_SAMPLE_BYTES if upload.size <= CHECKED_BYTES else SAMPLE_BYTES
-            upload.sample, upload.sampled_as = sample_json(path, upload.sheet, most_bytes), choices
-        Upload.objects.filter(pk=upload.pk).update(sample=upload.sample, sampled_as=choices)
+            upload.sample, upload.sampled_as = sample_json(path, upload.name, how.opening, most_bytes), how.opening
+        Upload.objects.filter(pk=upload.pk).update(sample=upload.sample, sampled_as=upload.sampled_as)
     return Sample.from_json(upload.sample)
 
 
 def upload_load(upload: Upload, **choices: Any) -> Job:
     """Start the load. `choices` are name, kind, conflicts, `wording` and the fields of a `Reading`."""
+    opening = {name: choices[name] for name in Opening().opening if name in choices}
     quick = (
         upload.size <= QUICK_BYTES
         and not upload.study.jobs.filter(state__in=Job.UNFINISHED).exists()
-        and upload_sample(upload).is_whole
+        and upload_sample(upload, upload_reading(upload, opening)).is_whole
         and len(upload.sample) <= SAMPLE_BYTES
     )
     title = f"Load {upload.name}"
@@ -82,13 +93,13 @@ def load_upload(
     **reading: Any,
 ) -> dict[str, Any]:
     """The file is kept if the load fails, so that other choices can be tried."""
-    if not (stored := uploads_of(study).defer("sample").filter(pk=upload).first()):
+    if not (stored := uploads_of(study).filter(pk=upload).first()):
         raise UserError("The file has been loaded already, or was cleared away after a day. Upload it again.")
-    how = Reading(sheet=stored.sheet, **reading)
+    how = upload_reading(stored, reading)
     choices: dict[str, Any] = {"name": name, "kind": kind, "conflicts": conflicts, "progress": progress}
     with errors_worded(wording or {}):
         if from_sample:
-            loaded = sources_load(study, [(stored.name, upload_sample(stored).replay())], how, **choices)
+            loaded = sources_load(study, [upload_sample(stored, how).source()], how, **choices)
         else:
             with upload_copy(stored) as path:
                 loaded = files_load(study, [(stored.name, path)], how, **choices)

@@ -5,28 +5,42 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from annotation.tables import limits
 from annotation.tables.cells import unguard
-from annotation.tables.files.grid import SAMPLE, Line, extent, find_header, grid_rows
-from annotation.tables.rows import HAS_NUL, TOO_LONG, Row, TableError
-from annotation.tables.schema.standard import STANDARD
+from annotation.tables.files.grid import grid_rows
+from annotation.tables.files.header_row import SAMPLE, Line, count_known, extent, find_header
+from annotation.tables.messages import Message
+from annotation.tables.reading import SEPARATORS, Opening, parse_separator
+from annotation.tables.rows import HAS_NUL, NAME_ENCODING, TOO_LONG, Row, TableError
+from annotation.tables.sources import Account
 
-SEPARATORS = ",\t;|"
+CANDIDATES = ("comma", "tab", "semicolon", "bar")
 DECLARED = re.compile(r'"?sep=([,\t;|])"?\s*', re.IGNORECASE)  # Excel's first line
 BAD_QUOTES = 'a quoted field does not end where it should. Close it with ", and double each " inside it.'
 
 
-def read_delimited(file: TextIO) -> Iterator[Row]:
+class Fit(NamedTuple):
+    """How well a separator explains the first lines. A greater one is better."""
+
+    known: int = 0  # usual names in the header
+    even: float = 0  # the share of rows that are as wide as the header
+    rows: int = 0  # those above the header are not explained
+    width: int = 0
+    is_sure: bool = False  # of which row is the header
+
+
+def read_delimited(file: TextIO, opening: Opening, account: Account) -> Iterator[Row]:
     csv.field_size_limit(limits.FIELD_CHARS)
     lines = _text_lines(file)
-    sample = list(islice(lines, 200))
-    if declared := DECLARED.fullmatch(sample[0] if sample else ""):
-        separator, sample[0] = declared[1], "\n"
-    else:
-        separator = max(SEPARATORS, key=lambda candidate: _fit(sample, candidate))
-    return grid_rows(_split(chain(sample, lines), separator))
+    sample, declared = list(islice(lines, 200)), ""
+    if sample:
+        sample[0] = sample[0].removeprefix("\ufeff")
+        if match := DECLARED.fullmatch(sample[0]):
+            declared, sample[0] = parse_separator(match[1]), "\n"
+    account.separator = opening.separator or declared or _find_separator(sample, opening.header_row)
+    return grid_rows(_split(chain(sample, lines), account.separator), opening.header_row, account)
 
 
 def _text_lines(file: TextIO) -> Iterator[str]:
@@ -34,17 +48,17 @@ def _text_lines(file: TextIO) -> Iterator[str]:
     while line := file.readline(limits.RECORD_CHARS):
         number += 1
         if "\0" in line:
-            raise TableError(f"Line {number} {HAS_NUL}")
+            raise TableError(Message(f"Line {number} {HAS_NUL} It may be UTF-16. ", NAME_ENCODING))
         if len(line) == limits.RECORD_CHARS:
             raise TableError(f"Line {number} is longer than the limit of {limits.RECORD_CHARS:,} characters.")
         yield line
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[Line]:
-    number = 0
+    number, delimiter = 0, SEPARATORS.get(separator, separator)
     try:
         # Without `strict`, a quote left open would swallow the rows below it without a word.
-        for number, cells in enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 1):
+        for number, cells in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), 1):
             cells = [unguard(cell.strip()) if "'" in cell else cell.strip() for cell in cells]
             if any(cells):
                 yield number, cells
@@ -52,15 +66,39 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[Line]:
         raise TableError(TOO_LONG if "field limit" in str(error) else BAD_QUOTES, number + 1) from None
 
 
-def _fit(sample: list[str], separator: str) -> tuple[int, float, int]:
-    """How well a separator explains the first lines: by names in the header, rows of its width, then that width."""
-    lines: list[list[str]] = []
+def _first_lines(sample: list[str], separator: str, header_row: int | None) -> list[Line]:
+    lines: list[Line] = []
     with suppress(TableError):  # the sample may end inside a quoted field
-        lines.extend(cells for _, cells in islice(_split(sample, separator), SAMPLE))
+        lines.extend(islice((line for line in _split(sample, separator) if line[0] >= (header_row or 0)), SAMPLE))
+    return lines
+
+
+def _find_separator(sample: list[str], header_row: int | None) -> str:
+    present = [name for name in CANDIDATES if any(SEPARATORS[name] in line for line in sample)] or ["comma"]
+    lines = {name: _first_lines(sample, name, header_row) for name in present}
+    fits = {name: _fit(lines[name], header_row) for name in present}
+    best = max(present, key=fits.__getitem__)
+    is_split = any(extent(cells) > 1 for _, cells in lines[best])
+    return "none" if is_split and _is_one_column(sample, header_row, fits[best]) else best
+
+
+def _fit(lines: list[Line], header_row: int | None) -> Fit:
     if not lines:
-        return 0, 0, 0
-    header, *rows = lines[find_header(lines) :]
+        return Fit()
+    row, rival = find_header(lines) if header_row is None else (header_row, None)
+    header, *rows = (cells for number, cells in lines if number >= row)
     if extent(header) < 2:
-        return STANDARD.count_known(header), 0, 0
+        return Fit(count_known(header))
     matching = sum(extent(cells) <= extent(header) <= len(cells) for cells in rows)
-    return STANDARD.count_known(header), matching / max(len(rows), 1), extent(header)
+    return Fit(count_known(header), matching / max(len(rows), 1), len(rows), extent(header), rival is None)
+
+
+def _is_one_column(sample: list[str], header_row: int | None, split: Fit) -> bool:
+    """A list of sentences under one heading has commas too, but not evenly, and no header that has them."""
+    if not (lines := _first_lines(sample, "none", header_row)):
+        return False
+    row = header_row or find_header(lines).row
+    heading = next(cells for number, cells in lines if number >= row)
+    if any(SEPARATORS[name] in heading[0] for name in CANDIDATES) or split.known > count_known(heading):
+        return False
+    return bool(count_known(heading)) or split.even < 0.75 or not split.is_sure

@@ -8,10 +8,12 @@ from typing import Any, TextIO
 
 from annolect.text import quoted
 from annotation.tables import limits
+from annotation.tables.files.inspect_log import is_json_log, json_log_rows
 from annotation.tables.json_text import DECODER, TOO_DEEP, needs_check
 from annotation.tables.rows import Row, TableError, check_value
 from annotation.tables.schema.columns import fold, recognise
 from annotation.tables.schema.standard import STANDARD
+from annotation.tables.sources import Account
 
 CHUNK = 2**17
 SPACE = re.compile(r"[\s\ufeff]*")
@@ -19,17 +21,22 @@ WRAPPERS = {"items", "labels", "ratings", "annotations", "predictions", "reviews
 WRAPPERS |= {"data", "rows", "records", "tasks", "examples", "results"}
 
 
-def read_json(file: TextIO) -> Iterator[Row]:
+def read_json(file: TextIO, account: Account) -> Iterator[Row]:
     rows = _Stream(file).rows()
     first = list(islice(rows, 2))
-    if len(first) == 1 and (inner := _unwrap(first[0].values)) is not None:
+    if len(first) == 1 and (inner := _unwrap(first[0].values, account)) is not None:
         return iter(inner)
     return chain(first, rows)
 
 
-def _unwrap(document: dict[str, Any]) -> list[Row] | None:
+def _unwrap(document: dict[str, Any], account: Account) -> list[Row] | None:
     """The rows of {"options": [...], "items": [...]} or of {"id 1": {...}, "id 2": {...}}; None if it is a row."""
+    if is_json_log(document):
+        return json_log_rows(document)
     fields = recognise(list(document), STANDARD.names)
+    if columns := _columns(document, bool(fields)):
+        by_row = enumerate(zip(*columns, strict=True), 1)
+        return [Row(number, dict(zip(document, values, strict=True))) for number, values in by_row]
     if "item" in fields or "prompt" in fields or ("data" in document and isinstance(document["data"], dict)):
         return None
     tables = [value for value in document.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
@@ -43,8 +50,21 @@ def _unwrap(document: dict[str, Any]) -> list[Row] | None:
         records = enumerate(chain.from_iterable(named or tables), 1)
         return [Row(number, shared | _record(value, number)) for number, value in records]
     if document and not fields and all(isinstance(value, dict) for value in document.values()):
+        account.is_keyed = True
         return [Row(number, {"id": key} | value) for number, (key, value) in enumerate(document.items(), 1)]
     return None
+
+
+def _columns(document: dict[str, Any], has_usual_names: bool) -> list[list[Any]] | None:
+    """The values of a table that is written column by column: as lists, or keyed by row as pandas does."""
+    columns = list(document.values())
+    if has_usual_names and all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
+        columns = [list(column.values()) for column in columns if all(map(str.isdecimal, column))]
+    if len(columns) < 2 or not all(
+        isinstance(column, list) and len(column) == len(columns[0]) > 0 for column in columns
+    ):
+        return None
+    return None if any(isinstance(column[0], dict) for column in columns) else columns
 
 
 def _record(value: Any, number: int) -> dict[str, Any]:

@@ -1,81 +1,83 @@
-"""From a grid of text (CSV or a worksheet) to rows: find the header below any title, and name the cells."""
+"""From a grid of text, which is a CSV file or a worksheet, to rows of named cells."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
-from statistics import median_high
+from collections.abc import Iterator
+from itertools import chain, dropwhile, islice
 
 from annolect.text import quoted
 from annotation.tables import limits
 from annotation.tables.cells import NUMERAL
+from annotation.tables.files.header_row import SAMPLE, Line, extent, find_header
+from annotation.tables.messages import Message, option
 from annotation.tables.rows import Row, TableError
 from annotation.tables.schema.columns import fold
-from annotation.tables.schema.standard import STANDARD
+from annotation.tables.sources import Account
 
-Line = tuple[int, list[str]]
-SAMPLE = 40
 TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average"})
 
 
-def extent(cells: Sequence[str]) -> int:
-    """How many columns a line reaches."""
-    return next((len(cells) - skipped for skipped, cell in enumerate(reversed(cells)) if cell), 0)
-
-
-def find_header(lines: Sequence[list[str]]) -> int:
-    """The first line that has usual column names, or is as wide as the table. Titles and notes are narrower."""
-    extents = [extent(cells) for cells in lines]
-    known = [STANDARD.count_known(cells) for cells in lines] + [0]
-    width = max(median_high(extents), min(2, max(extents)))
-    for index, cells in enumerate(lines):
-        if known[index] >= 2 or (known[index] and len(lines) > 1 and median_high(extents) == 1 == len(cells)):
-            return index
-        if extents[index] >= width and (known[index] or max(known[index + 1 : index + 4]) < 2):
-            return index
-    return 0
-
-
-def name_columns(cells: list[str], number: int) -> list[str]:
-    if extent(cells) > limits.COLUMNS:
-        raise TableError(f"has more than the limit of {limits.COLUMNS:,} columns.", number)
-    names = [cell or f"column {place}" for place, cell in enumerate(cells[: extent(cells)], 1)]
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
+def grid_rows(lines: Iterator[Line], header_row: int | None, account: Account) -> Iterator[Row]:
+    """The rows below the header. A column with no name is called "column 3"."""
+    if header_row:
+        lines = dropwhile(lambda line: line[0] < header_row, lines)
+    sample = list(islice(lines, SAMPLE))
+    if header_row and (not sample or sample[0][0] != header_row):
         raise TableError(
-            f"two columns are named {quoted(twice[0])}. The first row of the table must give each its own name.", number
+            Message("is blank, so it is not the header. Name another ", option("header_row", "N")), header_row
         )
+    if not sample:
+        return
+    account.header_row = _certain_header(sample) if header_row is None else header_row
+    sample = [line for line in sample if line[0] >= account.header_row]
+    header = sample.pop(0)[1] if account.header_row else []
+    names = _name_columns(header, extent(header) or max(extent(cells) for _, cells in sample), account.header_row)
+    yield from _named_rows(header, names, sample, lines)
+
+
+def _certain_header(sample: list[Line]) -> int:
+    row, rival = find_header(sample)
+    if rival is None:
+        return row
+    doubt = f"Row {row} or row {rival} could be the header. Say which "
+    if not rival:
+        doubt = (
+            f"Row {row} reads like the rows below it, so the table may have no header. Name its row, or 0 for none, "
+        )
+    raise TableError(Message(doubt, option("header_row", str(row), str(rival))))
+
+
+def _name_columns(header: list[str], width: int, number: int) -> list[str]:
+    if width > limits.COLUMNS:
+        raise TableError(f"has more than the limit of {limits.COLUMNS:,} columns.", number or 1)
+    names = [cell or f"column {place}" for place, cell in enumerate(header[:width] or [""] * width, 1)]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        cause = f"two columns are named {quoted(twice[0])}. Give each its own name; or name another row as the header "
+        raise TableError(Message(cause, option("header_row", "N")), number)
     return names
 
 
-def grid_rows(lines: Iterator[Line]) -> Iterator[Row]:
-    """Rows below the header. `lines` are numbered, stripped and not blank."""
-    sample = list(islice(lines, SAMPLE))
-    if not sample:
-        return
-    start = find_header([cells for _, cells in sample])
-    number, header = sample[start]
-    names = name_columns(header, number)
-    width = len(names)
-    margin = next(place for place in range(width) if any(any(cells[place : place + 1]) for _, cells in sample[start:]))
+def _named_rows(header: list[str], names: list[str], sample: list[Line], rest: Iterator[Line]) -> Iterator[Row]:
+    width, first_lines = len(names), [header, *(cells for _, cells in sample)]
+    margin = next(place for place in range(width) if any(any(cells[place : place + 1]) for cells in first_lines))
     # Raters A and B may give the labels A and B. Otherwise the header recurs where files were joined end to end.
-    may_be_data = set().union(*(cells for _, cells in sample[start:] if cells != header)).issuperset(header)
-    cells = header
-    for number, cells in chain(sample[start + 1 :], lines):
+    may_be_data = set().union(*(cells for cells in first_lines if cells != header)).issuperset(header)
+    number, cells = 0, header
+    for number, cells in chain(sample, rest):
         if cells == header and not may_be_data:
             continue
         if len(cells) < width:
             cells += [""] * (width - len(cells))
         elif len(cells) > width and any(cells[width:]):
-            raise TableError(
-                f"has {extent(cells)} cells, but the header names {width} columns. "
-                "Name every column, and put quotes round text that holds the separator.",
-                number,
-            )
+            cause = f"has {extent(cells)} cells, but the header names {width} columns. "
+            yield Row(number, {}, cause + "Name every column, and put quotes round text that holds the separator.")
+            continue
         values = dict(zip(names, cells, strict=False))
         for name in names[:margin]:
             if not values[name]:
                 del values[name]
         yield Row(number, values)
-    if not any(name.startswith(("label:", "value:")) for name in names):  # a wide export's last item may be "mean"
+    # The last item of a wide export may well be called "mean".
+    if number and not any(name.startswith(("label:", "value:")) for name in names):
         _refuse_total(cells, number)
 
 

@@ -8,14 +8,17 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import orjson
 
-from annotation.tables import Row, TableError, read_rows
+from annotation.tables.files.readers import open_source
 from annotation.tables.messages import Message
+from annotation.tables.reading import Opening
+from annotation.tables.rows import Row, TableError
+from annotation.tables.sources import Account, Source
 
 SECONDS = 60
 CRASHED = "The file could not be read: it is damaged, or needs too much memory or time. Save it as CSV and try again."
@@ -26,43 +29,55 @@ class Sample:
     rows: list[Row]
     is_whole: bool  # nothing of the file is left out
     error: TableError | None  # what stopped the reading, after those rows
+    account: dict[str, Any]
 
     @classmethod
     def from_json(cls, source: str) -> "Sample":
-        rows, is_whole, error = orjson.loads(source)
-        return cls([Row(*row) for row in rows], is_whole, error and TableError(Message.from_data(error[0]), *error[1:]))
+        rows, is_whole, error, account = orjson.loads(source)
+        fault = error and TableError(Message.from_data(error[0]), *error[1:])
+        return cls([Row(*row) for row in rows], is_whole, fault, account)
 
-    def replay(self) -> Iterator[Row]:
+    def source(self) -> Source:
         """As if the file itself were read."""
+        notices = list(map(Message.from_data, self.account["notices"]))
+        return Source(replace(Account(**self.account), notices=[*notices]), self._replay())
+
+    def _replay(self) -> Iterator[Row]:
         yield from self.rows
         if self.error:
             raise self.error
 
 
-def sample_json(path: Path, sheet: str, most_bytes: int) -> str:
+def sample_json(path: Path, name: str, opening: dict[str, Any], most_bytes: int) -> str:
     """The rows that fill `most_bytes`, for `Sample.from_json`."""
-    command = [sys.executable, "-P", "-m", __name__, str(path), sheet, str(most_bytes)]
+    request = orjson.dumps([str(path), name, opening, most_bytes])
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     try:
-        written = subprocess.run(command, env=environment, capture_output=True, timeout=SECONDS, check=True).stdout
+        command = [sys.executable, "-P", "-m", __name__]
+        done = subprocess.run(command, input=request, env=environment, capture_output=True, timeout=SECONDS, check=True)
     except subprocess.SubprocessError:
-        written = orjson.dumps([[], True, [[CRASHED]]])
-    return written.decode()
+        return _encoded([], True, TableError(CRASHED), Account(name)).decode()
+    return done.stdout.decode()
 
 
-def _sample(path: str, sheet: str, most_bytes: int) -> bytes:
-    rows, size, error = [], 0, None
+def _sample(path: str, name: str, opening: dict[str, Any], most_bytes: int) -> bytes:
+    source, rows, size, error = open_source(Path(path), Opening(**opening), name), [], 0, None
     try:
-        with closing(read_rows(path, sheet=sheet)) as all_rows:
-            for row in all_rows:
-                encoded = orjson.dumps(list(row))
-                rows.append(orjson.Fragment(encoded))
-                if (size := size + len(encoded)) > most_bytes:
-                    break
+        for row in source.rows:
+            encoded = orjson.dumps(list(row))
+            rows.append(orjson.Fragment(encoded))
+            if (size := size + len(encoded)) > most_bytes:
+                break
     except TableError as fault:
-        error = [Message(fault.cause).as_data(), fault.row, fault.column]
-    return orjson.dumps([rows, size <= most_bytes, error])
+        error = fault
+    return _encoded(rows, size <= most_bytes, error, source.account)
+
+
+def _encoded(rows: list[Any], is_whole: bool, error: TableError | None, account: Account) -> bytes:
+    fault = error and [Message(error.cause).as_data(), error.row, error.column]
+    notices = [Message(notice).as_data() for notice in account.notices]
+    return orjson.dumps([rows, is_whole, fault, vars(account) | {"notices": notices}])
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(_sample(sys.argv[1], sys.argv[2], int(sys.argv[3])))
+    sys.stdout.buffer.write(_sample(*orjson.loads(sys.stdin.buffer.read())))

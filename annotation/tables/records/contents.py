@@ -1,31 +1,35 @@
 """Whole items from a load's files: each one's records merged, and its values matched to its options."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from annolect.evidence import evidence_fit, evidence_values
 from annolect.text import listed, quoted
-from annotation.tables.cells import lookalikes, plain_number, text
-from annotation.tables.files.readers import read_rows
-from annotation.tables.layouts.ratings import NUMBER
+from annotation.tables.cells import EXCEL_ERRORS, NUMBER, lookalikes, plain_number, text
+from annotation.tables.files.readers import open_source
+from annotation.tables.layouts.base import TEXTS
 from annotation.tables.messages import Message, message_of, option
 from annotation.tables.reading import Reading
-from annotation.tables.records.header import TEXTS
-from annotation.tables.records.recorder import POSITION_HINT, Record, Recorder, prompt_candidate
+from annotation.tables.records.hints import classes_hint, prompt_hint
+from annotation.tables.records.joining import join_by_text
+from annotation.tables.records.label_sets import find_set_mark, spelled_as_set
+from annotation.tables.records.matching import Matcher
+from annotation.tables.records.recorder import Record, Recorder
 from annotation.tables.records.stage import Stage
-from annotation.tables.rows import Row, TableError, TableErrors
-from annotation.tables.schema import parsers
+from annotation.tables.rows import TableError
 from annotation.tables.schema.fields import Schema
+from annotation.tables.schema.options import FEWEST, MOST, require_option
 from annotation.tables.schema.standard import STANDARD
+from annotation.tables.sources import Source
 
-Source = tuple[str, Iterable[Row]]  # a file's name and its rows
 VALUES = (("item", "gold"), ("item", "adjudicated"), ("label", "label"), ("prediction", "value"))
+LETTERS = "option_letters"  # the key of `extra` under which an item keeps its letters, for answers that come later
 IDENTITY = {"label": ("rater",), "prediction": ("run",), "review": ("run", "rater")}
 
 
@@ -37,6 +41,7 @@ class Bundle:
     records: list[Record]
     item: dict[str, Any]  # only the fields that the files give
     loose: dict[str, Any]
+    letters: dict[str, str] | None = None  # of its options, where they are not A, B, C in order
     answers: dict[str, dict[tuple[str, ...], Record]] = field(default_factory=dict)  # part -> who -> its record
 
     def record_of(self, name: str) -> Record:
@@ -46,7 +51,14 @@ class Bundle:
 class Contents:
     """What a load's files hold, checked as far as that is possible without the study. Close it after use."""
 
-    def __init__(self, sources: Iterable[Source], reading: Reading, schema: Schema = STANDARD) -> None:
+    def __init__(
+        self,
+        sources: Iterable[Source],
+        reading: Reading,
+        schema: Schema = STANDARD,
+        stored_texts: Iterable[Mapping[str, Any]] = (),
+    ) -> None:
+        """`stored_texts` are the study's items. They are read only if answers have to find theirs by its text."""
         self.reading, self.schema, self.recorder, self.stage = reading, schema, Recorder(reading, schema), Stage()
         self.fault, self.faults = self.recorder.fault, self.recorder.faults
         self.values: set[str] = set()  # seen on rows with no options
@@ -57,10 +69,15 @@ class Contents:
         self.varying: set[str] = set()  # loose columns that differ between one item's rows, so are no item's meta
         self.repeats: Counter[str] = Counter()
         self.repeated_at: dict[str, str] = {}
+        self.joined = 0  # records that found their item by its text
         try:
-            self.stage.fill(self._note(r) for name, rows in sources for r in self.recorder.records(name, rows))
-            self.faults.check()
+            self.stage.fill(self._note(record) for source in sources for record in self.recorder.records(source))
+            if self.parts["seeks"]:
+                self.joined = join_by_text(self.stage, self.recorder, stored_texts)
+            self.stage.group()
             self._check_table()
+            self.set_mark, self.notices = find_set_mark(self.values if self.parts["label"] else (), reading.sets)
+            self.matcher = Matcher(self.recorder, self.set_mark)
         except BaseException:
             self.close()
             raise
@@ -72,7 +89,7 @@ class Contents:
         item = record["item"]
         if "prompt" in item or "evidence" in item:
             self.parts["text"] += 1
-        for part in IDENTITY:
+        for part in (*IDENTITY, "seeks"):
             if part in record:
                 self.parts[part] += 1
         if "prediction" in record:
@@ -80,30 +97,49 @@ class Contents:
         if "options" in item:
             if len(self.option_sets) < 2:
                 self.option_sets.add(tuple(item["options"]))
-        elif len(self.values) <= 10 * parsers.MOST_OPTIONS:
-            self.values.update(record[part][name] for part, name in VALUES if name in record.get(part, ()))
+        elif len(self.values) <= 10 * MOST:
+            for part, name in VALUES[:3] if record["at"][0] in self.recorder.of_replies else VALUES:
+                if part in record and name in record[part]:
+                    self.values.add(record[part][name])
             if "evidence" in item:
                 self.values |= evidence_values(item["evidence"])
         return record
 
     def _check_table(self) -> None:
-        if not self.stage.items:
-            raise TableErrors(
-                [TableError("There are no rows below the header.", file=", ".join(self.recorder.empty_files))]
-            )
+        """Faults in single rows wait, so that those found against the study can be named with them."""
         part = self.reading.table.removesuffix("s")
-        if part in IDENTITY and not self.parts[part]:
+        lacks_part = part in IDENTITY and not self.parts[part]
+        if self.recorder.is_cut_short or not self.stage.items or lacks_part:
+            self.faults.check()
+        if not self.stage.items:
+            self._refuse(TableError("There are no rows below the header.", file=", ".join(self.recorder.empty_files)))
+        if lacks_part:
             mapping = option("mapping", *(f"{name}=COLUMN" for name in self.schema.named(part, "answer")))
-            raise TableErrors([TableError(Message(f"No {part}s were found. Name their column ", mapping))])
+            self._refuse(TableError(Message(f"No {part}s were found. Name their column ", mapping)))
+
+    def _refuse(self, fault: TableError) -> NoReturn:
+        self.faults.add(fault)
+        self.faults.check()
+        raise fault
 
     def bundles(self) -> Iterator[Bundle]:
+        """Leaves out an item that has a faulty row, since what is left of it would only show more faults."""
         self.repeats.clear()
-        for records in self.stage.groups():
-            first = records[0]
-            bundle = Bundle(first["key"], records, first["item"], first.get("loose", {}))
+        self.matcher.start()
+        has_answers = any(self.parts[part] for part in IDENTITY)
+        for key, records in self.stage.groups():
+            if key in self.recorder.spoiled:
+                continue
+            for record in records if self.joined else ():
+                record["key"] = key
+            bundle = Bundle(key, records, records[0]["item"], records[0].get("loose", {}))
             if len(records) > 1:
                 self._merge(bundle)
-            if self.parts.keys() - {"text"}:
+            if "letters" in bundle.item:
+                bundle.letters = bundle.item.pop("letters")
+            elif "extra" in bundle.item:
+                bundle.letters = stored_letters(bundle.item["extra"].get(LETTERS))
+            if has_answers:
                 self._gather_answers(bundle)
             yield bundle
 
@@ -117,8 +153,9 @@ class Contents:
             for name, value in record.get("loose", {}).items():
                 if bundle.loose.setdefault(name, value) != value:
                     self.varying.add(name)
-            if record["item"].keys() & TEXTS and not self.recorder.headers[record["at"][0]].has_answers:
-                self._repeat("item", record)
+        described = (record for record in bundle.records if record["item"] and record["item"].keys() & TEXTS)
+        for record in [record for record in described if not self.recorder.header_of(record).has_answers][1:]:
+            self._repeat("item", record)
 
     def _gather_answers(self, bundle: Bundle) -> None:
         """The first of each rater's or run's answers counts; but a failed prediction yields to its retry."""
@@ -134,7 +171,7 @@ class Contents:
 
     def _repeat(self, part: str, record: Record) -> None:
         self.repeats[part] += 1
-        self.repeated_at.setdefault(part, f"row {record['at'][1]} of {self.recorder.headers[record['at'][0]].file}")
+        self.repeated_at.setdefault(part, f"row {record['at'][1]} of {self.recorder.header_of(record).file}")
 
     def unkept(self, has_new_items: bool) -> list[str]:
         """The further columns of labels and reviews that could not become a new item's meta."""
@@ -149,81 +186,62 @@ class Contents:
         """For items with none of their own: those given once for the batch, or else the values that occur."""
         if shared := self.recorder.shared_options:
             return list(shared)
-        found = {plain_number(value) for value in self.values} - {""}
+        found = {spelled_as_set(plain_number(value), self.set_mark) for value in self.values} - {""}
         for known in (next(iter(self.option_sets)) if len(self.option_sets) == 1 else (), self.earlier_options):
             if known and (self.option_sets == {tuple(known)} or found <= set(map(plain_number, known))):
                 return list(known)
         self.recorder.counts["inferred options"] = 1
-        return _infer_options(found, "" if found else self._gold_hint())
-
-    def _gold_hint(self) -> str:
-        """Names the column with the fewest distinct values, which is the likeliest to hold the classes."""
-        seen = defaultdict(set)
-        for records in islice(self.stage.groups(), 500):
-            for column, value in records[0]["item"].get("meta", {}).items():
-                seen[column].add(text(value))
-        most = min(parsers.MOST_OPTIONS, self.stage.items - 1)  # classes recur; titles and ids do not
-        sizes = {
-            column: len(values) for column, values in seen.items() if parsers.FEWEST_OPTIONS <= len(values) <= most
-        }
-        column = min(sizes, key=sizes.__getitem__, default=None)
-        if not column:
-            return ""
-        return Message(
-            f"If {quoted(column)} holds the right answers, say so ", option("mapping", f"gold={column}"), ". "
-        )
+        first_records = (records[0] for _, records in islice(self.stage.groups(), 500))
+        if cause := _why_not_options(found, "" if found else classes_hint(first_records, self.stage.items)):
+            self._refuse(
+                TableError(Message(cause, "Add an options column, or give them once ", option("options", "yes,no")))
+            )
+        if all(map(NUMBER.fullmatch, found)):
+            return sorted(found, key=lambda value: (float(value.replace(",", ".")), value))
+        return sorted(found, key=str.casefold)
 
     def settle(self, bundle: Bundle, options: Sequence[str]) -> None:
         """Spell every value as its option is spelled."""
+        match = self.matcher.match
         for name in ("gold", "adjudicated"):
             if name in bundle.item:
-                self._match(bundle.item, name, options, bundle.record_of(name))
+                match(bundle.item, name, bundle.record_of(name), options, bundle.letters)
         if "evidence" in bundle.item:
             try:
-                evidence_fit(bundle.item["evidence"], options, parsers.option)
+                evidence_fit(bundle.item["evidence"], options, require_option)
             except ValueError as error:
                 self.fault(bundle.record_of("evidence"), "evidence", message_of(error))
-        for part, name in VALUES[2:]:
+        for part, name in VALUES[2:] if bundle.answers else ():
             for record in bundle.answers.get(part, {}).values():
                 if name in record[part]:
-                    self._match(record[part], name, options, record)
-
-    def _match(self, part: dict[str, Any], name: str, options: Sequence[str], record: Record) -> None:
-        try:
-            part[name] = parsers.option(part[name], options)
-        except ValueError as error:
-            if name == "gold" and part[name].isdecimal():
-                self.fault(record, name, Message(message_of(error), " Is it a position? ", POSITION_HINT))
-            elif name != "value":
-                self.fault(record, name, message_of(error))
-            elif self.reading.invalid_as_failed:
-                part.setdefault("raw", part.pop("value"))
-                part["status"] = "invalid"
-            else:
-                advice = Message(" Record such replies as failed predictions ", option("invalid_as_failed"))
-                self.fault(record, name, Message(message_of(error), advice))
+                    match(record[part], name, record, options, bundle.letters)
 
     def may_create(self, bundle: Bundle, study_has_text: bool) -> bool:
         """Items with no text are for ratings and predictions made elsewhere. Among items with text, one is a slip."""
         item, first = bundle.item, bundle.records[0]
         if "prompt" in item or "evidence" in item or "batch_name" in item:
             return True
-        header = self.recorder.headers[first["at"][0]]
+        header = self.recorder.header_of(first)
         if blank := header.fields.keys() & TEXTS:
             self.fault(first, min(blank), "is blank. Every item needs its text.")
         elif self.parts["text"] or (study_has_text and "options" not in item):
             self.fault(first, "item", f"{quoted(bundle.key)} is no item of this study, and the row has no prompt.")
-        elif not bundle.answers and "prompt" not in self.reading.mapping and (hint := prompt_candidate(item)):
-            raise TableErrors([TableError(Message("No column holds the prompt. ", hint), file=header.file)])
+        elif not bundle.answers and "prompt" not in self.reading.mapping and (hint := prompt_hint(item, self.reading)):
+            self._refuse(TableError(hint, file=header.file))
         else:
             return True
         return False
 
 
+def stored_letters(value: Any) -> dict[str, str] | None:
+    """From an item's `extra`, which a user's file may have filled with anything."""
+    return value if isinstance(value, dict) and all(isinstance(one, str) for one in value.values()) else None
+
+
 def read_items(path: str | Path, reading: Reading | None = None) -> Iterator[dict[str, Any]]:
     """A batch file's items, checked as `load` checks them. A fault anywhere is raised before the first item."""
     reading = reading or Reading(table="items")
-    with closing(Contents([(Path(path).name, read_rows(path, sheet=reading.sheet))], reading)) as contents:
+    with closing(Contents([open_source(Path(path), reading)], reading)) as contents:
         for _ in _settled(contents):
             pass
         contents.faults.check()
@@ -256,18 +274,19 @@ def _is_restated(part: str, first: Record, again: Record, schema: Schema) -> boo
     return bool(beside & again.keys()) and all(same)
 
 
-def _infer_options(found: set[str], hint: str) -> list[str]:
-    if len(found) > parsers.MOST_OPTIONS:
-        cause = f"The answers take over {parsers.MOST_OPTIONS} values, the most that an item may have as options. "
-        cause += "For ratings on a fine scale, `annolect agreement FILE` needs no study. "
-    elif len(found) < parsers.FEWEST_OPTIONS:
+def _why_not_options(found: set[str], hint: str) -> str:
+    """Why the values that occur cannot serve as the options; "" if they can."""
+    if errors := sorted(found & EXCEL_ERRORS.keys()):
+        cause = (
+            f"Among the answers is Excel's error {errors[0]}. {EXCEL_ERRORS[errors[0]]} If it means no answer, say so "
+        )
+        return Message(cause, option("missing", errors[0]), ". Otherwise: ")
+    if len(found) > MOST:
+        cause = f"The answers take over {MOST} values, the most that an item may have as options. "
+        return cause + "Free text cannot be loaded. For a fine scale, `annolect agreement FILE` needs no study. "
+    if len(found) < FEWEST:
         answers = f", and every answer is {listed(found)}" if found else ""
-        cause = Message(f"The items have no options{answers}. ", hint)
-    elif alike := lookalikes(found):
-        cause = f"The answers {listed(alike)} differ only in letter case or form, and may be the same. "
-    elif all(map(NUMBER.fullmatch, found)):
-        return sorted(found, key=lambda value: (float(value.replace(",", ".")), value))
-    else:
-        return sorted(found, key=str.casefold)
-    fix = Message("Add an options column, or give them once ", option("options", "yes,no"))
-    raise TableErrors([TableError(Message(cause, fix))])
+        return Message(f"The items have no options{answers}. ", hint)
+    if alike := lookalikes(found):
+        return f"The answers {listed(alike)} differ only in letter case or form, and may be the same. "
+    return ""

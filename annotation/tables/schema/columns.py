@@ -31,8 +31,16 @@ def require_column(columns: Sequence[str], name: str) -> str:
 
 
 def several_columns(columns: Sequence[str], named: str) -> list[str]:
-    """The names in a mapping such as prompt=title,body; none if it names one column."""
-    return [] if "," not in named or named in columns else [name.strip() for name in named.split(",") if name.strip()]
+    """The names in a mapping such as prompt=title,body; none if it names one column. A column's own commas stay."""
+    if "," not in named or named in columns:
+        return []
+    names, pieces = [], named.split(",")
+    most = 1 + max((column.count(",") for column in columns), default=0)
+    while pieces:
+        size = next((size for size in range(most, 1, -1) if ",".join(pieces[:size]).strip() in columns), 1)
+        names.append(",".join(pieces[:size]).strip())
+        del pieces[:size]
+    return list(filter(None, names))
 
 
 def recognise(columns: Sequence[str], names: Names, mapping: Mapping[str, str] | None = None) -> dict[str, str]:

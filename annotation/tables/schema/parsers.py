@@ -2,20 +2,20 @@
 
 import ast
 import math
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import lru_cache
 from typing import Any
 
 from annolect.evidence import Evidence, Readers, configurations, evidence_checked
 from annolect.text import listed, quoted
-from annotation.tables import messages
-from annotation.tables.cells import GAPS, loosely, plain_number, text
+from annotation.tables.cells import SET_MARK, plain_number, text
 from annotation.tables.json_text import parse_json
 from annotation.tables.rows import check_value
 
 Parser = Callable[[Any], Any]
-FEWEST_OPTIONS, MOST_OPTIONS = 2, 30
+SUCCESSES = ("ok", "success", "succeeded", "done", "completed", "200")
+GROUPED = re.compile(r"[0-9]{1,3}(?:,[0-9]{3})+\.[0-9]+")  # as a spreadsheet shows 1,234.50
 TRUTH = dict.fromkeys(["true", "yes", "y", "1", "contradicts", "contradiction"], True)
 TRUTH |= dict.fromkeys(["false", "no", "n", "0", "consistent", "no contradiction"], False)
 
@@ -31,11 +31,20 @@ def name(limit: int) -> Parser:
 
 
 def scalar(value: Any) -> str:
+    if type(value) is str:
+        return text(value)
     if type(value) is list and len(value) < 2:
         return scalar(value[0]) if value else ""
     if isinstance(value, list | dict):
         raise ValueError(f"must be one value, not {quoted(text(value))}.")
     return text(value)
+
+
+def label(value: Any) -> str:
+    """One value; or a set of them, which is spelled in one way."""
+    if type(value) is list and len(value) > 1:
+        return SET_MARK.join(sorted(set(filter(None, map(scalar, value)))))
+    return scalar(value)
 
 
 def one_of(*choices: str, **synonyms: str) -> Parser:
@@ -63,6 +72,8 @@ def truth(value: Any) -> bool:
 def number(value: Any, most: float = 1e9) -> float:
     """From 0 to `most`. A decimal comma is read as a point, except where it could separate thousands."""
     written = text(value)
+    if GROUPED.fullmatch(written):
+        written = written.replace(",", "")
     whole, comma, rest = written.partition(",")
     try:
         result = float(f"{whole}.{rest}" if comma and (len(rest) != 3 or whole == "0") else written)
@@ -96,7 +107,7 @@ def model_confidence(value: Any) -> str | float:
 
 def status(value: Any) -> str:
     word = name(32)(value).lower()
-    return "ok" if word in ("success", "succeeded", "done", "completed", "200") else word
+    return "ok" if word in SUCCESSES else word
 
 
 def moment(value: Any) -> str:
@@ -157,44 +168,6 @@ def entries(value: Any) -> list[str]:
             raise ValueError(f'{quoted(value)} is not a JSON list such as ["yes", "no"].')
         value = value.split(next((mark for mark in "\n|;" if mark in value), ","))
     return list(map(scalar, value))
-
-
-def options(value: Any) -> list[str]:
-    if type(value) is str:
-        return _cached_options(value)
-    if type(value) is list and all(type(option) is str for option in value):
-        return _cached_options(tuple(value))
-    return _options(value)
-
-
-@lru_cache(maxsize=1024)
-def _cached_options(value: str | tuple[str, ...]) -> list[str]:
-    return _options(value if isinstance(value, str) else list(value))
-
-
-def _options(value: Any) -> list[str]:
-    result = words(value)
-    if result and not FEWEST_OPTIONS <= len(result) <= MOST_OPTIONS:
-        raise ValueError(
-            f"an item has {FEWEST_OPTIONS} to {MOST_OPTIONS} options, not {len(result):,} ({listed(result, 3)}). "
-            'Write them as yes|no or as ["yes", "no"].'
-        )
-    if len(set(result)) < len(result):
-        raise ValueError(f"the option {quoted(max(result, key=result.count))} is there twice.")
-    return result
-
-
-def option(value: str, choices: Sequence[str]) -> str:
-    """The option that a value means: itself, or else the only one that differs just in case or as 1.0 from 1."""
-    if value in choices:
-        return value
-    matches = [choice for choice in choices if loosely(choice) == loosely(value)]
-    if len(matches) != 1:
-        cause = f"{quoted(value)} is not one of the item's options: {listed(choices)}."
-        if value.lower() in GAPS:
-            cause = messages.Message(cause, " If it means no answer, say so ", messages.option("missing", value))
-        raise ValueError(cause)
-    return matches[0]
 
 
 def spans(value: Any) -> list[list[int]]:

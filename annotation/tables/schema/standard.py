@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from annotation.tables.schema import parsers
+from annotation.tables.schema import options, parsers
 from annotation.tables.schema.fields import Field, Schema, same_entries, same_given_keys
 
 # fmt: off
@@ -33,15 +33,17 @@ ITEM = [
           title="System prompt", about="Goes before the prompt"),
     Field("messages", parsers.chat, aliases="conversation chat", title="Chat messages",
           about='A list of `{"role", "content"}`. A closing assistant turn is kept, but never shown'),
-    Field("question", role="shown", source="question", title="Question", about="Asked below the prompt or evidence"),
+    Field("question", role="shown", aliases="question_stem", source="question", title="Question",
+          about="Asked below the prompt or evidence"),
     Field("evidence", parsers.evidence, "shown", dict, aliases="context passage", source="evidence",
           title="Evidence", about="[Blocks or a typology record](#evidence), or a passage of text"),
-    Field("options", parsers.options, "shown", list, source="options", title="Options",
-          aliases="choices allowed_values possible_answers answer_options answer_choices",
+    Field("options", options.read_options, "shown", list, source="options", title="Options",
+          aliases="choices allowed_values possible_answers answer_options answer_choices possible_replies",
           about="A JSON list; text split at line ends, `|`, `;` or `,`; or the columns `option_a`, `option_b`... or "
           "`A`, `B`..."),
     Field("gold", parsers.scalar, source="gold", title="Gold",
-          aliases="gold_value gold_label gold_answer ground_truth truth true_label true_value correct_answer",
+          aliases="gold_value gold_label gold_answer ground_truth truth true_label true_value correct_answer "
+          "answer_key",
           about="The right option, if known. So is a `label` or an `answer` where there is no rater"),
     ADJUDICATED,
     KIND,
@@ -56,7 +58,7 @@ ITEM = [
 PREDICTION = [
     replace(ID, source="item__key"),
     RUN,
-    Field("value", parsers.scalar, "answer", source="value", title="Prediction",
+    Field("value", parsers.label, "answer", source="value", title="Prediction",
           aliases="prediction predicted pred predicted_value predicted_label llm_answer llm_prediction llm_label "
           "llm_value model_answer model_prediction",
           about="One of the options. A blank is recorded as a failure"),
@@ -67,7 +69,8 @@ PREDICTION = [
           title="Prediction's probability", about="Of `value`, from 0 to 1"),
     Field("rationale", source="rationale", title="Rationale", about="The text that people review",
           aliases="llm_rationale model_rationale explanation llm_explanation reasoning justification"),
-    Field("status", parsers.status, source="status", usual="ok", about="`ok`, or the name of the failure"),
+    Field("status", parsers.status, source="status", usual="ok",
+          about="`ok`, or the name of the failure. A column of other words, such as `checked`, is only kept"),
     Field("verdict", parsers.one_of("supported", "contradicted", "unchecked"), source="verdict",
           about="The checker's: `supported`, `contradicted` or `unchecked`"),
     Field("claims", parsers.claims, type=list, source="claims", about="The claims that the checker found"),
@@ -113,7 +116,7 @@ OF_A_PERSON = [
 ]
 
 LABEL_ANSWERS = [
-    Field("label", parsers.scalar, "answer", source="value", title="Label", about="One of the options",
+    Field("label", parsers.label, "answer", source="value", title="Label", about="One of the options",
           aliases="rating annotation answer response judgement judgment choice code score category"),
     Field("confidence", parsers.confidence, aliases="conf certainty", source="confidence", title="Confidence",
           about="`low`, `medium` or `high`"),

@@ -1,6 +1,6 @@
 """The batches page: uploading, previewing, loading, pausing and removing."""
 
-from typing import cast
+from typing import Any, cast
 
 from django.contrib import messages
 from django.contrib.auth.models import User
@@ -10,13 +10,13 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from annolect.errors import UserError
 from annotation.access import member_for, study_view
-from annotation.forms.data.batches import WORDING, ReadingForm, UploadForm
+from annotation.forms.data.batches import WORDING, ColumnsForm, ReadingForm, RenameForm, UploadForm
 from annotation.models import Member, Role
 from annotation.models.jobs import Job
 from annotation.services.data import batches as service
 from annotation.services.data.preview import upload_columns, upload_preview
 from annotation.services.data.schemas import study_schema
-from annotation.services.data.uploads import upload_delete, upload_load, upload_store, uploads_of
+from annotation.services.data.uploads import upload_delete, upload_load, upload_remember, upload_store, uploads_of
 from annotation.services.ops.jobs import job_await
 
 get_or_post = require_http_methods(["GET", "POST"])
@@ -48,15 +48,25 @@ def upload(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     if "discard" in request.POST:
         upload_delete(stored)
         return redirect("batches", member.study.name)
-    columns = upload_columns(stored)
-    form = ReadingForm(
-        request.POST if request.method == "POST" else request.GET, list(columns), study_schema(member.study)
-    )
-    if form.is_valid() and request.method == "POST" and "check" not in request.POST:
-        return redirect(upload_load(stored, wording=WORDING, **form.choices).url)
-    preview = upload_preview(stored, wording=WORDING, **form.choices) if form.is_valid() else None
-    context = {"member": member, "upload": stored, "form": form, "columns": columns, "preview": preview}
-    return render(request, "data/preview.html", context)
+    data = request.POST.dict() if request.method == "POST" else request.GET.dict() or stored.choices
+    form = ReadingForm(data)
+    wants_load = form.is_valid() and request.method == "POST" and "check" not in data
+    # Only the menus need the file to be read here, so a load that uses none goes straight to the worker.
+    opening = {name: value for name, value in form.choices.items() if name in form.OF_THE_FILE}
+    columns = upload_columns(stored, **opening) if not wants_load or ColumnsForm.is_used(data) else {}
+    menus = ColumnsForm(data, list(columns), study_schema(member.study))
+    menus.full_clean()
+    if request.method == "POST":
+        kept = (*form.fields, "columns", *menus.fields)
+        upload_remember(stored, {name: value for name, value in data.items() if name in kept and "\0" not in value})
+    choices: dict[str, Any] = form.choices | menus.choices | {"wording": WORDING}
+    if wants_load and menus.is_valid() and not (menus.is_stale and ColumnsForm.is_used(data)):
+        return redirect(upload_load(stored, **choices).url)
+    preview = upload_preview(stored, **choices)
+    form.offer_sheets(preview.account.sheets)
+    errors = [error for errors in (*form.errors.values(), *menus.errors.values()) for error in errors]
+    context = {"member": member, "upload": stored, "form": form, "menus": menus, "columns": columns}
+    return render(request, "data/preview.html", context | {"preview": preview, "errors": errors})
 
 
 @study_view(Role.ADMIN)
@@ -82,6 +92,18 @@ def pause(request: HttpRequest, member: Member, pk: int, paused: bool) -> HttpRe
         request, f"{batch} is paused: nobody is handed its items." if paused else f"{batch} is open again."
     )
     return redirect("batches", member.study.name)
+
+
+@study_view(Role.ADMIN)
+@get_or_post
+def rename(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    batch = get_object_or_404(service.batches_of(member.study), pk=pk)
+    form = RenameForm(request.POST if request.method == "POST" else None, initial={"name": batch.name})
+    if form.is_valid():
+        service.batch_rename(batch, form.cleaned_data["name"])
+        messages.success(request, f"The batch is now called {batch}.")
+        return redirect("batches", member.study.name)
+    return render(request, "data/rename.html", {"member": member, "batch": batch, "form": form})
 
 
 @study_view(Role.ADMIN)

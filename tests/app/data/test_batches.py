@@ -58,7 +58,7 @@ def test_a_big_batch_vanishes_at_once_and_a_worker_deletes_it(study, loaded, mon
     assert (Job.objects.get().state, Item.objects.count()) == ("done", 0)
 
 
-@pytest.mark.parametrize("action", ["pause", "resume", "remove"])
+@pytest.mark.parametrize("action", ["pause", "resume", "rename", "remove"])
 def test_only_this_studys_admins_act(loaded, researcher, outsider, action):
     assert client_for(researcher.user).post(f"/s/pilot/batches/{loaded[0].pk}/{action}/").status_code == 403
     assert client_for(outsider.user).post(f"/s/other/batches/{loaded[0].pk}/{action}/").status_code == 404
@@ -84,3 +84,11 @@ def test_the_list_counts_no_answer_that_went_with_another_batch(study, loaded, a
     assert "2 labels, 2 predictions, 1 review" in client_for(admin.user).get("/s/pilot/batches/").text
     remove(loaded[0])
     assert batches.batches_with_contents(study) == [(loaded[1], "nothing any more")]
+
+
+def test_a_batch_is_renamed_on_the_page_and_by_the_command(study, loaded, admin):
+    client, url = client_for(admin.user), f"/s/pilot/batches/{loaded[0].pk}/rename/"
+    assert "required" in client.post(url, {"name": " "}).text
+    assert "now called First week" in client.post(url, {"name": "First week"}, follow=True).text
+    call_command("batch", "pilot", "rename", "First week", "Week 1", stdout=io.StringIO())
+    assert batches.batch_named(study, "Week 1") == loaded[0]

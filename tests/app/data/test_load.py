@@ -78,7 +78,7 @@ def test_a_label_studio_export(study):
     assert Item.objects.values_list("prompt", "options").get(key="12") == ("Dull.", ["Bad", "Good"])
 
     annotations[0]["result"] += result(genre="Drama")
-    with pytest.raises(UserError, match=r"row 1.*several choices.*--map label=NAME"):
+    with pytest.raises(UserError, match=r"several choices.*--map label=NAME"):
         load(study, tasks)
     assert load(study, tasks, mapping={"label": "sentiment"}).counts["labels"]["unchanged"] == 3
 

@@ -1,3 +1,4 @@
+import io
 import json
 
 import pytest
@@ -10,6 +11,7 @@ from annotation.services.ops.jobs import job_run
 from annotation.tables import encode_rows
 from tests.app.data.loads import ITEMS
 from tests.cast import client_for
+from tests.tables.reading import workbook
 
 PAGE = "/s/pilot/batches/"
 COLUMNS, ROWS = ["ID", "Prompt", "Gold"], [("007", "Two\nlines, é", "None"), ("NA", "=1+1", "1")]
@@ -149,3 +151,39 @@ def test_a_jobs_page_answers_as_soon_as_the_job_ends(client, monkeypatch):
     assert "Waiting for a worker" in client.get(job_url).text
     monkeypatch.setattr("annotation.services.ops.jobs.time.sleep", lambda _: job_run(Job.objects.get().pk, 0))
     assert "Items: 2 new" in client.get(job_url, headers={"HX-Request": "true"}).text
+
+
+def test_how_the_file_was_read_is_shown_and_can_be_set(client):
+    url = upload(client, "Owner;Maria\nNr;Satz\n1;да или нет, я не знаю\n2;это так, а не иначе\n".encode("cp1251")).url
+    page = client.get(url).text
+    assert "could be the header. Say which under “Header row”." in page
+    choices = {"header_row": 2, "encoding": "Windows-1251", "column_1": "prompt", "options": "x, y"}
+    page = client.post(url, choices | {"check": ""}).text
+    assert "CSV in Windows-1251, separated by semicolons, header in row 2. Layout: long" in page
+    assert "header in row 2" in client.post(url, choices, follow=True).text
+    assert Item.objects.get(key="1").prompt == "да или нет, я не знаю"
+
+
+def test_a_sheet_is_chosen_in_the_preview(client):
+    workbook(A=[["id", "text"], ["a", "A"]], B=[["id", "text"], ["b", "B"]]).save(content := io.BytesIO())
+    url = upload(client, content.getvalue(), "f.xlsx").url
+    assert '<option value="B">' in client.get(url).text
+    client.post(url, {"sheet": "B", "options": "x, y"})
+    assert Item.objects.get().key == "b"
+
+
+def test_the_choices_are_kept_after_a_reload_and_after_a_failed_load(client):
+    url = upload(client, "nr,story,truth\n1,It was a dark night.,x\n").url
+    choices = {"column_1": "prompt", "name": "Stories", "options": "y, z"}
+    for how in ({"check": ""}, {}):
+        client.post(url, choices | how)
+        page = client.get(url).text
+        assert '<option value="prompt" selected>' in page and 'value="Stories"' in page
+    assert not Item.objects.exists()
+
+
+def test_choices_made_for_other_columns_are_not_applied(client):
+    url = upload(client, ITEMS).url
+    response = client.post(url, {"columns": "of another header row", "column_4": "prompt"})
+    assert (response.status_code, Item.objects.count()) == (200, 0)
+    assert '"prompt" selected' not in response.text

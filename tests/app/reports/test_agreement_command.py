@@ -66,3 +66,13 @@ def test_a_scale_may_start_below_zero(run):
     found = run("item,ana,ben\na,-1,0\nb,1,1\nc,-1,-1\n", "--order", "-1,0,1", "--json")
     expected = cohen_kappa_score([-1, 1, -1], [0, 1, -1], weights="linear")
     assert found["cohen_kappa_linear"]["value"] == pytest.approx(expected)
+
+
+def test_it_says_how_the_file_was_read(run):
+    assert 'Layout: wide (a row per item, a column per rater).\n  Fields: item.\n  2 raters: "ana", "ben".' in run(WIDE)
+
+
+def test_counts_give_no_figure_on_a_rater_or_a_pair(run):
+    found = run("item,x,y\na,2,0\nb,0,2\nc,1,1\nd,2,0\n", "--layout", "counts", "--json")
+    assert found["fleiss_kappa"]["value"] == pytest.approx(7 / 15)
+    assert "cohen" not in json.dumps([list(found), found["tables"]]).lower() and "raters" not in found["tables"]

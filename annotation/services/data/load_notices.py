@@ -1,0 +1,87 @@
+"""What a load tells the user beside its counts: what it left out, what it assumed, and how to settle a conflict."""
+
+from collections.abc import Iterator
+
+from annolect.text import listed, plural, quoted
+from annotation.services.data.load_compare import Comparison
+from annotation.tables.cells import GAPS, lookalikes
+from annotation.tables.messages import Message, option
+from annotation.tables.records.contents import Contents
+from annotation.tables.schema.columns import fold
+
+REPEATED = {
+    "item": "id and text",
+    "label": "item and rater",
+    "prediction": "item and run",
+    "review": "prediction and rater",
+}
+
+
+def load_notices(comparison: Comparison) -> list[str]:
+    contents = comparison.contents
+    notices = [f"Kept the study's version. {conflict}" for conflict in comparison.conflicts]
+    notices += [*_left_out(contents), *_assumed(comparison), *contents.notices, *contents.matcher.notices()]
+    if alike := lookalikes(comparison.raters):
+        notices.append(f"These count as different raters, although their names are alike: {listed(alike)}.")
+    if dropped := contents.unkept(comparison.counts["item"]["new"] > 0):
+        notices.append(f"Not kept, as they belong to no field of a label or review: the columns {listed(dropped)}.")
+    return notices
+
+
+def review_notices(comparison: Comparison) -> list[str]:
+    """Once the load is written, since that may choose a run for review."""
+    notes = comparison.notes
+    explained = [name for name in comparison.runs if notes[f"rationale {name}"] and not notes["no text"]]
+    return [
+        f"People will review the rationales of {quoted(run)}."
+        if run.for_review
+        else f"Nobody reviews the run {quoted(run)} yet. Choose it under Runs."
+        for run in comparison.study.runs.filter(name__in=explained).order_by("pk")
+    ]
+
+
+def conflict_advice(comparison: Comparison) -> str:
+    """A column such as `answer` that differs from the study's gold more likely holds a model's answers."""
+    contents = comparison.contents
+    surely_gold = set(map(fold, [*contents.schema.names["gold"], contents.reading.mapping.get("gold", "")]))
+    if column := next((column for column in sorted(comparison.gold_columns) if fold(column) not in surely_gold), None):
+        cause = f"The column {quoted(column)} was read as gold. If it holds a model's answers, say so "
+        return Message(
+            cause,
+            option("table", "predictions"),
+            ". If it does hold gold, name it as such ",
+            option("mapping", f"gold={column}"),
+        )
+    return Message("To load the rest, or to take the file's version, say so ", option("conflicts", "keep", "replace"))
+
+
+def _left_out(contents: Contents) -> Iterator[str]:
+    for part, count in contents.repeats.items():
+        yield (
+            f"Left out {plural(count, 'repeated row')} with the same {REPEATED[part]} as an earlier one, "
+            f"from {contents.repeated_at[part]} on. The first {part} counts."
+        )
+    for blank in ("blank label", "blank review"):
+        if count := contents.recorder.counts[blank]:
+            yield f"Left out {plural(count, blank)}."
+    if count := contents.recorder.counts["repeated option"]:
+        yield f"Where an option was listed twice, it is offered once: {plural(count, 'row')}."
+    yield from (f"{name} has no rows." for name in contents.recorder.empty_files)
+
+
+def _assumed(comparison: Comparison) -> Iterator[str]:
+    contents, notes = comparison.contents, comparison.notes
+    if notes["failed"]:
+        yield f"Recorded {plural(notes['failed'], 'prediction')} with no usable answer as failed."
+    if contents.joined:
+        yield f"No column holds an id, so answers found their items by their text: {plural(contents.joined, 'row')}."
+    if contents.recorder.counts["made id"] > contents.joined:
+        yield "No column holds an id, so each item's id was made from its text."
+    if count := notes["no text"]:
+        yield f"{plural(count, 'item')} came with no prompt: they count in reports, but nobody is asked to label them."
+    if contents.recorder.counts["inferred options"]:
+        yield f"The options follow from the answers: {listed(contents.default_options, 30)}."
+        for word in contents.default_options:
+            if word.lower() in GAPS:
+                doubt = f"{quoted(word)} counts as an answer. If it means that there is none, say so "
+                yield Message(doubt, option("missing", word))
