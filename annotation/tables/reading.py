@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, ClassVar
 
 from annolect.text import quoted
 
@@ -22,6 +22,7 @@ class Opening:
     header_row: int | None = None  # 0 if there is no header
     separator: str = ""  # a key of SEPARATORS, or one character
     encoding: str = ""
+    stops_in_doubt: ClassVar[bool] = True  # of which row is the header
 
     @property
     def opening(self) -> dict[str, Any]:

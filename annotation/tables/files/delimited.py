@@ -40,7 +40,7 @@ def read_delimited(file: TextIO, opening: Opening, account: Account) -> Iterator
         if match := DECLARED.fullmatch(sample[0]):
             declared, sample[0] = parse_separator(match[1]), "\n"
     account.separator = opening.separator or declared or _find_separator(sample, opening.header_row)
-    return grid_rows(_split(chain(sample, lines), account.separator), opening.header_row, account)
+    return grid_rows(_split(chain(sample, lines), account.separator), opening, account)
 
 
 def _text_lines(file: TextIO) -> Iterator[str]:

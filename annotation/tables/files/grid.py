@@ -9,6 +9,7 @@ from annotation.tables import limits
 from annotation.tables.cells import NUMERAL
 from annotation.tables.files.header_row import SAMPLE, Line, extent, find_header
 from annotation.tables.messages import Message, option
+from annotation.tables.reading import Opening
 from annotation.tables.rows import Row, TableError
 from annotation.tables.schema.columns import fold
 from annotation.tables.sources import Account
@@ -16,10 +17,10 @@ from annotation.tables.sources import Account
 TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average"})
 
 
-def grid_rows(lines: Iterator[Line], header_row: int | None, account: Account) -> Iterator[Row]:
+def grid_rows(lines: Iterator[Line], opening: Opening, account: Account) -> Iterator[Row]:
     """The rows below the header. A column with no name is called "column 3"."""
-    if header_row:
-        lines = dropwhile(lambda line: line[0] < header_row, lines)
+    if header_row := opening.header_row:
+        lines = dropwhile(lambda line: line[0] < (header_row or 0), lines)
     sample = list(islice(lines, SAMPLE))
     if header_row and (not sample or sample[0][0] != header_row):
         raise TableError(
@@ -27,16 +28,16 @@ def grid_rows(lines: Iterator[Line], header_row: int | None, account: Account) -
         )
     if not sample:
         return
-    account.header_row = _certain_header(sample) if header_row is None else header_row
+    account.header_row = _header_row(sample, opening) if header_row is None else header_row
     sample = [line for line in sample if line[0] >= account.header_row]
     header = sample.pop(0)[1] if account.header_row else []
     names = _name_columns(header, extent(header) or max(extent(cells) for _, cells in sample), account.header_row)
     yield from _named_rows(header, names, sample, lines)
 
 
-def _certain_header(sample: list[Line]) -> int:
+def _header_row(sample: list[Line], opening: Opening) -> int:
     row, rival = find_header(sample)
-    if rival is None:
+    if rival is None or not opening.stops_in_doubt:
         return row
     doubt = f"Row {row} or row {rival} could be the header. Say which "
     if not rival:

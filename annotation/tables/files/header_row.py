@@ -5,7 +5,7 @@ from itertools import pairwise, zip_longest
 from statistics import median_high
 from typing import NamedTuple
 
-from annotation.tables.cells import NUMERAL
+from annotation.tables.cells import GAPS, NUMERAL
 from annotation.tables.schema.columns import fold
 from annotation.tables.schema.standard import STANDARD
 
@@ -73,7 +73,7 @@ def _is_title(lines: Sequence[Line], at: int, other: int) -> bool:
 
 def _reads_as_header(cells: list[str], below: Sequence[list[str]]) -> bool:
     names = list(filter(None, cells))
-    if len(set(names)) < len(names) or any(map(NUMERAL.fullmatch, names)):
+    if len(set(names)) < len(names) or any(NUMERAL.match(name) or name.lower() in GAPS for name in names):
         return False
     likeness = _likeness(cells, below)
     return True not in likeness and 2 * likeness.count(False) >= len(names)

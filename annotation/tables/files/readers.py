@@ -30,6 +30,12 @@ NOT_A_WORKBOOK = (
 )
 
 
+class _OfKnownColumns(Opening):
+    """The caller looks for its own columns, and will say so if they are not in the likeliest header."""
+
+    stops_in_doubt = False
+
+
 def open_source(path: Path, opening: Opening, name: str = "", progress: Progress | None = None) -> Source:
     """Nothing is read until the first row is asked for."""
     account = Account(printable(name or path.name))
@@ -38,7 +44,7 @@ def open_source(path: Path, opening: Opening, name: str = "", progress: Progress
 
 def read_rows(path: str | Path, **opening: Any) -> Generator[Row, None, None]:
     """For a small table that is no load. Takes the fields of an `Opening`, and raises TableError at the first fault."""
-    with closing(_rows(Path(path), Opening(**opening), Account(""), _ignore)) as rows:
+    with closing(_rows(Path(path), _OfKnownColumns(**opening), Account(""), _ignore)) as rows:
         for row in rows:
             if row.fault:
                 raise TableError(row.fault, row.number)

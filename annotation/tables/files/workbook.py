@@ -44,7 +44,7 @@ def read_workbook(
         raise TableError(DAMAGED) from None
     account.sheet = sheet.name
     account.notices += _notices(markup, account.file)
-    for row in grid_rows(_lines(sheet, markup, account), opening.header_row, account):
+    for row in grid_rows(_lines(sheet, markup, account), opening, account):
         if not row.number % 1000:
             progress(row.number, sheet.total_height + 1)
         yield row

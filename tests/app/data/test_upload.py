@@ -161,7 +161,7 @@ def test_how_the_file_was_read_is_shown_and_can_be_set(client):
     page = client.post(url, choices | {"check": ""}).text
     assert "CSV in Windows-1251, separated by semicolons, header in row 2. Layout: long" in page
     assert "header in row 2" in client.post(url, choices, follow=True).text
-    assert Item.objects.get(key="1").prompt == "да или нет, я не знаю"
+    assert Item.objects.earliest("pk").prompt == "да или нет, я не знаю"
 
 
 def test_a_sheet_is_chosen_in_the_preview(client):
