@@ -9,7 +9,7 @@ from typing import Any
 
 from annolect.errors import UserError
 from annolect.text import plural
-from inference.prompts import Item, prompt_text, shown_options
+from inference.prompts import Item, prompt_text, shown_options, turns_to_continue
 from inference.settings import Limits, Settings
 
 OK = "ok"
@@ -28,6 +28,7 @@ FAILURES = {
 SAMPLE_SIZE = 100  # items behind an estimate
 _MARKS = f"{string.digits}{string.punctuation}\n".encode()
 _TYPICAL_REPLY_TOKENS = {False: 100, True: 10}  # by answer_only
+_TYPICAL_FREE_TEXT_TOKENS = 400
 # OpenAI's limits for an enum; past them the options are only checked here.
 _MAX_ENUM_VALUES, _MAX_ENUM_CHARS = 1000, 15_000
 _REFUSED_IN_ENUM = re.compile(r'["\x00-\x1f]')
@@ -44,6 +45,19 @@ class Call:
     prompt: str = ""
     input_tokens: int = 0  # estimates
     output_tokens: int = 0
+    turns: Sequence[dict[str, str]] = ()  # of a chat to continue; `prompt` is then its transcript, which is not sent
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        return list(self.turns) or [{"role": "user", "content": self.prompt}]
+
+    @property
+    def is_free_text(self) -> bool:
+        """An item with no options has no value to predict. The whole reply is its rationale."""
+        return not self.item["options"]
+
+    def wants_schema(self, settings: Settings) -> bool:
+        return settings.wants_schema and not self.is_free_text
 
 
 @dataclass
@@ -102,8 +116,9 @@ def make_call(key: Any, item: Item, settings: Settings) -> Call:
         answer_only=settings.answer_only,
         shuffle_seed=settings.shuffle_seed,
     )
-    typical = _TYPICAL_REPLY_TOKENS[settings.answer_only]
-    return Call(key, item, prompt, count_tokens(prompt), min(settings.max_tokens or typical, typical))
+    turns = [] if settings.template else turns_to_continue(item, settings.configuration)
+    typical = _TYPICAL_REPLY_TOKENS[settings.answer_only] if item["options"] else _TYPICAL_FREE_TEXT_TOKENS
+    return Call(key, item, prompt, count_tokens(prompt), min(settings.max_tokens or typical, typical), turns)
 
 
 def estimate(sample: Sequence[Item], total: int, settings: Settings, limits: Limits) -> Estimate:

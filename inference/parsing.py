@@ -47,7 +47,7 @@ _ONLY_THINKING = (
 
 
 class Answer(NamedTuple):
-    value: str
+    value: str | None  # None for an item with no options
     confidence: str | None = None
     rationale: str = ""
     probability: float | None = None  # where the model gave its confidence as one
@@ -86,7 +86,7 @@ def read(call: Call, reply: Reply, *, answer_only: bool) -> Result:
         result.details = {**reply.details, "tokens_estimated": True}
     if failure := reply.failure or _UNFINISHED.get(reply.stop_reason.partition(":")[0].lower()):
         result.status = failure
-    elif not reply.text.strip() and not _is_misfiled_answer(reply.thinking, call.item):
+    elif not reply.text.strip() and (call.is_free_text or not _is_misfiled_answer(reply.thinking, call.item)):
         result.status = "empty"
         if reply.thinking.strip():
             result.error = _ONLY_THINKING
@@ -115,6 +115,10 @@ def parse(text: str, item: Item, *, answer_only: bool = False) -> Answer:
     if len(text) > MAX_REPLY_CHARS:
         raise Unusable(f"The reply is longer than {MAX_REPLY_CHARS:,} characters.")
     text, options = _after_thinking(text), Options(item)
+    if not item["options"]:
+        if not text.strip():
+            raise Unusable("The reply has nothing after its thinking.")
+        return Answer(None, rationale=storable(text.strip()))
     pairs = [pair for found in _objects(text) for pair in found]
     if not (values := _said("value", pairs)):
         if not answer_only:

@@ -8,6 +8,7 @@ because some chat templates (Gemma's) refuse a system role.
 import random
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from annolect.errors import UserError
@@ -31,6 +32,7 @@ _REPLY = (
 )
 # What every item shares comes first, so that servers can reuse it from their prefix cache.
 _MATERIAL = "{{ system }}\n\n{{ evidence }}\n\n{{ question }}"
+_NEXT_TURN = "Write the next turn of this conversation, and nothing else."
 # The zero-shot wording of the WALS metalinguistic benchmark.
 ANSWER_ONLY_TEMPLATE = (
     "{{ system }}\n\n{{ evidence }}\n\n"
@@ -48,12 +50,16 @@ def default_template(item: Item, *, answer_only: bool = False) -> str:
 
 
 def default_templates(*, answer_only: bool = False) -> dict[str, str]:
-    """For items with structured evidence, and for others."""
+    """For items with structured evidence, for others with options, and for those without."""
     instructions = {"evidence": structured_type().instruction, "text": ""}
-    return {kind: _template(instruction, answer_only) for kind, instruction in instructions.items()}
+    return {kind: _template(instruction, answer_only) for kind, instruction in instructions.items()} | {
+        "free": _MATERIAL
+    }
 
 
 def _default_template(facts: Facts, answer_only: bool) -> str:
+    if not facts.options:
+        return f"{_MATERIAL}\n\n{_NEXT_TURN}" if _conversation(facts) and not _turns(facts) else _MATERIAL
     return _template(facts.structured_shown.instruction if facts.structured_shown else "", answer_only)
 
 
@@ -63,6 +69,26 @@ def _template(instruction: str, answer_only: bool) -> str:
     if instruction:
         return f"{instruction}\n{_REPLY}\n\n{_MATERIAL}\nOptions: {{{{ options }}}}"
     return f"{_REPLY}\n\n{_MATERIAL}\n\nOptions: {{{{ options }}}}"
+
+
+def turns_to_continue(item: Item, configuration: str = "all") -> list[dict[str, str]]:
+    """The messages to send in place of the default prompt, if the item is a chat that waits for its next reply."""
+    return [] if item["options"] else _turns(facts_of_line(item, configuration))
+
+
+def _conversation(facts: Facts) -> list[dict[str, str]]:
+    """The chat that ends the evidence, unless the item asks something about it."""
+    return facts.blocks[-1].conversation() if facts.blocks and not (facts.prompt or facts.question) else []
+
+
+def _turns(facts: Facts) -> list[dict[str, str]]:
+    """None unless they go from user to assistant and end with the user, as many chat templates take nothing else."""
+    messages, opening = _conversation(facts), [facts.system, replace(facts, blocks=facts.blocks[:-1]).evidence_text()]
+    while messages and messages[0]["role"] == "system":
+        opening, messages = [*opening, messages[0]["content"]], messages[1:]
+    if [message["role"] for message in messages] != ["user", "assistant"] * (len(messages) // 2) + ["user"]:
+        return []
+    return [{"role": "user", "content": "\n\n".join(filter(None, [*opening, messages[0]["content"]]))}, *messages[1:]]
 
 
 def check_template(template: str) -> None:

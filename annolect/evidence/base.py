@@ -92,6 +92,10 @@ class Block:
         """As a run with that configuration has it; None if it does not."""
         return self if configuration == ALL else None
 
+    def conversation(self) -> list[dict[str, str]]:
+        """Its messages, each with `role` and `content`, if it is something that a model could continue."""
+        return []
+
     def sent(self) -> Content:
         """The content, less anything that is stored with it but is no fact."""
         return self.content

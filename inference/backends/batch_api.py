@@ -42,7 +42,7 @@ class BatchRun:
         self.endpoint = endpoints.resolve(limits)
         self.client = batch_client(self.endpoint)
         self._cause = ""
-        self._fields = list(self._body(Call(None, {"options": []})))  # those of every request
+        self._fields = list(self._body(Call(None, {"options": ["any"]})))  # those of every request
 
     def advance(self) -> bool:
         """Do whatever can be done now. True when every item is answered; otherwise call again later."""
@@ -94,6 +94,8 @@ class BatchRun:
         for key, item in self.store.remaining():
             if reply := replies.get(str(key)):
                 call = make_call(key, item, self.settings)
+                if not reply.failure:
+                    reply.details["schema"] = call.wants_schema(self.settings)
                 results.append(read(call, reply, answer_only=self.settings.answer_only))
                 self._learn_sizes(call, results[-1])
             if len(results) == _SAVE_EVERY:
@@ -129,7 +131,6 @@ class BatchRun:
         if error.get("code") in _NOT_RUN:
             return None
         if reply := protocol.read_completion(response.get("body")):
-            reply.details["schema"] = self.settings.wants_schema
             return reply
         status = response.get("status_code") or 500
         body = response.get("body")
@@ -172,7 +173,7 @@ class BatchRun:
             yield call
 
     def _body(self, call: Call) -> dict[str, Any]:
-        schema = reply_schema(call.item, self.settings) if self.settings.wants_schema else None
+        schema = reply_schema(call.item, self.settings) if call.wants_schema(self.settings) else None
         return protocol.request_body(call, self.settings, schema=schema, token_field="max_completion_tokens")
 
     def _line(self, call: Call) -> bytes:

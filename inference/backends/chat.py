@@ -125,7 +125,7 @@ class ChatBackend(Backend):
             sent_at = time.monotonic()
             outcome = await self._ask(server, call, body)
             if isinstance(outcome, Reply):
-                return self._accept(server, outcome, sent_at, with_schema=schema is not None)
+                return self._accept(server, call, outcome, sent_at, with_schema=schema is not None)
             if self._adapt(server, outcome):
                 continue
             # Servers refuse a schema in many words, and Ollama with a 500. Trying a simpler one settles the matter.
@@ -150,16 +150,16 @@ class ChatBackend(Backend):
 
         So only a refusal of that one, never of one item's options, shows that a server takes no schemas.
         """
-        if not self.settings.wants_schema:
+        if not call.wants_schema(self.settings):
             return [None]
         full, plain = (reply_schema(call.item, self.settings, list_options=listed) for listed in (True, False))
         schemas: list[dict[str, Any] | None] = [plain] if full == plain else [full, plain]
         return schemas if self.settings.schema == "on" else [*schemas, None]
 
-    def _accept(self, server: Server, reply: Reply, sent_at: float, *, with_schema: bool) -> Reply:
+    def _accept(self, server: Server, call: Call, reply: Reply, sent_at: float, *, with_schema: bool) -> Reply:
         server.pace.succeeded()
         self.holdup = ""
-        if self.settings.wants_schema and not server.takes_schema:
+        if call.wants_schema(self.settings) and not server.takes_schema:
             server.takes_schema = with_schema
         reply.latency = round(time.monotonic() - sent_at, 4)
         self._spacing.saw(reply.latency)

@@ -27,7 +27,7 @@ def is_suspect(call: Call, reply: Reply, window: int | None) -> bool:
 
 def longer_request(body: dict[str, Any]) -> dict[str, Any]:
     """The request with more text in its prompt, asking for a reply of one token."""
-    [message] = body["messages"]
+    *earlier, message = body["messages"]
     longer = {**message, "content": f"{message['content']}\n\nReply with one word."}
     token_field = "max_completion_tokens" if "max_completion_tokens" in body else "max_tokens"
-    return {**body, "messages": [longer], token_field: 1}
+    return {**body, "messages": [*earlier, longer], token_field: 1}

@@ -12,7 +12,7 @@ from inference.settings import Limits, Settings
 
 _MIN_CHUNK = 256  # enough to keep a GPU full; a kill repeats at most one chunk
 _DEFAULT_MAX_TOKENS = 512  # vLLM's own default is 16
-_DEFAULT_MAX_TOKENS_THINKING = 8192
+_DEFAULT_MAX_TOKENS_LONG = 8192  # for thinking, and for free text
 _THINKING_ENDS = "</think>"
 _ENGINE_DEFAULTS = {
     "enable_prefix_caching": True,
@@ -66,12 +66,12 @@ class VllmBackend(Backend):
         defaults = {**self._llm.model_config.get_diff_sampling_param(), "max_tokens": _DEFAULT_MAX_TOKENS}
         if self._llm.llm_engine.vllm_config.structured_outputs_config.reasoning_parser:
             # Special tokens stay in the text, as they may be what marks the end of the thinking.
-            defaults.update(max_tokens=_DEFAULT_MAX_TOKENS_THINKING, skip_special_tokens=False)
+            defaults.update(max_tokens=_DEFAULT_MAX_TOKENS_LONG, skip_special_tokens=False)
         return defaults
 
     def answer(self, calls: list[Call]) -> list[Result]:
         # One over-long prompt would fail the whole chunk, so prompts are tokenised and measured here first.
-        tokens = [self._tokenise(call.prompt) for call in calls]
+        tokens = [self._tokenise(call.messages) for call in calls]
         room = self._llm.model_config.max_model_len
         fitting = [index for index, ids in enumerate(tokens) if len(ids) < room]
         replies = dict(zip(fitting, self._generate([(calls[index], tokens[index]) for index in fitting]), strict=True))
@@ -81,12 +81,11 @@ class VllmBackend(Backend):
             )
         return [read(call, replies[index], answer_only=self.settings.answer_only) for index, call in enumerate(calls)]
 
-    def _tokenise(self, prompt: str) -> list[int]:
+    def _tokenise(self, chat: list[dict[str, str]]) -> list[int]:
         tokenizer = self._llm.get_tokenizer()
         options = dict(self.settings.extra.get("chat_template_kwargs", {}))
         if effort := self.settings.reasoning_effort:
             options = {"reasoning_effort": effort, "enable_thinking": effort != "none", **options}
-        chat = [{"role": "user", "content": prompt}]
         try:
             return list(tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_dict=False, **options))
         except ValueError as error:  # a base model has no chat template
@@ -109,18 +108,19 @@ class VllmBackend(Backend):
                 input_tokens=len(output.prompt_token_ids),
                 output_tokens=len(output.outputs[0].token_ids),
                 latency=latency,
-                details={"schema": self.settings.wants_schema, "cached_tokens": output.num_cached_tokens or 0},
+                details={"schema": call.wants_schema(self.settings), "cached_tokens": output.num_cached_tokens or 0},
             )
-            for output in outputs
+            for (call, _), output in zip(chunk, outputs, strict=True)
         ]
 
     def _sampling(self, call: Call) -> Any:
         from vllm.sampling_params import SamplingParams, StructuredOutputsParams
 
         extra = {name: value for name, value in self.settings.extra.items() if name != "chat_template_kwargs"}
-        fields = {**self._defaults, **self.settings.sampling(), **extra}
+        longer = {"max_tokens": _DEFAULT_MAX_TOKENS_LONG} if call.is_free_text else {}
+        fields = {**self._defaults, **longer, **self.settings.sampling(), **extra}
         if self.settings.max_tokens:
             fields["max_tokens"] = self.settings.max_tokens
-        if self.settings.wants_schema:
+        if call.wants_schema(self.settings):
             fields["structured_outputs"] = StructuredOutputsParams(json=reply_schema(call.item, self.settings))
         return SamplingParams(**fields)

@@ -11,7 +11,7 @@ from inference.settings import Settings
 def request_body(
     call: Call, settings: Settings, *, schema: dict[str, Any] | None, token_field: str, left_out: Collection[str] = ()
 ) -> dict[str, Any]:
-    body = {"model": settings.model, "messages": [{"role": "user", "content": call.prompt}], "store": False}
+    body = {"model": settings.model, "messages": call.messages, "store": False}
     body.update(settings.sampling())
     if settings.max_tokens:
         body[token_field if settings.token_field == "auto" else settings.token_field] = settings.max_tokens

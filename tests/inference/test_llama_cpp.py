@@ -51,6 +51,16 @@ def test_real_predictions_with_rationales(url, out):
         assert row["input_tokens"] > 40 and row["output_tokens"] > 10
 
 
+def test_a_real_model_continues_a_chat(url, out):
+    said = [("user", "My dog is called Rex."), ("assistant", "A fine name."), ("user", "What is my dog called?")]
+    chat = {"type": "chat", "messages": [{"role": role, "content": content} for role, content in said]}
+    [row] = predict(
+        out, [{"id": "dog", "evidence": [chat], "options": []}], base_urls=url, temperature=0, max_tokens=200
+    )
+    assert (row["status"], row["value"], row["details"]["schema"]) == ("ok", None, False)
+    assert "Rex" in row["rationale"]
+
+
 def test_a_real_cut_reply_is_a_failure(url, out):
     [row] = predict(out, ITEMS[:1], base_urls=url, max_tokens=3)
     assert (row["status"], row["stop_reason"], row["value"]) == ("cut", "length", None)

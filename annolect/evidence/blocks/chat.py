@@ -33,6 +33,9 @@ class ChatBlock(Block):
     def prompt_text(self) -> str:
         return "\n\n".join(f"{speaker(message['role'])}: {message['content']}" for message in self.messages)
 
+    def conversation(self) -> list[dict[str, str]]:
+        return self.messages
+
     def parts(self) -> Iterator[Part]:
         for index, message in enumerate(self.messages):
             yield from sentence_parts(message["content"], self.cite(f"{index}/"))

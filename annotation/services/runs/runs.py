@@ -26,7 +26,7 @@ from annotation.services.typology.knowledge import kb_named
 from inference.applicability import check_applies
 from inference.backends.base import Knowledge
 from inference.calls import Estimate, make_call
-from inference.prompts import default_template, facts_left_out
+from inference.prompts import default_template, default_templates, facts_left_out
 from inference.settings import Limits, Settings
 
 MAX_BASE_NAME = 80  # leaves room for an ablation's endings
@@ -203,4 +203,5 @@ def runs_preview_new(
 
 def study_template(study: Study) -> str:
     """The default template for the study's items, as a start for one's own."""
-    return default_template(study.items.order_by("key").values("evidence").first() or {})
+    first = study.items.order_by("key").values("question", "prompt", "options", "evidence").first()
+    return default_template(first) if first else default_templates()["text"]
