@@ -11,6 +11,7 @@ from jinja2 import Environment
 from markupsafe import Markup
 
 from annolect import __version__
+from annolect.markup import render_text
 from annolect.text import plural
 
 
@@ -35,4 +36,5 @@ def environment(**options: Any) -> Environment:
     env = Environment(trim_blocks=True, lstrip_blocks=True, **options)
     env.globals.update(url=url, static=asset, get_messages=get_messages)
     env.filters.update(markdown=markdown, plural=plural, number="{:,}".format, timesince=timesince)
+    env.filters.update(drawn=render_text)
     return env

@@ -43,11 +43,13 @@ def fill(count):
             for pk, item, given in rows
         ]
         said = [(run.pk, pk, item["value"], item["rationale"]) for pk, item, _ in rows]
-        labels = [(pk, rater, "done", 1, "1") for pk, _, given in rows for rater in rng.sample(raters, given)]
+        labels = [
+            (pk, rater, "done", 1, '{"label": "1"}') for pk, _, given in rows for rater in rng.sample(raters, given)
+        ]
         with transaction.atomic():
             insert_rows(Item, ("id", "study", "batch", "key", "shuffle", "places", "options", "prompt"), items)
             insert_rows(Prediction, ("run", "item", "value", "rationale"), said)
-            insert_rows(Label, ("item", "member", "state", "version", "value"), labels)
+            insert_rows(Label, ("item", "member", "state", "version", "answers"), labels)
     print(f"{Item.objects.count():,} items with {Label.objects.count():,} labels")
 
 

@@ -6,6 +6,7 @@ test client. A search is followed to its end, as the browser follows it.
 
 import argparse
 import html
+import json
 import os
 import random
 import re
@@ -44,11 +45,12 @@ def fill(count):
     with transaction.atomic():
         people = [member_add(study, user=guest_create()).pk for _ in range(PEOPLE)]
         labelled = list(study.items.filter(places=0).order_by("shuffle").values_list("pk", flat=True))
+        answers = [json.dumps({"label": value}) for value in "0000000001"]
         rows = (
-            (labelled[n // 3], people[n % PEOPLE], n // PEOPLE + 1, "done", rng.choice("0000000001"), 5 + n % 7)
+            (labelled[n // 3], people[n % PEOPLE], n // PEOPLE + 1, "done", rng.choice(answers), 5 + n % 7)
             for n in range(3 * len(labelled))
         )
-        insert_rows(Label, ["item", "member", "position", "state", "value", "seconds"], rows)
+        insert_rows(Label, ["item", "member", "position", "state", "answers", "seconds"], rows)
         study.members.update(position=3 * len(labelled) // PEOPLE, passed=True)
 
 

@@ -48,7 +48,9 @@ def add_run(study, name="model", *, for_review=True, **fields):
     run = Run.objects.create(study=study, name=name, for_review=for_review)
     Prediction.objects.bulk_create(
         Prediction(
-            run=run, item=item, **{"value": item.options[0], "confidence": "high", "rationale": "Because."} | fields
+            run=run,
+            item=item,
+            **{"value": next(iter(item.options), None), "confidence": "high", "rationale": "Because."} | fields,
         )
         for item in study.items.all()
     )

@@ -50,3 +50,20 @@ def serious_findings(page):
 
     found = Axe().run(page).response["violations"]
     return [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")]
+
+
+def centre_of(page, selector, words):
+    """Where on the page those words first stand within that element."""
+    return page.eval_on_selector(
+        selector,
+        """(root, words) => {
+            const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT), range = new Range();
+            while (walker.nextNode() && !walker.currentNode.data.includes(words));
+            const node = walker.currentNode, at = node.data.indexOf(words);
+            range.setStart(node, at);
+            range.setEnd(node, at + words.length);
+            const box = range.getClientRects()[0];
+            return [box.x + box.width / 2, box.y + box.height / 2];
+        }""",
+        words,
+    )

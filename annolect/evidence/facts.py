@@ -11,8 +11,6 @@ from annolect.evidence.blocks.text import TextBlock
 from annolect.evidence.registry import configurations
 from annolect.evidence.stored import Evidence, blocks_of
 
-FAULT_KINDS = ("Misstates the evidence", "Cites evidence not shown", "Does not lead to its own answer")
-
 
 @dataclass
 class Facts:
@@ -48,11 +46,6 @@ class Facts:
     @property
     def brief(self) -> bool:
         return options_are_brief([self.name(option) for option in self.options])
-
-    @property
-    def fault_kinds(self) -> tuple[str, ...]:
-        """What reviewers are offered by default."""
-        return self.structured.fault_kinds if self.structured else FAULT_KINDS
 
     @cached_property
     def evidence(self) -> Evidence:

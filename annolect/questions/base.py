@@ -56,9 +56,10 @@ class Question:
     help: str = ""
     per: Per = "output"
     optional: bool = False
-    show_if: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)  # an earlier key -> the answers that show it
+    # An earlier question's key -> the answers to it that show this one.
+    show_if: Mapping[str, tuple[Any, ...]] = field(default_factory=dict, hash=False)
     options: tuple[Option, ...] = ()
-    hints: Mapping[str, str] = field(default_factory=dict)  # an option -> what it means
+    hints: Mapping[str, str] = field(default_factory=dict, hash=False)  # an option -> what it means
     captions: tuple[str, ...] = ()  # of a scale's two ends
     cites: bool = False  # marks can point at the evidence
     fine: Any = None  # the answer that finds no fault, if the definition names one
@@ -90,6 +91,10 @@ class Question:
     def choices(self, subject: Subject) -> list[tuple[Any, str]]:
         """What can be chosen, each with its name on the page."""
         return [(option, str(option)) for option in self.options]
+
+    def from_form(self, values: Sequence[str]) -> Any:
+        """What `clean` takes, from the values of the question's inputs that are not empty."""
+        return values[0] if values else None
 
     def clean(self, value: Any, subject: Subject) -> Any:
         """The answer as it is stored, from a form, JSON or a file's cell. Raises ValueError with the cause."""

@@ -11,6 +11,10 @@ class Multi(Question):
     settings = ("options", "hints")
     fewest_options, is_list = 1, True
 
+    def from_form(self, values: Sequence[str]) -> Any:
+        """The box for none of the options sends an empty list, which an unanswered question does not."""
+        return [value for value in values if value != "[]"] if values else None
+
     def clean(self, value: Any, subject: Subject) -> list[Any]:
         chosen = {option_named(entry, self.options) for entry in self._entries(value) if str(entry).strip()}
         return [option for option in self.options if option in chosen]

@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 from typing import Any
+
+import orjson
 
 from annolect.questions.base import AnswerError, Question, Stage, Subject, as_list
 
@@ -22,6 +25,11 @@ class Questionnaire:
     @cached_property
     def by_key(self) -> dict[str, Question]:
         return {question.key: question for question in (*self.label, *self.review)}
+
+    @cached_property
+    def digest(self) -> str:
+        """A page sends it back, to say which questions it showed."""
+        return sha256(orjson.dumps(self.definition, option=orjson.OPT_SORT_KEYS)).hexdigest()[:12]
 
     @cached_property
     def main(self) -> Question | None:

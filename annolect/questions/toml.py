@@ -46,7 +46,8 @@ def lines_named(text: str) -> Iterator[None]:
     try:
         yield
     except DefinitionError as error:
-        raise DefinitionError(error.cause, error.stage, error.index, error.setting, _line_of(text, error)) from None
+        line = error.line or _line_of(text, error)
+        raise DefinitionError(error.cause, error.stage, error.index, error.setting, line) from None
 
 
 def _line_of(text: str, error: DefinitionError) -> int:

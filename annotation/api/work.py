@@ -6,11 +6,11 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
-from annotation.api.framework.inputs import inputs, text
+from annotation.api.framework.inputs import Answering, inputs, text
 from annotation.api.framework.operations import Call, operation
 from annotation.api.framework.paging import PAGE, page, page_of
-from annotation.api.framework.shapes import shape, via
-from annotation.models import Confidence, Label, Member, Review, Role, State
+from annotation.api.framework.shapes import shape, shape_with_answers, via
+from annotation.models import Label, Member, Review, Role, State
 from annotation.services.people.consent import consent_record
 from annotation.services.work.endings import ending_code
 from annotation.services.work.labelling import label_save
@@ -25,15 +25,33 @@ from annotation.services.work.rounds import (
     step_current,
 )
 from annotation.services.work.saving import check_may_answer
-from annotation.services.work.screens import label_context, review_context
+from annotation.services.work.screens import label_context, own_answer, review_context, review_screen
+from annotation.services.work.sent import Sent
 
 A = TypeVar("A", Label, Review)
 _OWN = {"position": int, "state": State, "version": int, "comment": str}
 
-OwnLabel = shape("OwnLabel", **_OWN, value=str | None, confidence=str)
-OwnReview = shape("OwnReview", **_OWN, contradicts=bool | None, kinds=list[str], spans=list[list[int]])
-Feedback = shape("Feedback", gold=str | None, explanation=str | None)
+OwnLabel = shape_with_answers("OwnLabel", **_OWN)
+OwnReview = shape_with_answers("OwnReview", **_OWN)
+Feedback = shape("Feedback", gold=str | None, expected=dict, explanation=str | None)
+Asked = shape(
+    "Question",
+    key=str,
+    field=str,
+    type=str,
+    text=str,
+    help=str,
+    per=str,
+    optional=bool,
+    options=serializers.ListField(child=serializers.JSONField()),
+    hints=dict[str, str],
+    captions=list[str],
+    cites=bool,
+    show_if=dict,
+)
+Said = shape("Said", value=str | None, confidence=str, rationale=str, steps=list[str])
 Claim = shape("Claim", start=int, end=int, status=str, fact=str | None, block=str | None, rows=list[int])
+# `Facts` names the declared parts of an evidence record. A file may have put others there, which no screen shows.
 Facts = shape(
     "Facts",
     question=str,
@@ -43,18 +61,17 @@ Facts = shape(
     evidence=serializers.JSONField(help_text="What the screen shows: a list of blocks, or one typology record."),
     names=dict[str, str],
 )
-ToLabel = shape(
-    "ToLabel", answer=OwnLabel, facts=Facts, number=int, total=int | None, practice=bool, feedback=Feedback | None
-)
+_SCREEN = {"facts": Facts, "number": int, "total": int | None, "practice": bool, "feedback": Feedback | None}
+ToLabel = shape("ToLabel", answer=OwnLabel, questions=Asked(many=True), **_SCREEN)
 ToReview = shape(
     "ToReview",
     answer=OwnReview,
-    facts=Facts,
-    prediction=via("said", shape("Said", value=str, confidence=str, rationale=str)),
+    questions=Asked(many=True),
+    prediction=via("said", Said),
+    other=Said | None,
     verdict=shape("Verdict", verdict=str, claims=Claim(many=True)) | None,
     fault_kinds=list[str],
-    number=int,
-    total=int | None,
+    **_SCREEN,
 )
 Step = shape(
     "Step",
@@ -83,23 +100,14 @@ def _common() -> dict[str, Any]:
     }
 
 
-LabelAnswer = inputs(
-    "LabelAnswer",
-    value=text(help_text="One of the options."),
-    confidence=serializers.ChoiceField(Confidence.values, required=False),
-    **_common(),
-)
-ReviewAnswer = inputs(
-    "ReviewAnswer",
-    contradicts=serializers.BooleanField(default=None, allow_null=True),
-    kinds=serializers.ListField(child=text(), required=False, help_text="From `fault_kinds`."),
-    spans=serializers.ListField(
-        child=serializers.ListField(child=serializers.IntegerField(), min_length=2, max_length=2),
-        required=False,
-        help_text="[start, end] of the offending words, in code points.",
-    ),
-    **_common(),
-)
+LabelAnswer = type("LabelAnswer", (Answering,), _common())
+ReviewAnswer = type("ReviewAnswer", (Answering,), _common())
+
+
+def _own_page(call: Call, answers: QuerySet[A]) -> dict[str, Any]:
+    check_may_answer(call.member)
+    found = page(call, answers, "position")
+    return found | {"results": [own_answer(call.member, answer) for answer in found["results"]]}
 
 
 def _to_review(member: Member, review: Review) -> dict[str, Any]:
@@ -150,8 +158,7 @@ def next_step(call: Call) -> dict[str, Any]:
 @operation(Role.ANNOTATOR, page_of(OwnLabel), takes=PAGE)
 def list_labels(call: Call) -> dict[str, Any]:
     """List your labels in the open round"""
-    check_may_answer(call.member)
-    return page(call, open_labels(call.member), "position")
+    return _own_page(call, open_labels(call.member))
 
 
 @operation(Role.ANNOTATOR, ToLabel)
@@ -164,10 +171,10 @@ def show_label(call: Call, position: int) -> dict[str, Any]:
 def save_label(call: Call, position: int) -> dict[str, Any]:
     """Label, revise or skip
 
-    Give `value` and `confidence`, or `skip` and a `comment`. Repeating the request changes nothing. Only a practice
-    item has `feedback`.
+    Give each of the step's `questions` its answer under that question's `field`, such as `value` and `confidence`; or
+    give `skip` and a `comment`. Repeating the request changes nothing. Only a practice item has `feedback`.
     """
-    saved, following = label_save(call.member, position, **call.given)
+    saved, following = label_save(call.member, position, Sent(**call.given))
     return label_context(call.member, saved) | {"next": _step(call.member, following or step_current(call.member))}
 
 
@@ -181,8 +188,7 @@ def lock_round(call: Call) -> dict[str, Any]:
 @operation(Role.ANNOTATOR, page_of(OwnReview), takes=PAGE)
 def list_reviews(call: Call) -> dict[str, Any]:
     """List your reviews"""
-    check_may_answer(call.member)
-    return page(call, own_reviews(call.member), "position")
+    return _own_page(call, own_reviews(call.member))
 
 
 @operation(Role.ANNOTATOR, ToReview)
@@ -191,11 +197,14 @@ def show_review(call: Call, position: int) -> dict[str, Any]:
     return _to_review(call.member, _revisited(call, own_reviews(call.member), position))
 
 
-@operation(Role.ANNOTATOR, shape("ReviewSaved", answer=OwnReview, next=Step), takes=ReviewAnswer)
+@operation(
+    Role.ANNOTATOR, shape("ReviewSaved", answer=OwnReview, feedback=Feedback | None, next=Step), takes=ReviewAnswer
+)
 def save_review(call: Call, position: int) -> dict[str, Any]:
     """Review, revise or skip
 
-    Say whether the rationale `contradicts` the evidence, or give `skip` and a `comment`.
+    Give each of the step's `questions` its answer under that question's `field`, such as `contradicts`; or give `skip`
+    and a `comment`. A preference is `left` for `prediction`, `right` for `other`, or `tie`.
     """
-    saved = review_save(call.member, position, **call.given)
-    return {"answer": saved, "next": _step(call.member, step_after_review(call.member))}
+    saved = review_save(call.member, position, Sent(**call.given))
+    return review_screen(call.member, saved) | {"next": _step(call.member, step_after_review(call.member))}

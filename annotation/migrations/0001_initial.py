@@ -1,4 +1,3 @@
-import annotation.models.studies
 import django.core.validators
 import django.db.models.deletion
 from django.conf import settings
@@ -91,7 +90,7 @@ class Migration(migrations.Migration):
                 ('consent', models.TextField(blank=True, help_text='Markdown. People agree to it before they start, and after a change.')),
                 ('consent_version', models.PositiveIntegerField(default=0)),
                 ('completion_code', models.CharField(blank=True, help_text='Shown at the end, for Prolific.', max_length=64)),
-                ('fault_kinds', models.JSONField(blank=True, default=annotation.models.studies.default_fault_kinds)),
+                ('fault_kinds', models.JSONField(blank=True, default=list)),
                 ('catch_share', models.FloatField(default=0, help_text='The share of reviews, up to 0.5, whose rationale gets one planted false statement.', validators=[django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(0.5)])),
                 ('show_verdicts', models.BooleanField(default=False, help_text='Show reviewers what the automatic checker found.')),
                 ('suspicious_first', models.BooleanField(default=False, help_text='Hand out first the items whose rationale the checker or the judge contradicts.')),

@@ -4,16 +4,12 @@ from typing import Self
 
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Coalesce
 
+from annotation.models.fields import UserJSONField
 from annotation.models.items import Batch, Item, Kind, hidden_batches
 from annotation.models.runs import Prediction
 from annotation.models.studies import Member
-
-
-class Confidence(models.TextChoices):
-    LOW = "low"
-    MEDIUM = "medium"
-    HIGH = "high"
 
 
 class State(models.TextChoices):
@@ -40,6 +36,7 @@ class Answer(models.Model):
     seconds = models.FloatField(null=True, blank=True)  # on screen, over all visits
     saved = models.DateTimeField(null=True, blank=True)
     by_suspicion = models.BooleanField(default=False)  # handed out suspicious first, so no random sample
+    answers = UserJSONField(default=dict, blank=True)  # by key, for each question that was asked
     comment = models.TextField(blank=True)  # or the reason for a skip
 
     class Meta:
@@ -58,8 +55,6 @@ class LabelQuerySet(models.QuerySet["Label"]):
 
 class Label(Answer):
     item = models.ForeignKey(Item, models.CASCADE, related_name="labels", db_index=False)
-    value = models.TextField(null=True, blank=True)
-    confidence = models.CharField(max_length=16, choices=Confidence, blank=True)
     blind = models.BooleanField(default=True)
 
     objects = LabelQuerySet.as_manager()
@@ -68,7 +63,6 @@ class Label(Answer):
         constraints = [
             models.UniqueConstraint(fields=["item", "member"], name="label_once"),
             models.UniqueConstraint(fields=["member", "position"], name="label_position_once"),
-            models.CheckConstraint(condition=~Q(state="done") | Q(value__isnull=False), name="label_done_has_value"),
         ]
 
 
@@ -84,21 +78,25 @@ class ReviewQuerySet(models.QuerySet["Review"]):
 
 class Review(Answer):
     prediction = models.ForeignKey(Prediction, models.CASCADE, related_name="reviews", db_index=False)
-    contradicts = models.BooleanField(null=True, blank=True)
+    # In a review of a pair, the output that stood on the right. `prediction` stood on the left.
+    other = models.ForeignKey(Prediction, models.CASCADE, null=True, blank=True, related_name="+", db_index=False)
     labelled = models.BooleanField(null=True, blank=True)  # whether the person labelled the item first; None if unknown
     saw_verdict = models.BooleanField(default=False)
-    kinds = models.JSONField(default=list, blank=True)
-    spans = models.JSONField(default=list, blank=True)  # [start, end] of the offending words, in code points
     planted = models.TextField(blank=True)  # a catch trial: the rationale as shown, with its false statement
 
     objects = ReviewQuerySet.as_manager()
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["prediction", "member"], name="review_once"),
+            models.UniqueConstraint(
+                "prediction", "member", Coalesce("other", 0, output_field=models.BigIntegerField()), name="review_once"
+            ),
             models.UniqueConstraint(fields=["member", "position"], name="review_position_once"),
         ]
-        indexes = [models.Index(fields=["member", "position"], condition=Q(state="open"), name="review_open")]
+        indexes = [
+            models.Index(fields=["member", "position"], condition=Q(state="open"), name="review_open"),
+            models.Index(fields=["other"], condition=Q(other__isnull=False), name="review_other"),
+        ]
 
 
 class Revision(models.Model):

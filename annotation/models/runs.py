@@ -63,6 +63,8 @@ class Prediction(models.Model):
     judge = models.CharField(max_length=200, blank=True)  # the model that judged the rationale
     judge_contradicts = models.BooleanField(null=True, blank=True)
     rationale = models.TextField(blank=True)
+    steps = UserJSONField(null=True, blank=True)  # as texts; without them, the rationale is split
+    expected = UserJSONField(null=True, blank=True)  # on a practice item or a check: the right review answers, by key
     claims = UserJSONField(null=True, blank=True)
     extra = UserJSONField(default=dict, blank=True)  # a file's other fields
     raw = models.TextField(blank=True)

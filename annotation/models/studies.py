@@ -1,20 +1,31 @@
 """A study, its protocol, and the people in it."""
 
+from copy import deepcopy
 from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import Any
 
+import orjson
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
-from annolect.evidence import structured_type
+from annolect.questions import Questionnaire, questionnaire_from
+from annolect.questions.toml import preset
+from annotation.models.fields import UserJSONField
 
 # The places of an item that everyone labels.
 UNLIMITED = 1_000_000_000
 
 
-def default_fault_kinds() -> list[str]:
-    return list(structured_type().fault_kinds)
+def default_questions() -> dict[str, Any]:
+    return deepcopy(dict(preset("standard").definition))
+
+
+@lru_cache(maxsize=128)
+def _questionnaire(definition: bytes) -> Questionnaire:
+    return questionnaire_from(orjson.loads(definition))
 
 
 def _optional_count(help_text: str) -> "models.PositiveIntegerField[int | None, int | None]":
@@ -35,7 +46,9 @@ class Study(models.Model):
     joined = models.PositiveIntegerField(default=0, editable=False)  # so that no pseudonym is ever given twice
     seed = models.PositiveIntegerField(default=0, help_text="Fixes each person's order of items and reviews.")
 
-    labels_per_item = _optional_count("Leave empty for everyone to label everything.")
+    labels_per_item = _optional_count(
+        "How many people answer each item. Leave empty for everyone to answer everything."
+    )
     items_per_person = _optional_count("Leave empty for no limit.")
     round_size = _optional_count("Items labelled before each review stage. Leave empty to label everything first.")
     hold_minutes = models.PositiveIntegerField(
@@ -66,7 +79,10 @@ class Study(models.Model):
     no_consent_code = _ending_code("Shown to someone who declines or withdraws consent.")
     excluded_code = _ending_code("Shown to someone whom you excluded.")
 
-    fault_kinds = models.JSONField(default=default_fault_kinds, blank=True)
+    questions = UserJSONField(default=default_questions, help_text="What is asked, under `label` and `review`.")
+    outputs_per_item = _optional_count(
+        "The most outputs, or pairs of them, that are reviewed on an item, balanced over the runs. Leave empty for all."
+    )
     catch_share = models.FloatField(
         default=0,
         validators=[MinValueValidator(0), MaxValueValidator(0.5)],
@@ -87,6 +103,16 @@ class Study(models.Model):
     @property
     def url(self) -> str:
         return f"/s/{self.name}/"
+
+    @property
+    def questionnaire(self) -> Questionnaire:
+        return _questionnaire(orjson.dumps(self.questions))
+
+    @property
+    def fault_kinds(self) -> list[str]:
+        """The options of the standard question `kinds`."""
+        kinds = self.questionnaire.by_key.get("kinds")
+        return list(map(str, kinds.options)) if kinds else []
 
     def hold_end(self) -> datetime:
         """When the hold of someone who is at work now runs out."""
@@ -135,7 +161,7 @@ class Member(models.Model):
     reviews_given = models.PositiveIntegerField(default=0)
     queue = models.JSONField(default=list)  # ids of the items to try next, last first; none of them is reserved
     cursor = models.BigIntegerField(default=-1)  # the highest `Item.shuffle` queued so far
-    queued_for_review = models.BooleanField(default=False)  # whether the queue's items are to review, not to label
+    taking_over = models.BooleanField(default=False)  # whether the queue's items are reviews that others left
     stale = models.BooleanField(default=False)  # the pool has changed under them, so their next request looks afresh
     gaps = models.BooleanField(default=False)  # some positions are empty, as their work was removed or went to others
     held_until = models.DateTimeField(null=True, blank=True)  # their open work is theirs until then; None once released

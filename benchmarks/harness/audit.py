@@ -7,6 +7,7 @@ from django.db.models import Count, F, Q
 from django.db.models.functions import Now
 
 from annotation.models import Batch, Item, Label, Member, Prediction, Review, Revision, State
+from annotation.models.expressions import AnswerText
 from annotation.models.jobs import Job
 from annotation.models.runs import Execution, Lane
 from annotation.services.ops.schema import snapshot
@@ -55,8 +56,10 @@ def check_batches_whole(sizes):
 
 
 def _answers(member):
-    labels = member.labels.filter(state=State.DONE).values_list("position", "value", "confidence")
-    reviews = member.reviews.filter(state=State.DONE).values_list("position", "contradicts")
+    labels = member.labels.filter(state=State.DONE).values_list(
+        "position", AnswerText("label"), AnswerText("confidence")
+    )
+    reviews = member.reviews.filter(state=State.DONE).values_list("position", "answers__contradicts")
     return {("label", at): said for at, *said in labels} | {("review", at): said for at, *said in reviews}
 
 

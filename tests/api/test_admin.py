@@ -154,7 +154,7 @@ def test_an_uploaded_knowledge_base_is_sampled_and_made_into_a_benchmark(api, st
 
 def test_a_disputed_item_is_found_read_and_adjudicated(api, study):
     number = world.build(study)["items"]
-    study.items.get(pk=number).labels.create(member=add_member(study, "third"), state="done", value="no")
+    study.items.get(pk=number).labels.create(member=add_member(study, "third"), state="done", answers={"label": "no"})
     path = f"items/{number}/adjudication/"
     api("DELETE", path)
     assert [item["number"] for item in api("GET", "items/", show="unsettled")["results"]] == [number]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from annolect.questions.toml import preset
 from annotation.models import Item, Kind, Label, Prediction, Revision
 from annotation.services.studies.protocol import study_update
 from tests.api.support import Api
@@ -35,7 +36,7 @@ def test_a_whole_round_from_consent_to_the_completion_code(study, annotator):
     assert api.label_all() == {"stage": "lock", "round": 1, "label": None, "review": None, "completion_code": None}
 
     review = api("POST", "work/lock/", round=1)["review"]
-    assert review["prediction"] == {"value": "no", "confidence": "high", "rationale": "Finnish has no."}
+    assert review["prediction"] == {"value": "no", "confidence": "high", "rationale": "Finnish has no.", "steps": []}
     assert review["verdict"]["verdict"] == "contradicted"
     assert api.refusal("PUT", "work/labels/1/", value="no", confidence="low")[0] == 409
     api("PUT", "work/reviews/1/", contradicts=True, kinds=review["fault_kinds"][:1], spans=[[0, 7]])
@@ -45,7 +46,7 @@ def test_a_whole_round_from_consent_to_the_completion_code(study, annotator):
         ("done", [[0, 7]]),
         ("skipped", []),
     ]
-    assert api("GET", "work/reviews/1/")["answer"]["kinds"] == ["Misstates the votes"]
+    assert api("GET", "work/reviews/1/")["answer"]["kinds"] == ["Misstates the evidence"]
 
 
 def test_a_repeat_changes_nothing_a_revision_is_kept_and_a_stale_version_is_refused(study, annotator):
@@ -55,7 +56,7 @@ def test_a_repeat_changes_nothing_a_revision_is_kept_and_a_stale_version_is_refu
     assert api("PUT", "work/labels/1/", **YES, seconds=2) == api("PUT", "work/labels/1/", **YES, seconds=2)
     assert api("PUT", "work/labels/1/", value="no", confidence="low", version=1)["answer"]["version"] == 2
     assert api.refusal("PUT", "work/labels/1/", value="no", confidence="high", version=1)[0] == 409
-    assert (Label.objects.get(position=1).seconds, Revision.objects.get().content["value"]) == (2, "yes")
+    assert (Label.objects.get(position=1).seconds, Revision.objects.get().content["answers"]["label"]) == (2, "yes")
     assert api.refusal("PUT", "work/labels/2/", value="maybe", confidence="low")[0] == 400
     assert api.refusal("PUT", "work/labels/2/", skip=True) == (400, "Give a reason for skipping.")
     assert [[row["value"] for row in page] for page in api.pages("work/labels/", limit=1)] == [["no"], [None]]
@@ -65,7 +66,11 @@ def test_practice_shows_its_gold_only_once_it_is_answered(study, annotator):
     add_items(study, 1, kind=Kind.PRACTICE, extra={"explanation": "Zero is even."})
     api = Api(annotator)
     assert api("GET", "work/")["label"]["feedback"] is None
-    assert api("PUT", "work/labels/1/", **YES)["feedback"] == {"gold": "no", "explanation": "Zero is even."}
+    assert api("PUT", "work/labels/1/", **YES)["feedback"] == {
+        "gold": "no",
+        "expected": {"label": "no"},
+        "explanation": "Zero is even.",
+    }
 
 
 @pytest.mark.parametrize("labelled", [2, 4])
@@ -86,7 +91,7 @@ def test_no_byte_changes_when_everything_secret_does(study, annotator, labelled)
         item.evidence["gold"] = item.evidence["family"][0]["agrees_with_gold"] = "yes"
         item.save()
     Prediction.objects.update(value="yes", confidence="low", rationale="Changed.", verdict="contradicted")
-    Label.objects.filter(member=other.member).update(value="no", confidence="low", comment="Changed.")
+    Label.objects.filter(member=other.member).update(answers={"label": "no", "confidence": "low"}, comment="Changed.")
     assert everything_sent(api) == before
 
 
@@ -113,3 +118,22 @@ def test_staff_are_blind_until_they_ask_for_answers(study, researcher):
     api("GET", "items/")
     api.label_all()
     assert list(Label.objects.order_by("position").values_list("blind", flat=True)) == [True, False]
+
+
+def test_a_studys_own_questions_are_listed_and_answered_under_their_keys(study, annotator):
+    review = [*preset("steps").definition["review"], *preset("pairwise").definition["review"]]
+    study_update(study, questions={"review": review})
+    add_items(study, 1, options=[], gold=None)
+    add_run(study, "a", rationale="One. Two.")
+    add_run(study, "b", rationale="One. Two.")
+    api = Api(annotator)
+    shown = api("GET", "work/")["review"]
+    assert ([one["field"] for one in shown["questions"]], shown["prediction"]["steps"]) == (
+        ["faulty", "fault"],
+        ["One.", "Two."],
+    )
+    assert "no review question" in api.send("PUT", "work/reviews/1/", fautly=[False, False]).text
+    for position in (1, 2):
+        saved = api("PUT", f"work/reviews/{position}/", faulty=[False, True], fault=[None, "Adds nothing"])
+    assert (saved["answer"]["faulty"], saved["next"]["review"]["other"]["rationale"]) == ([False, True], "One. Two.")
+    assert api("PUT", "work/reviews/3/", better="right")["next"]["stage"] == "done"

@@ -55,6 +55,6 @@ def swap_secrets():
         item.gold = {"no": "yes", "yes": "no"}[item.gold]
         item.save()
     Prediction.objects.update(value="yes", confidence="low")
-    Label.objects.filter(member__name="other").update(value="no", confidence="low")
-    Review.objects.filter(member__name="other").update(contradicts=True)
+    Label.objects.filter(member__name="other").update(answers={"label": "no", "confidence": "low"})
+    Review.objects.filter(member__name="other").update(answers={"contradicts": True})
     Adjudication.objects.update(value="no")

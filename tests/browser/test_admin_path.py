@@ -72,7 +72,7 @@ def load_items(page):
 
 def set_protocol(page):
     visit(page, "Settings")
-    page.get_by_label("Labels per item").fill("2")
+    page.get_by_label("People per item").fill("2")
     page.get_by_label("Guidelines").fill("Answer as a **biologist** would.")
     page.get_by_label("Consent", exact=True).fill("We publish your answers under a pseudonym.")
     page.get_by_label("Completion code").fill("C0FFEE")

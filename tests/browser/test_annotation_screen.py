@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.chromium import serious_findings
+from tests.chromium import centre_of, serious_findings
 from tests.live import Server
 from typology.items import sample_items
 
@@ -77,7 +77,7 @@ def test_the_first_page_is_small_and_all_from_this_server(server, join):
 
 def test_what_is_missing_is_named_and_a_draft_outlives_a_reload(join):
     page = join()
-    press(page, "1", "Enter", then="text=Say how sure you are")
+    press(page, "1", "Enter", then="text=Still to answer: How sure")
     page.reload()
     assert page.is_checked("[name=value][value='1']")
 
@@ -85,7 +85,8 @@ def test_what_is_missing_is_named_and_a_draft_outlives_a_reload(join):
 def stored(server, page):
     """The labels of the person at that page."""
     person = page.input_value("#answer [name=member]")
-    code = f"print(list(Label.objects.filter(member={person}, version__gt=0).values_list('state', 'value', 'comment')))"
+    saved = f"Label.objects.filter(member={person}, version__gt=0)"
+    code = f"print([(one.state, one.answers['label'], one.comment) for one in {saved}])"
     return server.python(code).strip()
 
 
@@ -167,13 +168,13 @@ def test_a_drag_that_ends_outside_and_a_double_click_both_mark(join):
     page = join(width=950)
     reach_review(page)
     press(page, "y")
-    page.dblclick("#rationale span:text-is('Most')")
-    start = page.locator("#rationale span:text-is('agree')").bounding_box()
-    page.mouse.move(start["x"] + 1, start["y"] + 5)
+    page.mouse.dblclick(*centre_of(page, "#rationale", "Most"))
+    x, y = centre_of(page, "#rationale", "agree")
+    page.mouse.move(x, y)
     page.mouse.down()
-    page.mouse.move(start["x"] + 60, start["y"] + 70, steps=4)
+    page.mouse.move(x + 60, y + 70, steps=4)
     page.mouse.up()
-    assert page.locator(".marked").all_inner_texts()[:2] == ["Most", "agree"]
+    assert [words[:5] for words in page.locator(".marked").all_inner_texts()] == ["Most", "agree"]
     press(page, "m")
     assert page.evaluate("document.activeElement.id") == "rationale"
 
@@ -201,14 +202,14 @@ def test_an_answer_stays_on_screen_and_is_retried_when_the_network_drops(join, r
 def test_words_are_marked_by_key_and_by_mouse(join):
     page = join()
     reach_review(page)
-    press(page, "y", "1", "m", "Space", "Space")
-    page.click("#rationale span:text-is('agree')")
-    spans = [map(int, span.split("-")) for span in page.input_value("[name=spans]").split()]
+    press(page, "y", "1", "m", "ArrowRight", "Space", "Space")
+    page.mouse.click(*centre_of(page, "#rationale", "agree"))
+    spans = [mark.values() for mark in json.loads(page.input_value("[name=spans]"))]
     stored = json.loads(page.get_attribute("#rationale", "data-text"))
     assert [stored[start:end] for start, end in spans] == ["Most family", "agree"]
     press(page, "Enter", then="h1:has-text('Review 2')")
     press(page, "ArrowLeft", then="text=You answered this")
-    assert page.locator(".marked").all_inner_texts() == ["Most", "family", "agree"]
+    assert page.locator(".marked").all_inner_texts() == ["Most family", "agree"]
     assert page.is_checked("[name=kinds][value='Misstates the votes']")
 
 
@@ -216,7 +217,9 @@ def test_right_to_left_text_with_thirty_options_fits_and_every_option_has_a_key(
     page = join("text")
     assert page.inner_text(".text") == ARABIC
     assert page.evaluate("document.querySelector('.text [data-text]').matches(':dir(rtl)')")
-    assert page.evaluate("(({scrollHeight, clientHeight}) => scrollHeight <= clientHeight)(answer)")
+    assert page.evaluate(
+        "(({scrollHeight, clientHeight}) => scrollHeight <= clientHeight)(answer.querySelector('.asks'))"
+    )
     for option, radio in zip(THIRTY, page.locator("[name=value]").all(), strict=True):
         press(page, radio.get_attribute("aria-keyshortcuts"))
         assert page.input_value("[name=value]:checked") == option

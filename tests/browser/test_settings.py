@@ -30,7 +30,7 @@ def test_an_old_tab_keeps_newer_settings_and_shows_a_conflict(server, page):
     other = page.context.new_page()
     other.goto(page.url)
     other.get_by_label("Guidelines").fill("Their words\nin two lines")
-    other.get_by_label("Consent").fill("May we?")
+    other.get_by_label("Consent", exact=True).fill("May we?")
     save(other)
     page.get_by_label("Guidelines").fill("My words")
     save(page)

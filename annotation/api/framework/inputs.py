@@ -43,6 +43,16 @@ class Input(serializers.Serializer[Any]):
         return super().to_internal_value(data)
 
 
+class Answering(Input):
+    """Any field that it does not name is an answer to one of the study's questions, and is gathered in `answers`."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return super().to_internal_value(data)
+        own = super().to_internal_value({name: value for name, value in data.items() if name in self.fields})
+        return own | {"answers": {name: value for name, value in data.items() if name not in self.fields}}
+
+
 def _fault(field: Any, value: Any) -> str | None:
     if hasattr(field, "child") and isinstance(value, list | dict):
         values = value.values() if isinstance(value, dict) else value

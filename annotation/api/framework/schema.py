@@ -97,7 +97,7 @@ def schema_json() -> bytes:
     schema = SchemaGenerator(patterns=patterns).get_schema(public=True)
     for name, component in schema["components"]["schemas"].items():
         if name.endswith("Request"):
-            component["additionalProperties"] = False
+            component["additionalProperties"] = name in ("LabelAnswerRequest", "ReviewAnswerRequest")
     for name, example in EXAMPLES.items():
         schema["components"]["schemas"][f"{name}Request"]["examples"] = [example]
     return orjson.dumps(schema, default=str)

@@ -55,3 +55,15 @@ def field(hint: Any, **options: Any) -> Field[Any, Any, Any, Any]:
     if is_dataclass(hint) or is_typeddict(hint):
         return shape_of(hint)(**options)
     return _PLAIN.get(hint, hint)(**options)
+
+
+class WithAnswers(serializers.Serializer[Any]):
+    """Beside its named fields, it sends each entry of the thing's `answers` under that entry's own key."""
+
+    def to_representation(self, instance: Any) -> Any:
+        answers = instance["answers"] if isinstance(instance, dict) else instance.answers
+        return super().to_representation(instance) | answers
+
+
+def shape_with_answers(name: str, /, **hints: Any) -> Shape:
+    return type(name, (shape(name, **hints), WithAnswers), {})

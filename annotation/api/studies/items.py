@@ -9,7 +9,7 @@ from rest_framework import serializers
 from annotation.api.framework.inputs import inputs, text
 from annotation.api.framework.operations import Call, operation
 from annotation.api.framework.paging import page_fields, page_of, page_until
-from annotation.api.framework.shapes import shape, via
+from annotation.api.framework.shapes import shape, shape_with_answers, via
 from annotation.forms.studies.browsing import FiltersForm
 from annotation.models import Item, Kind, Role, State
 from annotation.models.people import Adjudication
@@ -34,16 +34,12 @@ Listed = shape(
     meta=dict,
     extra=dict,
 )
-Label = shape(
-    "Label", rater=via("member.pseudonym", str), label=via("value", str | None), confidence=str, blind=bool, **_ANSWER
-)
-Review = shape(
+Label = shape_with_answers("Label", rater=via("member.pseudonym", str), blind=bool, **_ANSWER)
+Review = shape_with_answers(
     "Review",
     run=via("prediction.run.name", str),
+    other=via("other.run.name", str | None),
     rater=via("member.pseudonym", str),
-    contradicts=bool | None,
-    kinds=list[str],
-    spans=list[list[int]],
     planted=str,
     **_ANSWER,
 )
@@ -55,6 +51,7 @@ Prediction = shape(
     confidence=str,
     probability=float | None,
     rationale=str,
+    steps=list[str] | None,
     status=str,
     error=str,
     verdict=str,

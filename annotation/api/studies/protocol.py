@@ -37,7 +37,8 @@ Opened = shape(
 
 
 class Settings(Input, serializers.ModelSerializer[Study]):
-    fault_kinds = serializers.ListField(child=text(), required=False, help_text="What can be wrong with a rationale.")
+    fault_kinds = serializers.ListField(child=text(), required=False, help_text="The options of the question `kinds`.")
+    questions = serializers.DictField(required=False, help_text="As in a TOML file: lists under `label` and `review`.")
     confidence_map = serializers.DictField(
         child=serializers.FloatField(), required=False, help_text="A probability for each of low, medium and high."
     )

@@ -5,12 +5,13 @@ from urllib.parse import parse_qsl, urlencode
 
 from django import forms
 
-from annotation.models import Confidence, Study
-from annotation.services.studies.protocol import SETTINGS, settings_digests, settings_edited
+from annotation.models import Study
+from annotation.services.studies.protocol import settings_digests, settings_edited
+from evaluation.options import CONFIDENCE
 
 GROUPS = {
     "Study": ("title",),
-    "Who labels what": ("labels_per_item", "items_per_person", "round_size", "hold_minutes", "seed"),
+    "Who does what": ("labels_per_item", "items_per_person", "round_size", "hold_minutes", "seed"),
     "What people read": ("guidelines", "consent"),
     "Codes for Prolific": (
         "completion_code",
@@ -21,9 +22,10 @@ GROUPS = {
         "excluded_code",
     ),
     "Quality": ("pass_mark", "check_every"),
-    "Review stage": ("fault_kinds", "catch_share", "show_verdicts", "suspicious_first"),
+    "Review stage": ("outputs_per_item", "catch_share", "show_verdicts", "suspicious_first"),
     "Report": ("confidence_map",),
 }
+ON_THE_PAGE = [name for names in GROUPS.values() for name in names]  # the questions have a page of their own
 
 
 class NewStudyForm(forms.Form):
@@ -45,22 +47,24 @@ class LinesField(forms.CharField):
 class ConfidenceMapField(forms.CharField):
     def prepare_value(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return ", ".join(str(value[level]) for level in Confidence.values if level in value)
+            return ", ".join(str(value[level]) for level in CONFIDENCE if level in value)
         return value
 
     def clean(self, value: Any) -> dict[str, float]:
         numbers = super().clean(value).replace(",", " ").split()
         try:
-            return dict(zip(Confidence.values, map(float, numbers), strict=True)) if numbers else {}
+            return dict(zip(CONFIDENCE, map(float, numbers), strict=True)) if numbers else {}
         except ValueError:
             raise forms.ValidationError("Give three numbers, such as 0.33, 0.66, 0.9.") from None
 
 
 SETTING_FIELDS = forms.fields_for_model(
     Study,
-    fields=list(SETTINGS),
+    fields=list(ON_THE_PAGE),
     widgets={name: forms.Textarea({"rows": 8, "dir": "auto"}) for name in ("guidelines", "consent")},
     labels={
+        "labels_per_item": "People per item",
+        "outputs_per_item": "Outputs or pairs per item",
         "hold_minutes": "Minutes that work is held",
         "check_every": "One attention check every",
         "pass_mark": "Pass mark for practice",
@@ -74,7 +78,6 @@ SETTING_FIELDS = forms.fields_for_model(
         "consent": "Markdown; empty asks for none. Any change makes a new version, which everyone must agree to.",
     },
 ) | {
-    "fault_kinds": LinesField(rows=6, help_text="What a reviewer can say is wrong with a rationale, one per line."),
     "confidence_map": ConfidenceMapField(
         required=False,
         label="Confidence as probabilities",
@@ -90,7 +93,7 @@ class SettingsForm(forms.Form):
     shown = forms.CharField(widget=forms.HiddenInput({"data-kept-in-history": True}), required=False)
 
     def __init__(self, study: Study, data: Any = None, *, unsaved: dict[str, Any] | None = None) -> None:
-        initial = {name: getattr(study, name) for name in SETTINGS} | (unsaved or {})
+        initial = {name: getattr(study, name) for name in ON_THE_PAGE} | (unsaved or {})
         super().__init__(data, initial=initial | {"shown": urlencode(settings_digests(study))})
         self.fields.update(SETTING_FIELDS)
 
@@ -98,7 +101,7 @@ class SettingsForm(forms.Form):
         return dict(parse_qsl(self.cleaned_data["shown"]))
 
     def edits(self) -> dict[str, Any]:
-        return settings_edited({name: self.cleaned_data[name] for name in SETTINGS}, self.cleaned_data["shown"])
+        return settings_edited({name: self.cleaned_data[name] for name in ON_THE_PAGE}, self.cleaned_data["shown"])
 
 
 def setting_as_text(study: Study, name: str) -> str:

@@ -12,6 +12,7 @@ from django import forms
 from django.core.management.base import CommandParser
 
 from annolect.errors import UserError
+from annolect.questions.toml import PRESETS, lines_named, preset, questionnaire_read, questionnaire_written
 from annolect.terminal import row
 from annotation.forms.studies.protocol import GROUPS, SETTING_FIELDS
 from annotation.management.base import AnnolectCommand
@@ -20,21 +21,31 @@ from annotation.services.studies import protocol
 from annotation.services.studies.aid_sheets import aid_sheet_attach, aid_sheet_remove, aid_sheets
 from annotation.services.studies.lookup import study_named
 
-FROM_FILE = ("guidelines", "consent", "fault_kinds")
+FROM_FILE = ("guidelines", "consent")
 
 
 def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def _text_in(path: str) -> str:
+    try:
+        return Path(path).read_text(encoding="utf-8-sig") if path else ""
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
 def _value(name: str, given: Any) -> Any:
     try:
-        text = Path(given).read_text(encoding="utf-8-sig") if name in FROM_FILE and given else given
-        return SETTING_FIELDS[name].clean(text)
-    except UnicodeDecodeError:
-        raise UserError(f"{given} is not UTF-8 text. Save it as UTF-8.") from None
+        return SETTING_FIELDS[name].clean(_text_in(given) if name in FROM_FILE else given)
     except forms.ValidationError as error:
         raise UserError(f"{_flag(name)}: {' '.join(error.messages)}") from None
+
+
+def _shown(study: Study) -> str:
+    shown = {name: getattr(study, name) for name in ("name", *protocol.SETTINGS, "consent_version")}
+    shown["aid_sheets"] = [sheet.name for sheet in aid_sheets(study)]
+    return json.dumps(shown, indent=2, ensure_ascii=False)
 
 
 class Command(AnnolectCommand):
@@ -45,6 +56,14 @@ class Command(AnnolectCommand):
         parser.add_argument("--detach", action="append", default=[], metavar="NAME", help="remove an aid sheet")
         parser.add_argument("--delete", action="store_true", help="delete the study and all in it; needs --yes")
         parser.add_argument("--yes", action="store_true", help="confirm --delete")
+        questions = parser.add_argument_group("Questions")
+        source = questions.add_mutually_exclusive_group()
+        source.add_argument("--questions", metavar="FILE", help="what is asked, as TOML")
+        source.add_argument("--preset", choices=PRESETS, help="a ready set of questions")
+        questions.add_argument(
+            "--fault-kinds", metavar="FILE", help="the options of the question `kinds`, one per line"
+        )
+        questions.add_argument("--print-questions", action="store_true", help="print the questions as TOML")
         for heading, names in GROUPS.items():
             group = parser.add_argument_group(heading)
             for name in names:
@@ -55,7 +74,18 @@ class Command(AnnolectCommand):
                 group.add_argument(_flag(name), default=SUPPRESS, help=str(field.help_text), **shape)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        settings = {name: _value(name, options[name]) for name in protocol.SETTINGS if name in options}
+        settings = {name: _value(name, options[name]) for name in SETTING_FIELDS if name in options}
+        if options["fault_kinds"] is not None:
+            settings["fault_kinds"] = _text_in(options["fault_kinds"]).splitlines()
+        if options["preset"]:
+            settings["questions"] = preset(options["preset"]).definition
+        if options["questions"] is None:
+            return self.act(settings, options)
+        text = _text_in(options["questions"])
+        with lines_named(text):
+            return self.act(settings | {"questions": questionnaire_read(text).definition}, options)
+
+    def act(self, settings: dict[str, Any], options: dict[str, Any]) -> None:
         if options["study"] is None:
             if settings or any(options[name] for name in ("create", "attach", "detach", "delete")):
                 raise UserError("Name the study: annolect study STUDY ...")
@@ -67,6 +97,7 @@ class Command(AnnolectCommand):
             name = options["study"]
             study = protocol.study_create(name, **settings) if options["create"] else study_named(name)
             self.change(protocol.study_update(study, **settings), options["attach"], options["detach"])
+            self.stdout.write(questionnaire_written(study.questions) if options["print_questions"] else _shown(study))
 
     def delete(self, study: Study, confirmed: bool) -> None:
         counts = ", ".join(f"{noun}s: {count:,}" for noun, count in protocol.study_contents(study).items())
@@ -81,6 +112,3 @@ class Command(AnnolectCommand):
         for path in attach:
             with path.open("rb") as file:
                 aid_sheet_attach(study, path.name, file)
-        shown = {name: getattr(study, name) for name in ("name", *protocol.SETTINGS, "consent_version")}
-        shown["aid_sheets"] = [sheet.name for sheet in aid_sheets(study)]
-        self.stdout.write(json.dumps(shown, indent=2, ensure_ascii=False))

@@ -26,7 +26,7 @@ LONG_HOLD_SECONDS = 0.3  # while nobody has an item or a rationale open
 DELETE_CHUNK, QUICK_ROWS = 400, 2000
 DEPENDANTS: dict[Any, list[tuple[Any, str]]] = {
     Item: [(Label, "item"), (Prediction, "item")],
-    Prediction: [(Review, "prediction")],
+    Prediction: [(Review, "prediction"), (Review, "other")],
 }
 ABANDONED = timedelta(seconds=60)
 

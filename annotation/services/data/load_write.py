@@ -21,6 +21,7 @@ from annotation.models.studies import UNLIMITED
 from annotation.services.data.batches import batch_remove, batch_settle, in_short_transactions
 from annotation.services.data.load_compare import CHUNK_RECORDS, Chunk, Comparison, JsonText, item_is_answered
 from annotation.services.data.schemas import MODELS
+from annotation.services.studies.questions import fault_kinds_follow_evidence
 from annotation.services.work.capacity import places_recount, queues_reset
 from annotation.tables.rows import Progress
 from annotation.tables.schema.fields import Schema, same_value
@@ -163,6 +164,7 @@ class Writer:
             # The batch with the answers keeps its heartbeat until `batch_settle` has counted them.
             beat = timezone.now() if key == ("", "") else None
             Batch.objects.filter(pk=batch.pk).update(state=Batch.State.OPEN, heartbeat=beat)
+            fault_kinds_follow_evidence(batch)
 
     def _choose_for_review(self) -> None:
         """As an export says; or else the first run with rationales, in a study that people have not begun."""

@@ -8,7 +8,9 @@ from statistics import median
 from django.db.models import Count, Exists, F, Max, OuterRef, Q, Subquery
 
 from annotation.models import Kind, Label, Member, Review, Role, State, Study
+from annotation.models.expressions import finds_any_fault
 from annotation.models.people import Consent
+from annotation.services.work.practice import tests_marked
 
 RECENT = 100  # speed is judged on this many of a person's latest items
 ENOUGH = 10  # and on no fewer than this
@@ -34,7 +36,7 @@ class Person:
     skips: int = 0
     reviews: int = 0
     reviews_open: int = 0
-    seconds: float | None = None  # the median per label
+    seconds: float | None = None  # the median per label, or per review where there are no labels
     last_saved: datetime | None = None
     practice: Score = field(default_factory=Score)
     checks: Score = field(default_factory=Score)
@@ -85,16 +87,10 @@ def _stage(member: Member, declined: bool) -> str:
 
 
 def _add_tests(study: Study, people: dict[int, Person]) -> None:
-    batches = list(study.batches.exclude(kind=Kind.REGULAR).values_list("pk", flat=True))
-    # Skipping a check does not pass it.
-    met = (State.DONE, State.SKIPPED)
-    answered = Label.objects.filter(item__batch__in=batches, item__gold__isnull=False, state__in=met)
-    rows = answered.values_list("member", "item__kind").annotate(
-        right=Count("pk", filter=Q(value=F("item__gold"))), of=Count("pk")
-    )
-    for member, kind, right, of in rows:
+    for member, kind, right in tests_marked(study):
         if person := people.get(member):
-            setattr(person, "practice" if kind == Kind.PRACTICE else "checks", Score(right, of))
+            score = person.practice if kind == Kind.PRACTICE else person.checks
+            score.right, score.of = score.right + right, score.of + 1
 
 
 def _add_reviews(study: Study, people: dict[int, Person]) -> None:
@@ -105,7 +101,7 @@ def _add_reviews(study: Study, people: dict[int, Person]) -> None:
     rows = reviews.annotate(
         done=Count("pk", filter=done & Q(prediction__item__kind=Kind.REGULAR)),
         waiting=Count("pk", filter=Q(state__in=unanswered, prediction__item__kind=Kind.REGULAR)),
-        caught=Count("pk", filter=planted & Q(contradicts=True)),
+        caught=Count("pk", filter=planted & finds_any_fault(study.questionnaire)),
         trials=Count("pk", filter=planted),
         last=Max("saved"),
     )
@@ -119,7 +115,8 @@ def _add_reviews(study: Study, people: dict[int, Person]) -> None:
 
 def _add_speeds(study: Study, people: dict[int, Person]) -> None:
     times: dict[int, list[float]] = defaultdict(list)
-    recent = Label.objects.filter(member__study=study, position__gt=F("member__position") - RECENT, state=State.DONE)
+    model, last = (Label, "member__position") if study.questionnaire.label else (Review, "member__reviews_given")
+    recent = model.objects.filter(member__study=study, position__gt=F(last) - RECENT, state=State.DONE)
     for member, seconds, saved in recent.values_list("member", "seconds", "saved"):
         if person := people.get(member):
             person.last_saved = max(filter(None, (person.last_saved, saved)), default=None)

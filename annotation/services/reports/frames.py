@@ -11,6 +11,7 @@ from django.db.models import Count, Q, QuerySet
 
 from annolect.text import joined, plural
 from annotation.models import Item, Kind, Label, Prediction, Review, Run, State, Study
+from annotation.models.expressions import AnswerText, item_answer
 from annotation.models.people import Adjudication
 from evaluation.frames import META, VOTE, Frames
 from evaluation.statistics.intervals import Ints
@@ -107,12 +108,15 @@ def _items(study: Study) -> pd.DataFrame:
 
 def _labels(study: Study) -> pd.DataFrame:
     rows = Label.objects.filter(item__study=study).counted()
+    rows = rows.annotate(choice=item_answer(study.questionnaire), sure=AnswerText("confidence")).filter(
+        choice__isnull=False
+    )
     return _read(
         rows,
         item="item_id",
         rater="member_id",
-        label="value",
-        confidence="confidence",
+        label="choice",
+        confidence="sure",
         seconds="seconds",
         blind="blind",
     )
@@ -128,9 +132,13 @@ def _predictions(study: Study) -> pd.DataFrame:
 
 def _reviews(study: Study) -> pd.DataFrame:
     rows = Review.objects.filter(prediction__item__study=study).counted()
+    rows = rows.annotate(contradicts=AnswerText("contradicts"), kinds=AnswerText("kinds")).filter(
+        contradicts__isnull=False
+    )
     same = {name: name for name in ("contradicts", "kinds", "by_suspicion")}
     keys = {"item": "prediction__item_id", "run": "prediction__run_id", "rater": "member_id"}
     reviews = _read(rows, **keys, **same, catch="planted", verdict_shown="saw_verdict")
+    reviews["contradicts"] = reviews["contradicts"].isin(["1", "true"])
     return reviews.assign(kinds=_tuples(reviews["kinds"]), catch=reviews["catch"] != "")
 
 

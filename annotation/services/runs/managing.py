@@ -1,6 +1,7 @@
 """Renaming a run, choosing it for review, and deleting it."""
 
 from django.db import IntegrityError, transaction
+from django.db.models import Q, QuerySet
 
 from annolect.errors import UserError
 from annolect.text import plural
@@ -45,9 +46,15 @@ def run_set_review(run: Run, chosen: bool) -> None:
     reviewed_runs_changed(run.study)
 
 
+def _reviews_of(run: Run) -> QuerySet[Review]:
+    """Of its outputs alone, and on either side of a pair."""
+    own = run.predictions.values("pk")
+    return Review.objects.filter(Q(prediction__in=own) | Q(other__in=own))
+
+
 def run_reviews_made(run: Run) -> int:
     """The reviews that people have answered or skipped. Those that are only handed out do not count."""
-    return Review.objects.filter(prediction__run=run).exclude(state__in=_UNANSWERED).count()
+    return _reviews_of(run).exclude(state__in=_UNANSWERED).count()
 
 
 def refuse_open_batches(execution: Execution) -> None:
@@ -62,7 +69,7 @@ def run_delete(run: Run) -> None:
     with transaction.atomic():
         Run.objects.filter(pk=run.pk).update(for_review=False)
         # Locked, so that none is answered between being counted and being deleted.
-        handed_out = Review.objects.filter(prediction__run=run, state__in=_UNANSWERED).select_for_update(of=["self"])
+        handed_out = _reviews_of(run).filter(state__in=_UNANSWERED).select_for_update(of=["self"])
         list(handed_out.values_list("pk"))
         if reviews := run_reviews_made(run):
             raise UserError(

@@ -16,6 +16,7 @@ from django.db.models.functions import Cast, Left
 from annolect.errors import UserError
 from annolect.evidence import Evidence, facts_of_line
 from annotation.models import Batch, Item, Kind, Label, Prediction, Review, State, Study
+from annotation.models.expressions import finds_any_fault, item_answer
 from annotation.models.people import Adjudication
 from annotation.services.data.batches import batches_of
 
@@ -31,7 +32,7 @@ SHOW = {
     "against-gold": "A label differs from gold",
     "skipped": "Skipped by someone",
     "commented": "Has a comment",
-    "contradicted": "A rationale is contradicted",
+    "contradicted": "A fault was found in an output",
 }
 
 
@@ -110,7 +111,7 @@ def items_find(
     study: Study, filters: Filters, after: Cursor | None = None, *, limit: int = PAGE, budget: float = BUDGET
 ) -> Page:
     """Up to `limit` matching items after the cursor; fewer, with a cursor, if `budget` seconds ran out first."""
-    deadline, matching = time.monotonic() + budget, _matching(filters)
+    deadline, matching = time.monotonic() + budget, _matching(study, filters)
     found: list[Cursor] = []
     searched = 0
     for start, end, size in _windows(study, filters.batch, after or Cursor()):
@@ -134,12 +135,12 @@ def _windows(study: Study, only: int | None, after: Cursor) -> Iterator[tuple[Cu
             start = Cursor(batch.pk, ids[-1])
 
 
-def _matching(filters: Filters) -> QuerySet[Item]:
+def _matching(study: Study, filters: Filters) -> QuerySet[Item]:
     items = Item.objects.all()
     if filters.field and filters.value:
         items = items.alias(slice=_Entry("meta", Value(filters.field))).filter(slice=filters.value)
     if filters.show:
-        items = items.filter(_shown(filters.show))
+        items = items.filter(_shown(study, filters.show))
     if text := filters.search:
         # SQLite folds the case of ASCII letters only.
         spellings = {text} if text.isascii() else {text, text.lower(), text.upper(), text.capitalize(), text.title()}
@@ -149,16 +150,22 @@ def _matching(filters: Filters) -> QuerySet[Item]:
     return items
 
 
-def _shown(show: str) -> Q:
+def _shown(study: Study, show: str) -> Q:
     if show not in SHOW:
         raise UserError(f"Items can be shown by: {', '.join(SHOW)}.")
     answers = Label.objects.visible().filter(item=OuterRef("pk"))
-    labels = answers.filter(state=State.DONE, member__excluded=False)
-    split = labels.values("item").annotate(values=Count("value", distinct=True)).filter(values__gt=1)
+    labels = answers.filter(state=State.DONE, member__excluded=False).alias(value=item_answer(study.questionnaire))
+    split = (
+        labels.values("item")
+        .annotate(values=Count(item_answer(study.questionnaire), distinct=True))
+        .filter(values__gt=1)
+    )
     disputed = Q(Exists(split)) & Q(kind=Kind.REGULAR)
     adjudicated = Q(Exists(Adjudication.objects.filter(item=OuterRef("pk"))))
     predictions = Prediction.objects.visible().filter(item=OuterRef("pk"))
-    objections = Review.objects.counted().filter(prediction=OuterRef("pk"), contradicts=True, planted="")
+    objections = Review.objects.counted().filter(
+        finds_any_fault(study.questionnaire), prediction=OuterRef("pk"), planted=""
+    )
     doubted = Q(verdict="contradicted") | Q(judge_contradicts=True) | Q(Exists(objections))
     return {
         "labelled": Q(Exists(labels)),
@@ -178,8 +185,9 @@ def _rows(study: Study, found: list[Cursor]) -> list[Row]:
     batches = study.batches.in_bulk({cursor.batch for cursor in found})
     tallies: dict[int, Counter[str]] = defaultdict(Counter)
     labels = Label.objects.visible().filter(item__in=ids, state=State.DONE, member__excluded=False)
-    for item, value in labels.values_list("item", "value"):
-        tallies[item][str(value)] += 1
+    for item, value in labels.values_list("item", item_answer(study.questionnaire)):
+        if value is not None:
+            tallies[item][value] += 1
     items = Item.objects.filter(pk__in=ids).order_by("batch", "pk")
     texts = (Left("question", 200), Left("prompt", 200))
     rows = items.values_list("pk", "key", "batch", *texts, "gold", "adjudication__value", "evidence")
@@ -201,6 +209,6 @@ def item_labels(item: Item) -> QuerySet[Label]:
 
 def item_predictions(item: Item) -> list[tuple[Prediction, list[Review]]]:
     reviews = Review.objects.visible().filter(prediction__item=item, state__in=(State.DONE, State.SKIPPED))
-    given = list(reviews.select_related("member").prefetch_related("revisions").order_by("member"))
+    given = list(reviews.select_related("member", "other__run").prefetch_related("revisions").order_by("member"))
     predictions = item.predictions.visible().select_related("run").order_by("run")
     return [(one, [review for review in given if review.prediction_id == one.pk]) for one in predictions]

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from annolect.text import joined, plural
 from annotation.models import Batch, Kind, Label, Review, State, Study
+from annotation.models.expressions import item_answer
 from annotation.services.people.annotator_stats import Person, people_of
 from annotation.services.studies.browsing import batches_with_items
 from annotation.services.studies.shortfall import shortfall_of
@@ -140,7 +141,11 @@ def _tally(study: Study, people: dict[int, Person]) -> tuple[Counter[int], Count
 def _lacking(study: Study, batch: Batch, filled: float, skips: float, people: int) -> int | None:
     """How many more labels the batch needs. Where everyone labels everything, a skip is as good as a label."""
     first = batch.items.order_by("pk").values("pk")[:1]
-    if batch.kind != Kind.REGULAR or batch.items.filter(NOTHING_TO_SHOW, pk=first).exists():
+    if (
+        batch.kind != Kind.REGULAR
+        or not study.questionnaire.label
+        or batch.items.filter(NOTHING_TO_SHOW, pk=first).exists()
+    ):
         return None
     if study.labels_per_item:
         return max(round(batch.size * study.labels_per_item - filled), 0)
@@ -192,7 +197,8 @@ def _agreement(study: Study, every: int) -> dict[str, Estimate]:
     if every > 1:
         # Knuth's hash of the item's number: a draw that reads no item and follows no pattern in the file.
         labels = labels.alias(lot=F("item_id") * 2654435761 % 2**32).filter(lot__lt=2**32 // every)
-    rows = list(labels.values_list("item__key", "member", "value", "item__options"))
+    rows = list(labels.values_list("item__key", "member", item_answer(study.questionnaire), "item__options"))
+    rows = [row for row in rows if row[2] is not None]
     options: dict[Hashable, list[str]] = {key: choices for key, _, _, choices in rows}
     return agreement_so_far([(key, rater, str(value)) for key, rater, value, _ in rows], options) if rows else {}
 

@@ -10,14 +10,17 @@ from django.core.exceptions import ValidationError
 from django.db import connection, transaction
 
 from annolect.errors import UserError
-from annotation.models import Confidence, Item, Label, Prediction, Review, State, Study
+from annolect.questions import questionnaire_from
+from annotation.models import Item, Label, Prediction, Review, State, Study
 from annotation.models.items import shuffle_key
 from annotation.services.data.batches import batch_hide, batch_remove
 from annotation.services.ops.jobs import job, job_start
 from annotation.services.people.accounts import NO_PASSWORD
 from annotation.services.studies.lookup import study_ensure
-from annotation.services.work.capacity import CHUNK, places_recount, queues_reset
+from annotation.services.studies.questions import check_questions, with_fault_kinds
+from annotation.services.work.capacity import CHUNK, places_recount, queues_reset, reviewed_runs_changed
 from annotation.tables.rows import Progress
+from evaluation.options import CONFIDENCE
 
 SETTINGS = (
     "title",
@@ -36,7 +39,9 @@ SETTINGS = (
     "excluded_code",
     "pass_mark",
     "check_every",
+    "questions",
     "fault_kinds",
+    "outputs_per_item",
     "catch_share",
     "show_verdicts",
     "suspicious_first",
@@ -89,8 +94,8 @@ def study_update(
 ) -> Study:
     """Change the given settings, all or none. A new consent text gets a new version, which everyone must agree to.
 
-    A new seed or number of labels must reach every item. A job does that if this call is cut short, and with
-    `background` it does so anyway for a large study. With `shown`, the `settings_digests` of a page, it raises
+    A new seed, number of people or set of questions must reach every item. A job does that if this call is cut short,
+    and with `background` it does so anyway for a large study. With `shown`, the `settings_digests` of a page, it raises
     SettingsConflict rather than overwrite a value that the page did not show.
     """
     values = {name: _checked(name, value) for name, value in settings.items()}
@@ -100,6 +105,11 @@ def study_update(
         stored = settings_digests(current)
         if unseen := [name for name in changes if shown is not None and shown.get(name) != stored[name]]:
             raise SettingsConflict(unseen)
+        if "fault_kinds" in changes:
+            questions = values.get("questions", current.questions)
+            changes["questions"] = with_fault_kinds(questions, changes.pop("fault_kinds"))
+        if "questions" in changes:
+            check_questions(current, questionnaire_from(changes["questions"]))
         if "seed" in changes and study.members.filter(position__gt=0).exists():
             raise SettingError("seed", "People have started, so their order can no longer change.")
         if values.get("catch_share", current.catch_share) and values.get("show_verdicts", current.show_verdicts):
@@ -108,7 +118,7 @@ def study_update(
             changes["consent_version"] = current.consent_version + 1
         Study.objects.filter(pk=study.pk).update(**changes)
         study.refresh_from_db()
-        changed = [name for name in ("seed", "labels_per_item") if name in changes]
+        changed = [name for name in ("seed", "labels_per_item", "questions", "outputs_per_item") if name in changes]
         if not changed:
             return study
         queued = job_start(study, "Apply the new settings to every item", items_realign, changed=changed)
@@ -124,11 +134,15 @@ def items_realign(study: Study, progress: Progress | None = None, *, changed: Se
         _reshuffle(study)
     if "labels_per_item" in changed:
         places_recount(study)
+    if "questions" in changed or "outputs_per_item" in changed:
+        reviewed_runs_changed(study)
 
 
 def _checked(name: str, value: Any) -> Any:
     if name not in SETTINGS:
         raise SettingError(name, f"There is no such setting. They are: {', '.join(SETTINGS)}.")
+    if name == "questions":
+        return dict(questionnaire_from(value).definition)
     if name == "fault_kinds":
         return _fault_kinds(value)
     if name == "confidence_map":
@@ -161,8 +175,8 @@ def _fault_kinds(kinds: Any) -> list[str]:
 def _confidence_map(mapping: Any) -> dict[str, float]:
     if mapping == {}:
         return {}
-    if isinstance(mapping, dict) and set(mapping) == set(Confidence.values):
-        low, medium, high = (mapping[level] for level in Confidence.values)
+    if isinstance(mapping, dict) and set(mapping) == set(CONFIDENCE):
+        low, medium, high = (mapping[level] for level in CONFIDENCE)
         if all(isinstance(p, int | float) for p in (low, medium, high)) and 0 <= low <= medium <= high <= 1:
             return mapping
     raise SettingError("confidence_map", "Give three rising probabilities, for low, medium and high: 0.33, 0.66, 0.9.")

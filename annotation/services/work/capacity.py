@@ -57,9 +57,13 @@ def chunk_recount(study: Study, ids: Sequence[int], *, wait: bool) -> set[int]:
 
 
 def reviewed_runs_changed(study: Study) -> None:
-    """After a run is chosen for review, withdrawn or deleted. Call it outside any transaction."""
+    """After a change in what is reviewed: the runs, the questions or the cap. Call it outside any transaction."""
     unanswered = Review.objects.filter(member__study=study, state__in=(State.OPEN, State.LAPSED))
-    unanswered.filter(prediction__run__for_review=False).delete()
+    questions, tested = study.questionnaire, Q(prediction__expected__isnull=False) | Q(other__expected__isnull=False)
+    unanswered.filter(Q(prediction__run__for_review=False) | Q(other__run__for_review=False)).exclude(tested).delete()
+    for is_asked, of_one in ((questions.reviews_outputs, True), (questions.reviews_pairs, False)):
+        if not is_asked:
+            unanswered.filter(other__isnull=of_one).delete()
     places_recount(study, study.items.exclude(review_places=UNLIMITED).values_list("pk", flat=True))
 
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from annotation.models import Batch, Member, Review, State, Study
 from annotation.prepared import update_rows
 from annotation.services.work.capacity import chunk_recount, place_take
-from annotation.services.work.review_needs import review_needs, review_places_store
+from annotation.services.work.review_needs import outputs_of, review_needs, review_places_store
 from annotation.services.work.saving import member_transaction
 
 RENEW_AFTER = timedelta(seconds=30)  # sooner than this, a request need not write
@@ -66,12 +66,13 @@ def _reclaim_label(member: Member) -> None:
 
 def _reclaim_reviews(member: Member) -> None:
     lapsed = member.reviews.filter(state=State.LAPSED)
-    if not (rows := list(lapsed.values_list("pk", "prediction__item", "prediction"))):
+    if not (rows := list(lapsed.values_list("pk", "prediction__item", "prediction", "other"))):
         return
-    needs, won = review_needs(member.study, [item for _, item, _ in rows], lock=True), []
-    for pk, item, prediction in rows:
-        if item in needs and needs[item].lacking(prediction):
-            needs[item].reviews[prediction][member.pk] = State.OPEN
+    needs, won = review_needs(member.study, [item for _, item, _, _ in rows], lock=True), []
+    for pk, item, prediction, other in rows:
+        outputs = outputs_of(prediction, other)
+        if item in needs and outputs in needs[item].chosen and needs[item].lacking(outputs):
+            needs[item].reviews[outputs][member.pk] = State.OPEN
             won.append(pk)
     update_rows(Review, won, state=State.OPEN.value)
     review_places_store(needs)

@@ -43,7 +43,7 @@ def gaps_find(member: Member) -> None:
 def room_left(member: Member) -> int | None:
     """How many more items the round size and the limit per person allow; None where neither is set."""
     study, rooms = member.study, []
-    if study.round_size and not member.queued_for_review:
+    if study.round_size and study.questionnaire.label and not member.taking_over:
         rooms.append(study.round_size - items_between(member, member.locked, member.position))
     if study.items_per_person:
         rooms.append(study.items_per_person - items_between(member, member.practised, member.position))
@@ -67,6 +67,8 @@ def review_progress(member: Member, review: Review) -> tuple[int, int | None]:
     if review.labelled:
         return _count(_REVIEWS, member, 0, review.position), _count(_REVIEWS, member, 0, member.reviews_given)
     [(position,)] = _POSITION_OF_ITEM.rows(item=review.prediction.item_id, member=member.pk)
+    if position <= member.practised:
+        return label_progress(member, position)
     return _item_progress(member, member.practised, position)
 
 

@@ -14,10 +14,13 @@ from annotation.services.work.practice import practice_passed
 from annotation.services.work.queues import (
     TO_LABEL,
     TO_TAKE_OVER,
+    Pool,
     check_due,
+    first_pool,
     pools_of,
     queue_prune,
     queue_refill,
+    queued_pool,
 )
 from annotation.services.work.review_pool import reviews_open
 
@@ -42,7 +45,7 @@ def member_catch_up(member: Member) -> None:
     if member.passed:
         queue_refill(member)
     else:
-        member.expected = member.position + len(TO_LABEL.following(member, Kind.PRACTICE))
+        member.expected = member.position + len(first_pool(member.study).following(member, Kind.PRACTICE))
 
 
 def item_hand_out(member: Member) -> Label | None:
@@ -50,17 +53,19 @@ def item_hand_out(member: Member) -> Label | None:
 
     None if their round is full or nothing is left for them.
     """
-    if member.passed is None and (practice := TO_LABEL.following(member, Kind.PRACTICE)):
-        member.practised += 1
+    pool = first_pool(member.study)
+    if member.passed is None and (practice := pool.following(member, Kind.PRACTICE)):
         member.expected = member.position + len(practice)
-        return _open_label(member, practice[0][0])
+        label = _take(member, pool, practice[0][0])
+        member.practised = member.position
+        return label
     if not member.passed and member.practised:  # a failure is scored afresh, as the mark or a gold may have changed
         member.passed = practice_passed(member)
     if member.passed is False or room_left(member) == 0:
         return None
     while member.queue or queue_refill(member):
         member.passed = True
-        if label := _take_over(member) if member.queued_for_review else _take_to_label(member):
+        if label := _take_check(member) or _take(member, queued_pool(member), member.queue.pop()):
             return label
         queue_prune(member)
     return None
@@ -75,22 +80,25 @@ def paused_work(member: Member) -> bool:
     )
 
 
-def _take_to_label(member: Member) -> Label | None:
-    if check_due(member, member.position + 1) and (check := TO_LABEL.following(member, Kind.CHECK, 1)):
-        return _open_label(member, check[0][0])
-    item_id = member.queue.pop()
-    return _open_label(member, item_id) if place_take(item_id) else None
+def _take_check(member: Member) -> Label | None:
+    """An attention check, if one is due and one is left."""
+    if member.taking_over or not check_due(member, member.position + 1):
+        return None
+    pool = first_pool(member.study)
+    return next((_take(member, pool, item_id) for item_id, _ in pool.following(member, Kind.CHECK, 1)), None)
 
 
-def _take_over(member: Member) -> Label | None:
-    item_id = member.queue.pop()
-    if not TO_TAKE_OVER.among(member, [item_id]):
+def _take(member: Member, pool: Pool, item_id: int) -> Label | None:
+    """None if others have taken the item's last place."""
+    if pool is TO_LABEL:
+        return _open_label(member, item_id) if place_take(item_id) else None
+    if pool is TO_TAKE_OVER and not pool.among(member, [item_id]):
         return None
     label = _open_label(member, item_id, State.BYPASSED)
     before, member.locked = member.locked, member.position
     if reviews_open(member, after=before):
         return label
-    label.delete()  # someone else took the last place in the same instant
+    Label.objects.filter(member=member, position=member.position).delete()
     member.position = member.locked = before
     return None
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from annotation.models import Batch, Kind, Label, Member, Review, Role
+from annotation.models import Batch, Kind, Label, Member, Prediction, Review, Role
 from annotation.services.work.capacity import NOTHING_TO_SHOW
-from annotation.services.work.review_needs import REVIEWABLE
+from annotation.services.work.review_needs import REVIEWABLE, review_needs
 from annotation.services.work.screens import label_screen, review_screen
 
 MOST_PREVIEWED = 100
@@ -19,7 +19,7 @@ def label_preview(member: Member, number: int) -> dict[str, Any] | None:
     """The screen of that item, counting from 1; None where the study has none."""
     items = member.study.items.filter(~NOTHING_TO_SHOW, kind=Kind.REGULAR).exclude(batch__state__in=Batch.HIDDEN)
     ids = list(items.order_by("pk").values_list("pk", flat=True)[:MOST_PREVIEWED])
-    if not ids:
+    if not ids or not member.study.questionnaire.label:
         return None
     number = (number - 1) % len(ids) + 1
     label = Label(item=items.get(pk=ids[number - 1]), position=number)
@@ -27,10 +27,13 @@ def label_preview(member: Member, number: int) -> dict[str, Any] | None:
 
 
 def review_preview(member: Member, number: int) -> dict[str, Any] | None:
-    predictions = REVIEWABLE.filter(run__study=member.study).exclude(item__batch__state__in=Batch.HIDDEN)
-    ids = list(predictions.order_by("run", "item").values_list("pk", flat=True)[:MOST_PREVIEWED])
-    if not ids:
+    study = member.study
+    reviewable = REVIEWABLE.filter(run__study=study, run__for_review=True)
+    items = sorted(set(reviewable.order_by("run", "item").values_list("item", flat=True)[:MOST_PREVIEWED]))
+    chosen = [outputs for _, need in sorted(review_needs(study, items).items()) for outputs in need.chosen]
+    if not (chosen := chosen[:MOST_PREVIEWED]):
         return None
-    number = (number - 1) % len(ids) + 1
-    review = Review(prediction=predictions.get(pk=ids[number - 1]), position=number)
-    return review_screen(member, review) | {"number": number, "total": len(ids)}
+    number = (number - 1) % len(chosen) + 1
+    left, *right = Prediction.objects.filter(pk__in=chosen[number - 1]).order_by("pk")
+    review = Review(prediction=left, other=right[0] if right else None, position=number)
+    return review_screen(member, review) | {"number": number, "total": len(chosen)}

@@ -12,7 +12,7 @@ from django.db.models import Exists, F, Func, IntegerField, OuterRef, QuerySet, 
 from django.db.models.functions import Least
 
 from annotation.db import to_json
-from annotation.models import Batch, Item, Kind, Label, Member, Review
+from annotation.models import Batch, Item, Kind, Label, Member, Review, Study
 from annotation.models.answers import HOLDS_A_PLACE
 from annotation.models.items import shuffle_key
 from annotation.prepared import IdList, Param, Prepared
@@ -58,35 +58,49 @@ class Pool:
 
 
 def _asking(member: Member, kind: str = Kind.REGULAR) -> dict[str, Any]:
-    return {"member": member.pk, "study": member.study_id, "kind": kind, "wanted": member.study.places}
+    study = member.study
+    fewest_outputs = 1 if study.questionnaire.reviews_outputs else 2
+    return {"member": member.pk, "study": study.pk, "kind": kind, "wanted": study.places, "fewest": fewest_outputs}
 
 
+def _count(rows: QuerySet[Any]) -> Subquery:
+    return Subquery(rows.values_list(Func("pk", function="COUNT")), output_field=IntegerField())
+
+
+_LACKING_REVIEWS = Item.objects.alias(outputs=_count(REVIEWABLE.filter(item=OuterRef("pk")))).filter(
+    ~Exists(Review.objects.filter(prediction__item=OuterRef("pk"), member=Param("member"))),
+    review_places__gt=0,
+    outputs__gte=Param("fewest"),
+)
 # Those who are labelling an item will review it once they lock their round, so it keeps a place for each of them.
 _LABELLING = Label.objects.filter(
     item=OuterRef("pk"), state__in=HOLDS_A_PLACE, position__gt=F("member__locked"), member__held_until__isnull=False
 )
 TO_LABEL = Pool(Item.objects.filter(places__gt=0))
+TO_REVIEW = Pool(_LACKING_REVIEWS)  # in a study with no label stage
 # Reviews that an item's labellers left. Whoever takes one can never label the item, so it must have all its labels.
 TO_TAKE_OVER = Pool(
-    Item.objects.alias(reviewers_lacking=Least("review_places", Param("wanted"), output_field=IntegerField())).filter(
-        ~NOTHING_TO_SHOW,
-        Exists(REVIEWABLE.filter(item=OuterRef("pk"))),
-        ~Exists(Review.objects.filter(prediction__item=OuterRef("pk"), member=Param("member"))),
-        places__lte=0,
-        review_places__gt=0,
-        reviewers_lacking__gt=Subquery(_LABELLING.values_list(Func("pk", function="COUNT"))),
+    _LACKING_REVIEWS.alias(lacking=Least("review_places", Param("wanted"), output_field=IntegerField())).filter(
+        ~NOTHING_TO_SHOW, places__lte=0, lacking__gt=_count(_LABELLING)
     )
 )
 
 
+def first_pool(study: Study) -> Pool:
+    """That of the study's first stage, where practice items and attention checks come from too."""
+    return TO_LABEL if study.questionnaire.label else TO_REVIEW
+
+
 def pools_of(member: Member) -> list[Pool]:
     """In the order in which they are tried. Reviews are taken over only between rounds, and where nobody can label."""
-    between_rounds = member.position == member.locked
-    return [TO_LABEL, TO_TAKE_OVER] if between_rounds and member.study.labels_per_item else [TO_LABEL]
+    study, between_rounds = member.study, member.position == member.locked
+    if between_rounds and study.labels_per_item and study.questionnaire.label and study.questionnaire.review:
+        return [TO_LABEL, TO_TAKE_OVER]
+    return [first_pool(study)]
 
 
 def queued_pool(member: Member) -> Pool:
-    return TO_TAKE_OVER if member.queued_for_review else TO_LABEL
+    return TO_TAKE_OVER if member.taking_over else first_pool(member.study)
 
 
 def queue_refill(member: Member) -> bool:
@@ -96,7 +110,7 @@ def queue_refill(member: Member) -> bool:
         if window := _next_window(member, pool):
             break
     random.Random(f"{member.study.seed}:{member.pseudonym}:{member.position}").shuffle(window)
-    member.queue, member.queued_for_review = window, bool(window) and pool is not TO_LABEL
+    member.queue, member.taking_over = window, bool(window) and pool is TO_TAKE_OVER
     member.expected = _last_position(member, pool) if window else member.position
     return bool(window)
 

@@ -15,6 +15,7 @@ from annotation.services.work.review_needs import review_needs, review_places_st
 
 _OWN_ITEMS = Prepared(
     Label.objects.filter(
+        ~Q(state=State.DONE, item__kind=Kind.PRACTICE),  # practice that is labelled ends with its feedback
         member=Param("member"),
         position__gt=Param("after"),
         position__lte=Param("locked"),
@@ -26,16 +27,17 @@ FLAGGED = Q(verdict="contradicted") | Q(judge_contradicts=True)
 _FLAGGED_ITEMS = Prepared(
     Prediction.objects.filter(FLAGGED, item__in=IdList("items"), run__for_review=True).values_list("item")
 )
-_COLUMNS = ("member", "prediction", "position", "round", "by_suspicion", "labelled", "planted")
+_COLUMNS = ("member", "prediction", "other", "position", "round", "by_suspicion", "labelled", "planted")
 
 
 def reviews_open(member: Member, after: int = 0) -> bool:
     """Give the person the reviews that are lacking on their locked items past that position. Returns whether any were.
 
-    The items come in a random order, and each one's rationales come together, in a random order too.
+    The items come in a random order. Each one's outputs come together, in a random order too, and then its pairs, with
+    their sides drawn at random.
     """
     study = member.study
-    labels = sorted(_OWN_ITEMS.rows(member=member.pk, after=max(after, member.practised), locked=member.locked))
+    labels = sorted(_OWN_ITEMS.rows(member=member.pk, after=after, locked=member.locked))
     if not labels:
         return False
     needs = review_needs(study, [label[0] for label in labels], lock=True)
@@ -48,14 +50,15 @@ def reviews_open(member: Member, after: int = 0) -> bool:
     for item, state, number, by_suspicion in labels:
         due = needs[item].open_to(member.pk) if item in needs else []
         rng.shuffle(due)
-        for prediction in due:
-            needs[item].reviews[prediction][member.pk] = State.OPEN
+        for outputs in sorted(due, key=len):
+            needs[item].reviews[outputs][member.pk] = State.OPEN
             member.reviews_given += 1
-            planted = _plant(prediction, rng) if rng.random() < study.catch_share else ""
+            left, right = rng.sample(outputs, 2) if len(outputs) == 2 else (outputs[0], None)
+            planted = _plant(left, rng) if right is None and rng.random() < study.catch_share else ""
             suspected, labelled = by_suspicion or study.suspicious_first, state == State.DONE
-            rows.append((member.pk, prediction, member.reviews_given, number, suspected, labelled, planted))
+            rows.append((member.pk, left, right, member.reviews_given, number, suspected, labelled, planted))
     insert_rows(Review, _COLUMNS, rows)
-    review_places_store({item: need for item, need in needs.items() if need.predictions})
+    review_places_store({item: need for item, need in needs.items() if need.chosen})
     return bool(rows)
 
 
@@ -63,7 +66,7 @@ def _plant(prediction_id: int, rng: random.Random) -> str:
     """The rationale with one false statement; empty where there is no structured evidence to contradict."""
     prediction = Prediction.objects.select_related("item", "run").get(pk=prediction_id)
     facts = facts_of(prediction.item, prediction.run.configuration)
-    if not facts.structured or prediction.item.kind != Kind.REGULAR:
+    if not facts.structured or prediction.item.kind != Kind.REGULAR or prediction.steps:
         return ""
     planted = facts.structured.plant(prediction.rationale, prediction.value, rng.getrandbits(32))
     return planted.text if planted else ""

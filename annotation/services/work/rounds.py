@@ -121,4 +121,4 @@ def round_tally(member: Member) -> Counter[str]:
 
 
 def reviews_follow(member: Member) -> bool:
-    return bool(_REVIEWED_RUNS.rows(limit=1, study=member.study_id))
+    return bool(member.study.questionnaire.review and _REVIEWED_RUNS.rows(limit=1, study=member.study_id))

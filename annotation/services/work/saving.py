@@ -13,12 +13,11 @@ from annolect.errors import UserError
 from annotation.models import Label, Member, Review, Revision
 from annotation.prepared import Param, Prepared, update
 
-MAX_COMMENT = 5000
 MAX_SECONDS = 86_400
 # The fields of a member that their own requests change.
 PROGRESS = (
     *("position", "locked", "round", "practised", "passed", "expected", "reviews_given", "finished"),
-    *("queue", "cursor", "queued_for_review", "stale", "gaps", "held_until"),
+    *("queue", "cursor", "taking_over", "stale", "gaps", "held_until"),
 )
 
 _LOCKED_MEMBER = Prepared(Member.objects.select_for_update(no_key=True).filter(pk=Param("pk")))
@@ -55,12 +54,6 @@ def check_may_answer(member: Member) -> None:
         raise Conflict("Please read and agree to the consent form first.")
     if member.excluded or member.passed is False:
         raise Conflict("Your part in this study has ended, so that answer was not saved.")
-
-
-def clean_comment(comment: str) -> str:
-    if len(comment) > MAX_COMMENT or "\0" in comment:
-        raise UserError(f"A comment must be plain text of at most {MAX_COMMENT:,} characters.")
-    return comment.replace("\r\n", "\n").strip()
 
 
 def is_repeat(answer: Label | Review, content: dict[str, Any], version: int | None) -> bool:

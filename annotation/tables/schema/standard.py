@@ -116,18 +116,18 @@ OF_A_PERSON = [
 ]
 
 LABEL_ANSWERS = [
-    Field("label", parsers.label, "answer", source="value", title="Label", about="One of the options",
+    Field("label", parsers.label, "answer", source="answers", key="label", title="Label", about="One of the options",
           aliases="rating annotation answer response judgement judgment choice code score category"),
-    Field("confidence", parsers.confidence, aliases="conf certainty", source="confidence", title="Confidence",
-          about="`low`, `medium` or `high`"),
+    Field("confidence", parsers.confidence, aliases="conf certainty", source="answers", key="confidence",
+          write=lambda level: level or "", title="Confidence", about="`low`, `medium` or `high`"),
 ]
 REVIEW_ANSWERS = [
     Field("contradicts", parsers.truth, "answer", bool, aliases="contradiction contradicts_evidence",
-          source="contradicts", title="Review: contradicts", about="Yes or no"),
-    Field("kinds", parsers.words, type=list, source="kinds", usual="[]", same=same_entries,
+          source="answers", key="contradicts", title="Review: contradicts", about="Yes or no"),
+    Field("kinds", parsers.words, type=list, source="answers", key="kinds", usual=[], same=same_entries,
           about="A list of the faults found"),
-    Field("spans", parsers.spans, type=list, source="spans", usual="[]", same=same_entries, check=parsers.check_spans,
-          about="A list of `[start, end]` pairs within the rationale, in code points"),
+    Field("spans", parsers.spans, type=list, source="answers", key="spans", usual=[], same=same_entries,
+          check=parsers.check_spans, about="A list of `[start, end]` pairs within the rationale, in code points"),
 ]
 
 
@@ -152,6 +152,8 @@ def schema_with(label_answers: Sequence[Field], review_answers: Sequence[Field])
         Field("catch_trial", parsers.truth, type=bool, source="planted", write=bool, derived=True, usual=False,
               about="The rationale had a planted false statement"),
         Field("planted", source="planted", about="The rationale of a catch trial, as it was shown"),
+        Field("labelled", parsers.truth, type=bool, source="labelled", usual=True,
+              about="False if the person reviewed the item without having labelled it"),
         Field("saw_verdict", parsers.truth, type=bool, source="saw_verdict", usual=False,
               about="The checker's verdict was shown"),
         *OF_AN_ANSWER,

@@ -15,6 +15,7 @@ from annotation.models.people import Adjudication
 from annotation.services.studies import browsing
 from annotation.services.studies.adjudication import AdjudicationConflict, adjudication_clear, item_adjudicate
 from annotation.services.studies.browsing import Cursor, Filters, Page
+from annotation.services.work.subjects import answers_in_words
 
 
 @study_view(Role.RESEARCHER, reveals=True)
@@ -58,13 +59,15 @@ def item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 
 def _item_page(request: HttpRequest, member: Member, found: Item, conflict: str = "") -> HttpResponse:
     """With a `conflict`, the form keeps what was sent, beside what is stored."""
-    labels = list(browsing.item_labels(found))
+    labels, facts, questions = list(browsing.item_labels(found)), facts_of(found), member.study.questionnaire
+    counted = [one for one in labels if one.state == State.DONE and not one.member.excluded]
     context = {
         "member": member,
         "item": found,
-        "facts": facts_of(found),
+        "facts": facts,
+        "in_words": lambda answer, answers: answers_in_words(questions, answer, facts, answers),
         "labels": labels,
-        "tally": Counter(one.value for one in labels if one.state == State.DONE and not one.member.excluded),
+        "tally": Counter(one.answers.get(questions.main.key) for one in counted if questions.main),
         "predictions": browsing.item_predictions(found),
         "adjudication": Adjudication.objects.filter(item=found).first(),
         "cursor": Cursor(found.batch_id, found.pk),

@@ -1,17 +1,17 @@
 """Labelling, locking and reviewing."""
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from annolect.errors import UserError
 from annolect.evidence import facts_of
 from annotation.access import study_view
+from annotation.forms.work import check_sender, sent_in
 from annotation.models import Kind, Label, Member, Review, Role, State
 from annotation.services.work.labelling import label_save
 from annotation.services.work.pool import label_at
@@ -28,6 +28,7 @@ from annotation.services.work.rounds import (
 )
 from annotation.services.work.saving import Conflict
 from annotation.services.work.screens import barred
+from annotation.services.work.subjects import answers_in_words
 from annotation.views.work.screens import show_screen, show_step
 from inference.prompts import prompt_text
 
@@ -54,9 +55,7 @@ def label(request: HttpRequest, member: Member, position: int) -> HttpResponse:
         return show_step(request, member, _revisit(member, position, back="back" in request.GET))
     post = request.POST
     try:
-        saved, following = label_save(
-            member, position, value=post.get("value"), confidence=post.get("confidence", ""), **_common(post, member)
-        )
+        saved, following = label_save(member, position, sent_in(post, member, "label"))
     except Conflict as conflict:
         shown = None if barred(member) else open_labels(member).filter(position=position, version__gt=0).first()
         return show_step(
@@ -74,18 +73,13 @@ def review(request: HttpRequest, member: Member, position: int) -> HttpResponse:
         return show_step(request, member, _review_near(member, position, back="back" in request.GET))
     post = request.POST
     try:
-        spans = [[int(end) for end in span.split("-")] for span in post.get("spans", "").split()]
-    except ValueError:
-        raise UserError("The marked words could not be read.") from None
-    contradicts = {"yes": True, "no": False}.get(post.get("contradicts", ""))
-    try:
-        review_save(
-            member, position, contradicts=contradicts, kinds=post.getlist("kinds"), spans=spans, **_common(post, member)
-        )
+        saved = review_save(member, position, sent_in(post, member, "review"))
     except Conflict as conflict:
         return show_step(
             request, member, _review_near(member, position), conflict=str(conflict), unsaved=post.get("comment")
         )
+    if saved.prediction.item.kind == Kind.PRACTICE:
+        return show_step(request, member, saved)
     return show_step(request, member, step_after_review(member), saved=True)
 
 
@@ -93,7 +87,7 @@ def review(request: HttpRequest, member: Member, position: int) -> HttpResponse:
 @require_POST
 def lock(request: HttpRequest, member: Member, number: int) -> HttpResponse:
     try:
-        _check_sender(request.POST, member)
+        check_sender(request.POST, member)
         round_lock(member, number)
     except Conflict as conflict:
         return show_step(request, member, step_current(member), conflict=str(conflict))
@@ -108,7 +102,14 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
         return show_step(request, member, step_current(member))
     member_revisits(member)
     page = Paginator(open_labels(member).select_related("item"), OVERVIEW_PAGE).get_page(request.GET.get("page"))
-    return show_screen(request, member, "overview", {"page": page, "rows": [(row, facts_of(row.item)) for row in page]})
+    return show_screen(request, member, "overview", {"page": page, "rows": [_summary(member, row) for row in page]})
+
+
+def _summary(member: Member, label: Label) -> tuple[Label, str, list[str]]:
+    """The label, a line of its item, and its answers in words."""
+    facts = facts_of(label.item)
+    answers = answers_in_words(member.study.questionnaire, label, facts)
+    return label, facts.prompt or facts.question or "Item", list(answers.values())
 
 
 @study_view(Role.ANNOTATOR)
@@ -123,22 +124,6 @@ def prompt(request: HttpRequest, member: Member, stage: str, position: int) -> H
     else:
         raise Http404
     return render(request, "work/prompt.html", {"text": text})
-
-
-def _check_sender(post: QueryDict, member: Member) -> None:
-    """Each person has their own item at a position, so another's page would put its answer on the wrong one."""
-    if post.get("member", str(member.pk)) != str(member.pk):
-        raise Conflict("This browser is now signed in as someone else, so that was not saved. This is their work.")
-
-
-def _common(post: QueryDict, member: Member) -> dict[str, Any]:
-    _check_sender(post, member)
-    try:
-        seconds = float(post.get("seconds", "")) if post.get("seconds") else None
-        version = int(post.get("version", "")) if post.get("version") else None
-    except ValueError:
-        raise UserError("The form could not be read. Reload the page.") from None
-    return {"comment": post.get("comment", ""), "skip": "skip" in post, "seconds": seconds, "version": version}
 
 
 def _revisit(member: Member, position: int, *, back: bool = False) -> Step:

@@ -1,6 +1,7 @@
 """Staff's preview of the annotator's screens."""
 
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.views.decorators.http import require_GET
 
 from annotation.access import study_view
@@ -12,6 +13,8 @@ from annotation.views.work.screens import show_screen
 @study_view(Role.RESEARCHER)
 @require_GET
 def label(request: HttpRequest, member: Member, number: int = 1) -> HttpResponse:
+    if not member.study.questionnaire.label:
+        return redirect(f"{member.study.url}work/preview/review/{number}/")
     context = label_preview(member, number)
     return show_screen(request, member, "label" if context else "no_preview", {**(context or {}), "preview": "label"})
 

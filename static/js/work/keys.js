@@ -23,6 +23,14 @@
     if (reopens && !target.matches("input")) dialog.close();
   }
 
+  function controlFor(key) {
+    const others = [...work.querySelectorAll("[data-key]:not(.ask *)")];
+    const other = others.find((control) => control.offsetParent && control.dataset.key.split(" ").includes(key));
+    const asked = questions.controlFor(key);
+    // A text question that has its answer lets the key go on to the comment.
+    return asked?.matches("textarea") && asked.value && !asked.closest(".current") ? other ?? asked : asked ?? other;
+  }
+
   document.addEventListener("keydown", (event) => {
     if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
     const name = keyName(event);
@@ -30,18 +38,24 @@
     if (dialog) return keyInDialog(dialog, name, event.target);
     // A dialog that has just closed keeps the focus until the next frame.
     const target = event.target.closest("dialog") ? document.body : event.target;
+    if (target.matches("input[type=search], select")) return;
     if (target.matches("textarea")) return keyInText(event);
     if (name === "Enter" && target.matches("a, summary, button:not([data-opens]), [data-opens]:focus-visible")) return;
     if (name.startsWith("Arrow") && target.matches("input")) return;
-    const controls = [...work.querySelectorAll("[data-key]")].filter((e) => e.offsetParent && !e.closest("[inert]"));
-    const having = (key) => controls.find((control) => control.dataset.key.split(" ").includes(key));
-    const control = having(name) ?? having(name.toLowerCase());
-    if (!control) return;
+    const step = { ArrowDown: 1, ArrowUp: -1 }[name];
+    if (step && questions.inReach().length > 1 && !target.closest(".facts, .outputs")) {
+      event.preventDefault();
+      return questions.move(step);
+    }
+    const control = controlFor(name) ?? controlFor(name.toLowerCase());
+    if (!control || control.closest("[inert]")) return;
     event.preventDefault();
     if (event.repeat && !name.startsWith("Arrow")) return;
-    if (control.matches("textarea")) control.focus();
-    else control.click();
-    control.closest(".choice")?.scrollIntoView({ block: "nearest" });
+    if (control.matches("textarea, input[type=search]")) control.focus();
+    else {
+      control.closest(".choice")?.scrollIntoView({ block: "nearest" });
+      control.click();
+    }
   });
 
   // A button that opened a dialog gets the focus back, where Enter would open it again instead of saving.

@@ -1,4 +1,4 @@
-// What happens around each screen: announcing it, naming what is missing, and dialogs.
+// What happens around each screen: announcing it, dialogs, and lighting up cited evidence.
 // The other scripts listen for the `shown` event.
 "use strict";
 
@@ -23,13 +23,8 @@
     const opener = event.target.closest("[data-opens]");
     if (opener) byId(opener.dataset.opens).showModal();
     event.target.closest("[data-closes]")?.closest("dialog").close();
-    const missing = event.target.closest("#save") && work.querySelector("[data-needed]:not(:has(:checked))");
-    if (missing) {
-      event.preventDefault();
-      byId("hint").textContent = missing.dataset.needed;
-    }
     // After a mouse click, the arrow keys should still mean back and forward.
-    if (event.detail && event.target.closest(".choice")) setTimeout(() => document.activeElement.blur());
+    if (event.detail && event.target.closest(".choice, .kind, .asks button")) setTimeout(() => document.activeElement.matches("input, button") && document.activeElement.blur());
   });
 
   // A dialog never shows what it held for an earlier item.

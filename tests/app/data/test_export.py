@@ -20,13 +20,17 @@ def answered(study, annotator):
     ben = add_member(study, "Ben Okri")
     ben.excluded, ben.external = True, {"PROLIFIC_PID": "p123", "SESSION_ID": "secret"}
     ben.save()
-    Label.objects.create(item=first, member=annotator, state="done", value="no", confidence="low", comment="=1+1")
-    Label.objects.create(item=first, member=ben, state="done", value="yes", blind=False)
+    Label.objects.create(
+        item=first, member=annotator, state="done", answers={"label": "no", "confidence": "low"}, comment="=1+1"
+    )
+    Label.objects.create(item=first, member=ben, state="done", answers={"label": "yes"}, blind=False)
     Label.objects.create(item=second, member=annotator, state="skipped", comment="Unclear")
     Label.objects.create(item=second, member=ben, state="open")
     Adjudication.objects.create(item=first, value="no")
     prediction = add_run(study).predictions.get(item=first)
-    Review.objects.create(prediction=prediction, member=annotator, state="done", contradicts=True, planted="False.")
+    Review.objects.create(
+        prediction=prediction, member=annotator, state="done", answers={"contradicts": True}, planted="False."
+    )
 
 
 def rows(study, table, *columns, **choices):

@@ -48,14 +48,13 @@ ANSWER = "member__excluded member__exclusion_reason state comment seconds saved 
 STORED = {
     (Item, "study"): "key kind batch__name prompt system question evidence votes options gold meta extra "
     "adjudication__value",
-    (Label, "item__study"): f"item__key member__pseudonym value confidence blind {ANSWER}",
+    (Label, "item__study"): f"item__key member__pseudonym answers blind {ANSWER}",
     (Prediction, "item__study"): "item__key run__name run__model run__backend run__configuration run__for_review value "
     "status confidence probability rationale verdict claims judge judge_contradicts raw error latency extra",
     (
         Review,
         "prediction__item__study",
-    ): "prediction__item__key prediction__run__name member__pseudonym contradicts kinds "
-    f"spans planted saw_verdict {ANSWER}",
+    ): f"prediction__item__key prediction__run__name member__pseudonym answers labelled planted saw_verdict {ANSWER}",
 }
 
 
@@ -93,8 +92,7 @@ def make_study(words, rng, size):
             Adjudication.objects.create(item=item, value=rng.choice(options))
         for member in people if not number else rng.sample(people, 3):
             given = {
-                "value": rng.choice(options),
-                "confidence": rng.choice(["low", "high", ""]),
+                "answers": {"label": rng.choice(options)} | maybe({"confidence": rng.choice(["low", "high"])}, {}),
                 "blind": maybe(True, False),
             }
             Label.objects.create(item=item, **answer(member, **given))
@@ -109,7 +107,8 @@ def make_study(words, rng, size):
             failed = {"status": "refused", "raw": word(), "error": word(), "input_tokens": 12, "latency": 0.25}
             prediction = run.predictions.create(item=item, extra=maybe({"seed": 1}, {}), **maybe(made, failed))
             for member in rng.sample(people, 2) if prediction.value else ():
-                given = {"contradicts": rng.random() < 0.5, "kinds": maybe([], [word()]), "spans": maybe([], [[0, 1]])}
+                said = {"contradicts": True, "kinds": [word()], "spans": [[0, 1]]}
+                given = {"answers": maybe(said, {"contradicts": False}), "labelled": maybe(False)}
                 Review.objects.create(prediction=prediction, **answer(member, planted=maybe("", word()), **given))
     return study
 

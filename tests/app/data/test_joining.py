@@ -109,5 +109,5 @@ def test_a_models_answer_is_never_offered_as_gold(study):
 def test_labels_that_are_sets_load_as_one_option_each(study):
     content = "item,rater,label\na,ana,x#y\na,ben,y#x\nb,ana,x"
     load(study, content)
-    assert sorted(Item.objects.get(key="a").labels.values_list("value", flat=True)) == ["x#y"] * 2
+    assert sorted(Item.objects.get(key="a").labels.values_list("answers__label", flat=True)) == ["x#y"] * 2
     assert load(study, content).batches == []

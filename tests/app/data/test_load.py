@@ -6,13 +6,14 @@ from django.db import connection
 
 from annolect.errors import UserError
 from annotation.models import Item, Label, Prediction, Review, Study
+from annotation.models.expressions import AnswerText
 from annotation.models.studies import UNLIMITED
 from annotation.services.data.loading import files_load, items_load
 from tests.app.data.loads import ITEMS, load, many_items
 
 
 def labels():
-    return sorted(Label.objects.counted().values_list("item__key", "member__pseudonym", "value"))
+    return sorted(Label.objects.counted().values_list("item__key", "member__pseudonym", AnswerText("label")))
 
 
 def test_items_load_with_their_meta(study):
@@ -44,7 +45,10 @@ def test_one_file_holds_items_predictions_labels_and_reviews(study):
     prediction = Prediction.objects.get()
     assert (prediction.run.name, prediction.value, prediction.confidence) == ("gpt", "no", "high")
     assert prediction.run.for_review
-    assert sorted(prediction.reviews.values_list("member__pseudonym", "contradicts")) == [("ana", True), ("ben", False)]
+    assert sorted(prediction.reviews.values_list("member__pseudonym", "answers__contradicts")) == [
+        ("ana", True),
+        ("ben", False),
+    ]
 
 
 def test_files_load_together_in_any_order(study):
@@ -73,7 +77,7 @@ def test_a_label_studio_export(study):
     ]
     load(study, tasks)
     assert labels() == [("11", "user-3", "Good"), ("11", "user-4", "Bad")]
-    assert Label.objects.values_list("confidence", "seconds").get(value="Good") == ("high", 4.5)
+    assert Label.objects.values_list("answers__confidence", "seconds").get(answers__label="Good") == ("high", 4.5)
     assert Prediction.objects.values_list("run__name", "value", "probability").get() == ("v1", "Bad", 0.8)
     assert Item.objects.values_list("prompt", "options").get(key="12") == ("Dull.", ["Bad", "Good"])
 

@@ -123,14 +123,14 @@ def test_label_studio_predictions_given_as_ids(study):
 
 def test_label_studio_ratings(study):
     load_files(study, "label_studio_ratings.json")
-    assert sorted(Label.objects.values_list("value", flat=True)) == ["1"] * 9 + ["5"] * 9
+    assert sorted(label.answers["label"] for label in Label.objects.all()) == ["1"] * 9 + ["5"] * 9
 
 
 def test_label_studio_marks_on_a_rationale_are_reviews(study):
     load_files(study, "label_studio_spans.json")
     rationale = Prediction.objects.get().rationale
-    reviews = Review.objects.order_by("member__pseudonym")
-    assert [(r.contradicts, r.kinds, [rationale[start:end] for start, end in r.spans]) for r in reviews] == [
+    said = [{"kinds": [], "spans": []} | review.answers for review in Review.objects.order_by("member__pseudonym")]
+    assert [(one["contradicts"], one["kinds"], [rationale[a:b] for a, b in one["spans"]]) for one in said] == [
         (True, ["False"], ["lay eggs"]),
         (False, [], []),
         (True, ["False"], ["lay eggs", "fish"]),

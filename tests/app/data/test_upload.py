@@ -53,7 +53,7 @@ def test_columns_are_mapped_in_the_preview(client):
         {"text": "v2"},
         "Stories",
     )
-    assert dict(Label.objects.values_list("member__pseudonym", "value")) == {"ana": "good", "ben": "bad"}
+    assert dict(Label.objects.values_list("member__pseudonym", "answers__label")) == {"ana": "good", "ben": "bad"}
 
 
 def test_several_columns_and_a_position_are_chosen_in_the_preview(client):

@@ -15,10 +15,11 @@ from tests.cast import add_items, add_member, add_run, client_for
 PAGE = "/s/pilot/report/"
 
 
-def label(member, items, values, **fields):
-    fields = {"state": State.DONE, "confidence": "high", **fields}
+def label(member, items, values, confidence="high", **fields):
+    fields = {"state": State.DONE, **fields}
     Label.objects.bulk_create(
-        Label(member=member, item=item, value=value, **fields) for item, value in zip(items, values, strict=False)
+        Label(member=member, item=item, answers={"label": value, "confidence": confidence}, **fields)
+        for item, value in zip(items, values, strict=False)
     )
 
 
@@ -141,10 +142,21 @@ def test_what_was_stored_reaches_the_report(study, items):
     ana, predictions = study.members.get(name="ana"), list(study.runs.get().predictions.order_by("item"))
     ana.labels.update(blind=False, seconds=4)
     Adjudication.objects.create(item=items[0], value="no")
-    study.runs.get().predictions.update(verdict="supported", judge="tiny", judge_contradicts=True, probability=0.5)
+    study.runs.get().predictions.update(
+        verdict="supported",
+        judge="tiny",
+        judge_contradicts=True,
+        probability=0.5,
+    )
     marks = [{"planted": "False."}, {"by_suspicion": True}, {"saw_verdict": True}, {"kinds": [study.fault_kinds[1]]}]
     for prediction, fields in zip(predictions, marks, strict=False):
-        Review.objects.create(member=ana, prediction=prediction, state=State.DONE, contradicts=True, **fields)
+        Review.objects.create(
+            member=ana,
+            prediction=prediction,
+            state=State.DONE,
+            answers={"contradicts": True, "kinds": fields.pop("kinds", [])},
+            **fields,
+        )
     study.confidence_map = {"low": 0.5, "medium": 0.6, "high": 0.75}
     report = study_report(study)
     tables = report.tables
@@ -154,7 +166,7 @@ def test_what_was_stored_reaches_the_report(study, items):
     assert tables["scores"].row("Family vote")["n"] == 4
     assert tables["catch_trials"].row(ana.pseudonym)["trials"] == 1
     assert tables["contradictions"].row("model")["reviews"] == 2
-    assert [row["named"] for row in tables["fault_kinds"].records()] == [0, 1, 0, 0, 0, 0]
+    assert [row["named"] for row in tables["fault_kinds"].records()] == [0, 1, 0]
     assert [(row["machine"], row["machine_rate"].value) for row in tables["machine_rates"].records()] == [
         ("Checker", 0),
         ("LLM judge (tiny)", 1),

@@ -135,7 +135,7 @@ def test_a_refused_deletion_changes_nothing(client, annotator):
     run, person = add_run(annotator.study), Annotator(annotator)
     person.label_all()
     person.lock()
-    Review.objects.filter(pk=Review.objects.first().pk).update(state="done", contradicts=False)
+    Review.objects.filter(pk=Review.objects.first().pk).update(state="done", answers={"contradicts": False})
     before = Review.objects.count()
     assert "cannot be deleted" in client.post(f"/s/pilot/runs/{run.pk}/delete/", follow=True).text
     assert Run.objects.get().for_review and Review.objects.count() == before

@@ -77,7 +77,7 @@ def test_each_filter_finds_its_items(study):
     for name, values in given.items():
         member = add_member(study, name)
         for item, value in zip(items, values.split(), strict=False):
-            member.labels.create(item=item, state="done", value=value, comment="Hm" * (item == items[3]))
+            member.labels.create(item=item, state="done", answers={"label": value}, comment="Hm" * (item == items[3]))
     member.labels.create(item=items[4], state="skipped", comment="Unclear")
     member_exclude(member, "Test")
     item_adjudicate(items[1], "yes")
@@ -107,9 +107,9 @@ def test_an_items_page_shows_all_that_was_said_as_text(study, annotator, researc
     worker.label_all()
     worker.label(1, "no", "low", comment="<b>second thoughts")
     worker.lock()
-    worker.post("review/1/", contradicts="yes", kinds="Misstates the votes", spans="0-4")
+    worker.post("review/1/", contradicts="yes", kinds="Misstates the evidence", spans="[[0, 4]]")
     page = client_for(researcher.user).get(f"{study.url}items/{item.pk}/").text
-    for part in ("Is 0 odd?", "&lt;i&gt;wiki", "&lt;b&gt;second", "Earlier", "&lt;u&gt;even", "Misstates", ">Zero<"):
+    for part in ("Is 0 odd?", "&lt;i&gt;wiki", "&lt;b&gt;second", "Earlier", "&lt;u&gt;even", "Misstates", "“Zero”"):
         assert part in page
     assert client_for(outsider.user).get(f"{outsider.study.url}items/{item.pk}/").status_code == 404
 

@@ -76,7 +76,9 @@ def test_what_is_left_follows_skips_limits_pauses_and_exclusions(study, annotato
 def test_labels_beyond_an_items_need_fill_no_other_item(study):
     first, _ = add_items(study, 2)
     for name in "abc":
-        Label.objects.create(member=study.members.create(pseudonym=name), item=first, state="done", value="no")
+        Label.objects.create(
+            member=study.members.create(pseudonym=name), item=first, state="done", answers={"label": "no"}
+        )
     assert totals(study_update(study, labels_per_item=2))[:2] == (3, 2)
 
 
@@ -144,7 +146,7 @@ def test_a_large_studys_agreement_comes_from_whole_items_spread_over_it(study, m
     monkeypatch.setattr(progress, "SAMPLE", 200)
     a, b = (study.members.create(pseudonym=name) for name in "ab")
     Label.objects.bulk_create(
-        Label(member=rater, item=item, state="done", value=item.gold if rater == a else "yes")
+        Label(member=rater, item=item, state="done", answers={"label": item.gold if rater == a else "yes"})
         for item in add_items(study, 400)
         for rater in (a, b)
     )

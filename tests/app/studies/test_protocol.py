@@ -40,12 +40,22 @@ def test_every_field_of_the_protocol_can_be_set():
         "joined",
         "consent_version",
     }
-    assert fields == set(SETTINGS) == {name for names in GROUPS.values() for name in names}
+    assert (
+        fields
+        == set(SETTINGS) - {"fault_kinds"}
+        == {"questions", *(name for names in GROUPS.values() for name in names)}
+    )
+
+
+def test_fault_kinds_are_the_options_of_the_standard_question(study):
+    assert study_update(study, fault_kinds=["Wrong", "", " Vague ", "Wrong"]).fault_kinds == ["Wrong", "Vague"]
+    assert "kinds" not in study_update(study, fault_kinds=[]).questionnaire.by_key
+    assert study_update(study, fault_kinds=["Back"]).questionnaire.review[1].options == ("Back",)
 
 
 def test_the_page_saves_settings_and_saving_again_changes_nothing(study, admin):
-    save(admin, fault_kinds="Wrong\r\n\r\n Vague \r\nWrong", confidence_map="0.5, 0.7 0.9", consent="a\r\nb")
-    assert (study.fault_kinds, study.confidence_map) == (["Wrong", "Vague"], {"low": 0.5, "medium": 0.7, "high": 0.9})
+    save(admin, confidence_map="0.5, 0.7 0.9", consent="a\r\nb")
+    assert study.confidence_map == {"low": 0.5, "medium": 0.7, "high": 0.9}
     before = Study.objects.values().get()
     assert save(admin).status_code == 302
     assert Study.objects.values().get() == before

@@ -39,9 +39,9 @@ class Annotator:
         self.member.refresh_from_db()
         return self.post(f"lock/{self.member.round}/")
 
-    def review_all(self, contradicts="no"):
+    def review_all(self, **answers):
         response = self.get()
         while review := self.member.reviews.filter(state=State.OPEN).order_by("position").first():
-            response = self.post(f"review/{review.position}/", contradicts=contradicts)
+            response = self.post(f"review/{review.position}/", **answers or {"contradicts": "no"})
             assert response.status_code == 200
         return response

@@ -38,7 +38,7 @@ def test_nothing_sent_changes_when_everything_secret_does(study, annotator, labe
         item.meta, item.extra, item.votes = {"answer": "yes"}, {"explanation": "It is yes."}, {"family": "yes"}
         item.save()
     Prediction.objects.update(value="yes", confidence="low", rationale="Changed.", verdict="contradicted")
-    Label.objects.filter(member=other.member).update(value="no", confidence="low", comment="Changed.")
+    Label.objects.filter(member=other.member).update(answers={"label": "no", "confidence": "low"}, comment="Changed.")
 
     assert everything_sent(ann) == before
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from annolect.evidence import facts_of
 from annotation.models import Item
-from annotation.services.work.keys import RESERVED, option_keys
+from annotation.services.work.keys import SCREEN_KEYS, option_keys
 from inference.prompts import prompt_text
 from tests.app.work.annotating import Annotator
 from tests.cast import add_items
@@ -95,7 +95,7 @@ def test_keys_are_mnemonic_and_never_misleading(names, keys):
 @given(st.lists(st.text("abAl01İ 5x", min_size=1, max_size=3), min_size=2, max_size=30, unique=True))
 def test_up_to_thirty_options_each_get_a_key_of_their_own(names):
     keys = option_keys(tuple(names))
-    assert len(set(keys) - {"", *RESERVED}) == len(names)
+    assert len(set(keys) - {"", *SCREEN_KEYS}) == len(names)
 
 
 def test_a_digit_never_picks_another_digits_named_option(study, annotator):

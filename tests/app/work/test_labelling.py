@@ -25,7 +25,12 @@ def stored():
 def test_an_answer_is_stored_with_its_comment_and_time_and_the_next_item_follows(ann):
     response = ann.label(1, "no", "low", comment=" unsure\r\nhere ", seconds="4.5")
     label = ann.member.labels.get(position=1)
-    assert (label.value, label.confidence, label.comment, label.seconds) == ("no", "low", "unsure\nhere", 4.5)
+    assert (label.answers["label"], label.answers["confidence"], label.comment, label.seconds) == (
+        "no",
+        "low",
+        "unsure\nhere",
+        4.5,
+    )
     assert "Item 2" in response.text
     assert "of 4" in response.text
 
@@ -66,8 +71,8 @@ def test_a_revision_keeps_the_earlier_answer_and_adds_up_the_time(ann):
     ann.label(1, "yes", version=0, seconds=3)
     ann.label(1, "no", version=1, seconds=2)
     label = ann.member.labels.get(position=1)
-    assert (label.value, label.seconds) == ("no", 5)
-    assert [revision.content["value"] for revision in label.revisions.all()] == ["yes"]
+    assert (label.answers["label"], label.seconds) == ("no", 5)
+    assert [revision.content["answers"]["label"] for revision in label.revisions.all()] == ["yes"]
 
 
 def test_a_late_repeat_does_not_undo_a_revision(ann):
@@ -75,14 +80,14 @@ def test_a_late_repeat_does_not_undo_a_revision(ann):
     ann.label(1, "no", version=1)
     late = ann.label(1, "yes", version=0)
     assert (late.status_code, "not saved" in late.text, "Last answer saved" in late.text) == (409, True, False)
-    assert ann.member.labels.get(position=1).value == "no"
+    assert ann.member.labels.get(position=1).answers["label"] == "no"
 
 
 def test_an_old_tab_does_not_overwrite_an_answer_given_elsewhere(ann):
     ann.label(1, "yes", version=0)
     response = ann.label(1, "no", version=0)
     assert (response.status_code, "another window" in response.text) == (409, True)
-    assert ann.member.labels.get(position=1).value == "yes"
+    assert ann.member.labels.get(position=1).answers["label"] == "yes"
 
 
 def test_a_skipped_item_is_no_label_until_it_is_answered(ann):

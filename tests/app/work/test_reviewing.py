@@ -45,7 +45,7 @@ def test_a_round_cannot_be_locked_early(ann):
 def test_a_locked_label_cannot_change(reviewer):
     assert reviewer.label(1, "no").status_code == 409
     assert reviewer.post("label/1/", skip=1, comment="oops").status_code == 409
-    assert reviewer.member.labels.get(position=1).value == "yes"
+    assert reviewer.member.labels.get(position=1).answers["label"] == "yes"
 
 
 def test_rounds_alternate_and_an_old_lock_request_locks_nothing_new(study, ann):
@@ -93,18 +93,23 @@ def test_a_reviewer_sees_only_the_evidence_that_the_run_saw(study, reviewer):
 
 
 def test_kinds_and_marked_words_are_stored_and_revisions_kept(reviewer):
-    reviewer.post("review/1/", contradicts="yes", kinds=["Misstates the votes"], spans="0-4 28-30")
+    reviewer.post("review/1/", contradicts="yes", kinds=["Misstates the evidence"], spans="[[0, 4], [28, 30]]")
     review = Review.objects.counted().get()
-    assert (review.contradicts, review.kinds, review.spans) == (True, ["Misstates the votes"], [[0, 4], [28, 30]])
+    assert tuple(review.answers[key] for key in ("contradicts", "kinds", "spans")) == (
+        True,
+        ["Misstates the evidence"],
+        [[0, 4], [28, 30]],
+    )
     for _ in range(2):
-        reviewer.post("review/1/", contradicts="no", kinds=["Misstates the votes"], spans="0-4", version=1)
+        reviewer.post("review/1/", contradicts="no", kinds=["Misstates the evidence"], spans="[[0, 4]]", version=1)
     review.refresh_from_db()
-    assert (review.contradicts, review.kinds, review.spans) == (False, [], [])
-    assert review.revisions.get().content["spans"] == [[0, 4], [28, 30]]
+    assert tuple(review.answers[key] for key in ("contradicts", "kinds", "spans")) == (False, [], [])
+    assert review.revisions.get().content["answers"]["spans"] == [[0, 4], [28, 30]]
 
 
 @pytest.mark.parametrize(
-    "fault", [{"contradicts": "maybe"}, {"kinds": ["banana"]}, {"spans": "0-999"}, {"spans": "4-2"}, {"spans": "x"}]
+    "fault",
+    [{"contradicts": "maybe"}, {"kinds": ["banana"]}, {"spans": "[[0, 999]]"}, {"spans": "[[4, 2]]"}, {"spans": "x"}],
 )
 def test_a_bad_review_is_refused(reviewer, fault):
     assert reviewer.post("review/1/", **{"contradicts": "yes"} | fault).status_code == 400

@@ -1,8 +1,9 @@
 """Promise 4 whatever happens: simulated people and an admin act at random, and then newcomers finish the study."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from datetime import timedelta
+from itertools import combinations
 
 import pytest
 from django.db import transaction
@@ -18,6 +19,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from annolect.questions.toml import preset
 from annotation.models import Batch, Item, Kind, Label, Member, Prediction, Review, Study
 from annotation.services.data.batches import batch_pause, batch_remove
 from annotation.services.people.consent import consent_record
@@ -31,10 +33,21 @@ from annotation.services.work.reviewing import review_save
 from annotation.services.work.rounds import Pause, round_lock, step_current
 from annotation.services.work.saving import Conflict
 from annotation.services.work.screens import label_context, review_context
+from annotation.services.work.sent import Sent
 from tests.cast import add_items, add_member, add_run
 
 ANYONE = st.integers(0, 100)
 SIZES = st.none() | st.integers(1, 4)
+STANDARD, PAIRS = preset("standard").definition, preset("pairwise").definition["review"]
+QUESTIONS = st.sampled_from(
+    [
+        STANDARD,
+        STANDARD | {"review": STANDARD["review"] + PAIRS},
+        {"review": STANDARD["review"]},
+        {"review": PAIRS},
+        preset("labels").definition,
+    ]
+)
 
 
 def fresh(pk):
@@ -48,9 +61,11 @@ def answer(pk, step, skip=False):
     with suppress(Conflict):
         if isinstance(step, Label):
             skip = skip and step.item.kind != Kind.PRACTICE
-            label_save(fresh(pk), step.position, value="no", confidence="low", skip=skip, comment=comment)
+            label_save(fresh(pk), step.position, Sent({"value": "no", "confidence": "low"}, comment, skip))
         elif isinstance(step, Review):
-            review_save(fresh(pk), step.position, contradicts=False, skip=skip, comment=comment)
+            skip = skip and step.prediction.item.kind != Kind.PRACTICE
+            answers = {"better": "tie"} if step.other_id else {"contradicts": False}
+            review_save(fresh(pk), step.position, Sent(answers, comment, skip))
         elif step == Pause.LOCK:
             round_lock(member := fresh(pk), member.round)
         else:
@@ -86,15 +101,31 @@ class StudyLife(RuleBasedStateMachine):
             assert not step.labelled or shown["total"] == member.reviews.count()
         return step
 
-    @initialize(wanted=st.integers(1, 3), round_size=SIZES, limit=SIZES, tests=st.booleans())
-    def start(self, wanted, round_size, limit, tests):
+    @initialize(
+        wanted=st.integers(1, 3),
+        round_size=SIZES,
+        limit=SIZES,
+        tests=st.booleans(),
+        questions=QUESTIONS,
+        cap=st.none() | st.integers(1, 2),
+    )
+    def start(self, wanted, round_size, limit, tests, questions, cap):
         self.study, self.most_wanted = Study.objects.create(name="life", check_every=3), wanted
         limit = limit and limit + 1  # room for an item beside an attention check
-        study_update(self.study, labels_per_item=wanted, round_size=round_size, items_per_person=limit, consent="OK?")
+        study_update(
+            self.study,
+            labels_per_item=wanted,
+            round_size=round_size,
+            items_per_person=limit,
+            consent="OK?",
+            questions=questions,
+            outputs_per_item=cap,
+        )
         for kind in (Kind.PRACTICE, Kind.CHECK) if tests else ():
             add_items(self.study, 1, kind=kind, prefix=self.name())
         add_items(self.study, 4, prefix=self.name())
         add_run(self.study, "first")
+        add_run(self.study, "third")
         add_run(self.study, "second", for_review=False)
         self.join()
 
@@ -200,9 +231,18 @@ class StudyLife(RuleBasedStateMachine):
             assert self.screens[pk] == Pause.DONE, "the dashboard asked for someone, and they got no work"
         assert came >= promised and progress.people_needed == 0
         labels = Counter(Label.objects.counted().values_list("item", flat=True))
-        reviews = Counter(Review.objects.counted().values_list("prediction", flat=True))
-        chosen = Prediction.objects.counted().filter(run__for_review=True)
-        given = [labels[item.pk] for item in Item.objects.counted()] + [reviews[one.pk] for one in chosen]
+        reviews = defaultdict(Counter)
+        for item, *outputs in Review.objects.counted().values_list("prediction__item", "prediction", "other"):
+            reviews[item][frozenset(outputs) - {None}] += 1
+        given, questions = [], study.questionnaire
+        for item in Item.objects.counted():
+            given += [labels[item.pk]] if questions.label else []
+            outputs = item.predictions.filter(run__for_review=True).values_list("pk", flat=True)
+            for size, is_asked in ((1, questions.reviews_outputs), (2, questions.reviews_pairs)):
+                counts = sorted(
+                    (reviews[item.pk][frozenset(some)] for some in combinations(outputs, size)), reverse=True
+                )
+                given += counts[: study.outputs_per_item] if is_asked else []
         # Answers that were given before the number was lowered stay.
         assert all(study.labels_per_item <= count <= self.most_wanted for count in given)
         assert self.look(self.join()) == Pause.EMPTY or self.study.batches.filter(kind=Kind.PRACTICE)
@@ -210,4 +250,4 @@ class StudyLife(RuleBasedStateMachine):
 
 @pytest.mark.django_db
 def test_every_study_finishes_with_exactly_the_answers_asked_for():
-    run_state_machine_as_test(StudyLife, settings=settings(max_examples=25, stateful_step_count=25))
+    run_state_machine_as_test(StudyLife, settings=settings(max_examples=30, stateful_step_count=25))

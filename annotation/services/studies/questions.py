@@ -1,0 +1,51 @@
+"""Checking a change to a study's questions against what has been answered. `study_update` stores it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from annolect.evidence import facts_of
+from annolect.questions import DefinitionError, Question, Questionnaire
+from annolect.questions.changes import check_change
+from annolect.questions.toml import preset
+from annotation.models import Batch, Label, Review, Study
+from annotation.models.expressions import AnswerText, FindsFault
+
+
+def check_questions(study: Study, new: Questionnaire) -> None:
+    """Raises DefinitionError."""
+    old = study.questionnaire
+    check_change(old, new, lambda question: has_answers(study, question))
+    if bool(old.label) != bool(new.label) and study.members.filter(position__gt=0).exists():
+        raise DefinitionError("People have started, so the label stage can no longer be added or taken away.")
+
+
+def has_answers(study: Study, question: Question) -> bool:
+    """An optional list that everyone left empty has none."""
+    rows = (Label if question.stage == "label" else Review).objects.filter(member__study=study, version__gt=0)
+    if question.is_list and question.optional:
+        return rows.filter(FindsFault(question)).exists()
+    return rows.exclude(state="skipped").alias(said=AnswerText(question.key)).filter(said__isnull=False).exists()
+
+
+def with_fault_kinds(definition: Mapping[str, Any], kinds: Sequence[str]) -> dict[str, Any]:
+    """The definition with these options for the standard question `kinds`. With none, that question goes."""
+    review = list(definition.get("review", ()))
+    keys = [entry["key"] for entry in review]
+    if "kinds" in keys:
+        at = keys.index("kinds")
+        review[at : at + 1] = [review[at] | {"options": list(kinds)}] if kinds else []
+    elif kinds and "contradicts" in keys:
+        [standard] = (entry for entry in preset("standard").definition["review"] if entry["key"] == "kinds")
+        review.insert(keys.index("contradicts") + 1, standard | {"options": list(kinds)})
+    elif kinds:
+        raise DefinitionError("Fault kinds belong to the standard questions. Set this study's options in its own.")
+    return {name: value for name, value in {**definition, "review": review}.items() if value}
+
+
+def fault_kinds_follow_evidence(batch: Batch) -> None:
+    """A study that still has the standard questions takes the fault kinds that the batch's type of evidence brings."""
+    study, standard = Study.objects.get(pk=batch.study_id), preset("standard")
+    if study.questions != standard.definition or not (item := batch.items.order_by("pk").first()):
+        return
+    if (block := facts_of(item).structured) and not has_answers(study, standard.by_key["kinds"]):
+        Study.objects.filter(pk=study.pk).update(questions=with_fault_kinds(study.questions, block.fault_kinds))
