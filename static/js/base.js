@@ -56,3 +56,6 @@ document.addEventListener("click", (event) => {
   event.preventDefault();
   history.back();
 });
+
+// A browser cannot point at a faulty field that is folded away.
+document.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);

@@ -41,6 +41,7 @@ RULES = {
         A/report/ A/export/ A/tables/
     """,
     "admin": """
+        S/settings/questions/ S/settings/questions/preview/
         S/settings/ S/settings/aid-sheets/ S/settings/delete/ S/people/ S/people/*/ S/people/links/*/revoke/
         S/items/*/adjudicate/ S/sample/ S/sample/upload/ S/benchmark/ POST:S/report/tables/
         S/batches/ S/batches/uploads/*/ S/batches/jobs/*/ S/batches/*/pause/ S/batches/*/resume/ S/batches/*/remove/

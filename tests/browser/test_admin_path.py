@@ -75,6 +75,7 @@ def set_protocol(page):
     page.get_by_label("People per item").fill("2")
     page.get_by_label("Guidelines").fill("Answer as a **biologist** would.")
     page.get_by_label("Consent", exact=True).fill("We publish your answers under a pseudonym.")
+    page.click("summary:has-text('Codes for Prolific')")
     page.get_by_label("Completion code").fill("C0FFEE")
     page.set_input_files("[type=file]", {"name": "aid.svg", "mimeType": "image/svg+xml", "buffer": SHEET.encode()})
     page.get_by_role("button", name="Attach").click()

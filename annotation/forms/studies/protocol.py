@@ -5,14 +5,16 @@ from urllib.parse import parse_qsl, urlencode
 
 from django import forms
 
+from annolect.questions.toml import PRESETS
 from annotation.models import Study
 from annotation.services.studies.protocol import settings_digests, settings_edited
 from evaluation.options import CONFIDENCE
 
 GROUPS = {
-    "Study": ("title",),
-    "Who does what": ("labels_per_item", "items_per_person", "round_size", "hold_minutes", "seed"),
-    "What people read": ("guidelines", "consent"),
+    "The study": ("title", "labels_per_item", "items_per_person", "guidelines", "consent"),
+    "Handing out work": ("round_size", "outputs_per_item", "hold_minutes", "seed", "suspicious_first"),
+    "Quality": ("pass_mark", "check_every", "catch_share"),
+    "Help for reviewers": ("show_verdicts",),
     "Codes for Prolific": (
         "completion_code",
         "failed_practice_code",
@@ -21,8 +23,6 @@ GROUPS = {
         "no_consent_code",
         "excluded_code",
     ),
-    "Quality": ("pass_mark", "check_every"),
-    "Review stage": ("outputs_per_item", "catch_share", "show_verdicts", "suspicious_first"),
     "Report": ("confidence_map",),
 }
 ON_THE_PAGE = [name for names in GROUPS.values() for name in names]  # the questions have a page of their own
@@ -31,6 +31,14 @@ ON_THE_PAGE = [name for names in GROUPS.values() for name in names]  # the quest
 class NewStudyForm(forms.Form):
     name = forms.SlugField(max_length=64, help_text="Letters, digits, - and _. Used in links and commands.")
     title = forms.CharField(max_length=200, required=False, help_text="What annotators see. Optional.")
+    preset = forms.ChoiceField(
+        label="What to ask",
+        choices=list(PRESETS.items()),
+        initial="standard",
+        required=False,
+        widget=forms.RadioSelect,
+        help_text="A start. You can edit the questions afterwards.",
+    )
 
 
 class LinesField(forms.CharField):
@@ -61,7 +69,7 @@ class ConfidenceMapField(forms.CharField):
 SETTING_FIELDS = forms.fields_for_model(
     Study,
     fields=list(ON_THE_PAGE),
-    widgets={name: forms.Textarea({"rows": 8, "dir": "auto"}) for name in ("guidelines", "consent")},
+    widgets={name: forms.Textarea({"rows": 4, "dir": "auto"}) for name in ("guidelines", "consent")},
     labels={
         "labels_per_item": "People per item",
         "outputs_per_item": "Outputs or pairs per item",

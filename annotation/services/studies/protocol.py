@@ -10,7 +10,7 @@ from django.core.exceptions import ValidationError
 from django.db import connection, transaction
 
 from annolect.errors import UserError
-from annolect.questions import questionnaire_from
+from annolect.questions import questionnaire_from, toml
 from annotation.models import Item, Label, Prediction, Review, State, Study
 from annotation.models.items import shuffle_key
 from annotation.services.data.batches import batch_hide, batch_remove
@@ -83,9 +83,11 @@ def settings_edited(settings: Mapping[str, Any], shown: Mapping[str, str]) -> di
 
 
 @transaction.atomic
-def study_create(name: str, **settings: Any) -> Study:
+def study_create(name: str, *, preset: str = "", **settings: Any) -> Study:
     if Study.objects.filter(name=name).exists():
         raise UserError(f"There is already a study named {name!r}.")
+    if preset:
+        settings["questions"] = toml.preset(preset).definition
     return study_update(study_ensure(name), **settings)
 
 
