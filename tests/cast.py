@@ -10,6 +10,7 @@ from annotation.models import Batch, Item, Kind, Prediction, Role, Run, Study
 from annotation.models.items import shuffle_key
 from annotation.models.studies import UNLIMITED
 from annotation.services.people.members import member_add
+from annotation.services.runs.judgements import verdicts_load
 from annotation.services.work.capacity import queues_reset
 
 
@@ -55,6 +56,12 @@ def add_run(study, name="model", *, for_review=True, **fields):
         for item in study.items.all()
     )
     return run
+
+
+def add_verdicts(predictions, **columns):
+    """As a file with the columns `verdict`, `claims`, `judge_model` or `judge_contradicts` would."""
+    for one in predictions:
+        verdicts_load(one.run.study, [(one.pk, {"rationale": one.rationale, **columns})], None)
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from annotation.api.studies.items import Prediction
 from annotation.forms.runs import CorrectionForm, JudgeForm, LimitsForm, RenameForm, RunForm
 from annotation.models import Role, Run
 from annotation.models.jobs import Job
+from annotation.models.judges import with_verdicts
 from annotation.models.runs import Execution
 from annotation.services.runs import executions, judges, managing, progress, runs, verify
 
@@ -173,7 +174,7 @@ def show_record(call: Call, id: int) -> dict[str, Any]:
 @operation(Role.RESEARCHER, page_of(Prediction), takes=PAGE, reveals=True)
 def list_predictions(call: Call, id: int) -> dict[str, Any]:
     """List a run's predictions, with the checker's and the judge's verdicts"""
-    return page(call, _run(call, id).predictions.visible().select_related("item"), "item_id")
+    return page(call, with_verdicts(_run(call, id).predictions.visible()).select_related("item"), "item_id")
 
 
 @operation(Role.ADMIN, Listed, takes=Cancel)

@@ -10,7 +10,7 @@ from annolect.errors import UserError
 from annotation.management.base import progress_bar
 from annotation.models.runs import Execution
 from annotation.services.runs.executions import LimitChanges, execution_estimate, execution_run, execution_set_limits
-from annotation.services.runs.purposes import workload_of
+from annotation.services.runs.progress import run_failures
 from annotation.tables.rows import Progress
 from inference.calls import FAILURES
 
@@ -54,9 +54,7 @@ def run_in_foreground(execution: Execution, *, limits: LimitChanges | None = Non
             execution_run(execution, retry_failed=retry_failed, **bars)
     except UserError as error:
         raise UserError(f"{name} stopped. {error}\nWhat is stored stays, and the same command resumes.") from None
-    statuses = (
-        workload_of(execution).failures().counted().values_list("judge_reply__status" if judge else "status", flat=True)
-    )
+    statuses = [row["status"] for row in run_failures(run, execution.purpose)]
     where = f"`annolect runs {run.study.name} failures --run {shlex.quote(run.name)}{' --judge' if judge else ''}`"
     tokens = execution.input_tokens, execution.output_tokens
-    return summary(name, execution.done - execution.failed, Counter(statuses.iterator()), tokens, where)
+    return summary(name, execution.done - execution.failed, Counter(statuses), tokens, where)

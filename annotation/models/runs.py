@@ -59,13 +59,9 @@ class Prediction(models.Model):
     value = models.TextField(null=True, blank=True)
     confidence = models.CharField(max_length=16, blank=True)
     probability = models.FloatField(null=True, blank=True)  # of `value`
-    verdict = models.CharField(max_length=16, blank=True)  # the checker's; empty until verified
-    judge = models.CharField(max_length=200, blank=True)  # the model that judged the rationale
-    judge_contradicts = models.BooleanField(null=True, blank=True)
     rationale = models.TextField(blank=True)
     steps = UserJSONField(null=True, blank=True)  # as texts; without them, the rationale is split
     expected = UserJSONField(null=True, blank=True)  # on a practice item or a check: the right review answers, by key
-    claims = UserJSONField(null=True, blank=True)
     extra = UserJSONField(default=dict, blank=True)  # a file's other fields
     raw = models.TextField(blank=True)
     stop_reason = models.CharField(max_length=64, blank=True)
@@ -75,7 +71,6 @@ class Prediction(models.Model):
     attempt = models.PositiveIntegerField(default=0)  # `Execution.attempt` when it was made
     error = models.TextField(blank=True)  # why it failed, in the server's or the parser's words
     details = UserJSONField(null=True, blank=True)  # the model that the server named, cached tokens, and so on
-    judge_reply = models.JSONField(null=True, blank=True)  # the judge's status, rationale, raw reply and tokens
 
     objects = PredictionQuerySet.as_manager()
 

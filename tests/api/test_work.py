@@ -7,7 +7,7 @@ from annotation.models import Item, Kind, Label, Prediction, Revision
 from annotation.services.studies.protocol import study_update
 from tests.api.support import Api
 from tests.api.world import EVIDENCE
-from tests.cast import add_items, add_member, add_run
+from tests.cast import add_items, add_member, add_run, add_verdicts
 
 YES = {"value": "yes", "confidence": "high"}
 
@@ -90,7 +90,8 @@ def test_no_byte_changes_when_everything_secret_does(study, annotator, labelled)
         # Fields that a user's file added to the record, and that no screen shows.
         item.evidence["gold"] = item.evidence["family"][0]["agrees_with_gold"] = "yes"
         item.save()
-    Prediction.objects.update(value="yes", confidence="low", rationale="Changed.", verdict="contradicted")
+    Prediction.objects.update(value="yes", confidence="low", rationale="Changed.")
+    add_verdicts(Prediction.objects.all(), verdict="contradicted", judge_model="j", judge_contradicts=True)
     Label.objects.filter(member=other.member).update(answers={"label": "no", "confidence": "low"}, comment="Changed.")
     assert everything_sent(api) == before
 

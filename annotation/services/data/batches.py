@@ -13,10 +13,11 @@ from django.utils import timezone
 
 from annolect.errors import UserError
 from annolect.text import listed, plural, quoted
-from annotation.models import Batch, Item, Label, Member, Prediction, Review, State, Study
+from annotation.models import Batch, Item, Judgement, Label, Member, Prediction, Review, State, Study
 from annotation.models.items import hidden_batches
 from annotation.models.jobs import Job
 from annotation.services.ops.jobs import job, job_start
+from annotation.services.runs.judgements import judges_prune
 from annotation.services.work.capacity import places_recount, queues_reset
 from annotation.tables.rows import Progress, printable
 
@@ -26,7 +27,7 @@ LONG_HOLD_SECONDS = 0.3  # while nobody has an item or a rationale open
 DELETE_CHUNK, QUICK_ROWS = 400, 2000
 DEPENDANTS: dict[Any, list[tuple[Any, str]]] = {
     Item: [(Label, "item"), (Prediction, "item")],
-    Prediction: [(Review, "prediction"), (Review, "other")],
+    Prediction: [(Review, "prediction"), (Review, "other"), (Judgement, "prediction"), (Judgement, "other")],
 }
 ABANDONED = timedelta(seconds=60)
 
@@ -194,7 +195,7 @@ def in_short_transactions(steps: Iterator[object], batch_ids: Sequence[int] = ()
 
 def _delete_steps(batch: Batch, progress: Progress | None) -> Iterator[None]:
     done, total = 0, batch.source.get("rows", batch.size)
-    for model in (Review, Label, Prediction, Item):
+    for model in (Judgement, Review, Label, Prediction, Item):
         for ids in _chunks(model.objects.filter(batch=batch)):
             yield from _delete_rows(model, ids)
             done += len(ids)
@@ -219,10 +220,11 @@ def _delete_rows(model: Any, ids: list[int]) -> Iterator[None]:
 
 
 def _delete_unused(batch: Batch) -> Iterator[None]:
-    """The raters and runs that came from its files, if nothing else refers to them."""
+    """The raters, runs and judges that came from its files, if nothing else refers to them."""
     raters = batch.source.get("raters", [])
     for start in range(0, len(raters), DELETE_CHUNK):
         named = batch.study.members.filter(pseudonym__in=raters[start : start + DELETE_CHUNK], user=None)
         named.filter(labels=None, reviews=None).delete()
         yield
     batch.study.runs.filter(name__in=batch.source.get("runs", []), predictions=None, executions=None).delete()
+    judges_prune(batch.study)

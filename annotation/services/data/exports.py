@@ -15,6 +15,7 @@ from annolect.errors import UserError
 from annolect.text import listed
 from annotation.models import Item, Label, Member, Prediction, Review, Role, State, Study
 from annotation.models.items import hidden_batches
+from annotation.models.judges import with_verdicts
 from annotation.services.data.batches import batches_of
 from annotation.services.data.schemas import study_schema
 from annotation.tables import FORMATS, encode_rows, limits
@@ -64,7 +65,7 @@ def _select(study: Study, table: str) -> QuerySet[Any]:
     rows, item, rest = {
         "items": (Item.objects.all(), "", []),
         "labels": (Label.objects.filter(state__in=answered), "item__", ["member_id"]),
-        "predictions": (Prediction.objects.all(), "item__", ["run_id"]),
+        "predictions": (with_verdicts(Prediction.objects.all()), "item__", ["run_id"]),
         "reviews": (Review.objects.filter(state__in=answered), "prediction__item__", ["prediction_id", "member_id"]),
     }[table]
     rows = rows.filter(**{f"{item}batch_id__in": batches}).exclude(batch_id__in=hidden_batches())

@@ -13,6 +13,7 @@ from annolect.evidence import evidence_votes
 from annolect.text import quoted
 from annotation.db import to_json
 from annotation.models import Item, Kind, Label, Prediction, Review, State, Study
+from annotation.models.judges import with_verdicts
 from annotation.services.data.schemas import MODELS
 from annotation.tables.cells import text
 from annotation.tables.messages import Message, message_of, option
@@ -132,6 +133,7 @@ class Comparison:
             item = "prediction__item_id" if part == "review" else "item_id"
             identity = [item, *(one.source for one in self.schema.parts[part] if one.role == "who")]
             rows = MODELS[part].objects.visible().filter(**{f"{item}__in": ids})
+            rows = with_verdicts(rows) if part == "prediction" else rows
             for stored in _stored(
                 rows, self._compared(part, names), "pk" if part == "prediction" else "state", *identity
             ):
@@ -141,7 +143,7 @@ class Comparison:
     def _compared(self, part: str, names: Container[str]) -> list[Field]:
         """What an answer says of its rater or run counts only when that is new, so it is not compared."""
         fields = (one for name, one in self.schema.read[part].items() if name in names)
-        return [one for one in fields if one.is_own or (part == "item" and one.source)]
+        return [one for one in fields if one.is_own or one.role == "verdict" or (part == "item" and one.source)]
 
     def _add_item(self, bundle: Bundle, chunk: Chunk) -> None:
         item = bundle.item

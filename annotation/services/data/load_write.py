@@ -14,13 +14,14 @@ from annolect.errors import UserError
 from annolect.evidence import evidence_fit, evidence_votes
 from annolect.text import quoted
 from annotation.db import has_grown, insert_rows, statistics_refresh, to_json
-from annotation.models import Batch, Item, Kind, Label, Member, Prediction, Review, Run, State, Study
+from annotation.models import Batch, Item, Judgement, Kind, Label, Member, Prediction, Review, Run, State, Study
 from annotation.models.items import shuffle_key
 from annotation.models.people import Adjudication
 from annotation.models.studies import UNLIMITED
 from annotation.services.data.batches import batch_remove, batch_settle, in_short_transactions
 from annotation.services.data.load_compare import CHUNK_RECORDS, Chunk, Comparison, JsonText, item_is_answered
 from annotation.services.data.schemas import MODELS
+from annotation.services.runs.judgements import has_verdicts, verdicts_load, verdicts_replace
 from annotation.services.studies.questions import fault_kinds_follow_evidence
 from annotation.services.work.capacity import places_recount, queues_reset
 from annotation.tables.rows import Progress
@@ -146,6 +147,9 @@ class Writer:
                 for pk, (_, answer) in zip(subjects, answers, strict=True)
             ]
         self._insert(part, columns, rows, [answer for _, answer in answers])
+        if part == "prediction" and (judged := [one for one in answers if has_verdicts(one[1])]):
+            given = (answer for _, answer in judged)
+            verdicts_load(self.study, zip(_predictions_of(judged, ids), given, strict=True), batch)
 
     def _insert(self, part: str, columns: list[str], rows: list[tuple[Any, ...]], given: list[dict[str, Any]]) -> None:
         """Rows that start with those columns, and go on with the fields that the files give."""
@@ -257,5 +261,7 @@ def _replace_prediction(pk: int, values: dict[str, Any], schema: Schema) -> None
     else:  # it is another reply, so what the file does not mention is out of date
         own = [field.source for field in schema.parts["prediction"] if field.is_own]
         blank = Prediction()
-        changes = {column: getattr(blank, column) for column in [*own, "judge_reply"]} | changes
+        changes = {column: getattr(blank, column) for column in own} | changes
+        Judgement.objects.filter(models.Q(prediction=pk) | models.Q(other=pk)).delete()
     Prediction.objects.filter(pk=pk).update(**changes)
+    verdicts_replace(pk, values)

@@ -10,8 +10,9 @@ from django.db import connection
 from django.db.models import Count, Q, QuerySet
 
 from annolect.text import joined, plural
-from annotation.models import Item, Kind, Label, Prediction, Review, Run, State, Study
+from annotation.models import Item, Judge, Judgement, Kind, Label, Prediction, Review, Run, State, Study
 from annotation.models.expressions import AnswerText, item_answer
+from annotation.models.judges import with_verdicts
 from annotation.models.people import Adjudication
 from evaluation.frames import META, VOTE, Frames
 from evaluation.statistics.intervals import Ints
@@ -32,14 +33,14 @@ def study_frames(study: Study) -> Frames:
     }
     # Reviews are read before predictions, so that work saved meanwhile cannot leave a review without its run.
     reviews = _named(_reviews(study), names)
+    judged = _named(_judgements(study), names)
     predictions = _named(_predictions(study), names)
-    judged = predictions[predictions["contradicts"].notna() | (predictions["judge"] != "")]
     return Frames(
         items=items,
         labels=_named(_labels(study), names),
         predictions=predictions,
         reviews=reviews,
-        judgements=judged.assign(rater=("LLM judge (" + judged["judge"].astype("str") + ")").str.removesuffix(" ()")),
+        judgements=judged.assign(rater="LLM judge (" + judged["judge"].astype("str") + ")"),
         adjudications=_named(
             _read(Adjudication.objects.filter(item__study=study), item="item_id", label="value"), names
         ),
@@ -123,11 +124,16 @@ def _labels(study: Study) -> pd.DataFrame:
 
 
 def _predictions(study: Study) -> pd.DataFrame:
-    same = {
-        name: name for name in ("value", "status", "confidence", "probability", "verdict", "judge", "has_rationale")
-    }
-    rows = Prediction.objects.filter(run__study=study).counted().annotate(has_rationale=~Q(rationale=""))
-    return _read(rows, item="item_id", run="run_id", contradicts="judge_contradicts", **same)
+    same = {name: name for name in ("value", "status", "confidence", "probability", "verdict", "has_rationale")}
+    rows = with_verdicts(Prediction.objects.filter(run__study=study).counted())
+    return _read(rows.annotate(has_rationale=~Q(rationale="")), item="item_id", run="run_id", **same)
+
+
+def _judgements(study: Study) -> pd.DataFrame:
+    rows = Judgement.objects.filter(judge__study=study, other=None).exclude(judge__kind=Judge.Kind.CHECKER).counted()
+    rows = rows.annotate(said=AnswerText("contradicts")).filter(Q(said__isnull=False) | ~Q(status=Judgement.OK))
+    judged = _read(rows, item="prediction__item_id", run="prediction__run_id", judge="judge__name", contradicts="said")
+    return judged.assign(contradicts=judged["contradicts"].map({"1": True, "true": True, "0": False, "false": False}))
 
 
 def _reviews(study: Study) -> pd.DataFrame:

@@ -35,7 +35,9 @@ def judge_prepare(run: Run, settings: Settings, limits: LimitChanges, *, replace
         execution.replaces = None  # back to the judge whose verdicts are still there
     elif replace_judge and not resumes:
         execution = earlier or Execution(run=run, purpose=JUDGE, settings={})
-        if execution.replaces is None and run.predictions.filter(judge_contradicts__isnull=False).exists():
+        if execution.replaces is None and run.predictions.filter(
+            judgements__status="ok", judgements__judge__kind__in=("llm", "file")
+        ):
             execution.replaces = execution.settings
         _afresh(execution, settings, limits)
     else:

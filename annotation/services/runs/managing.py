@@ -7,6 +7,7 @@ from annolect.errors import UserError
 from annolect.text import plural
 from annotation.models import Prediction, Review, Run, State
 from annotation.models.runs import Execution
+from annotation.services.runs.judgements import judges_prune
 from annotation.services.runs.records import run_move_record
 from annotation.services.work.capacity import reviewed_runs_changed
 
@@ -82,4 +83,5 @@ def run_delete(run: Run) -> None:
         Prediction.objects.filter(pk__in=ids).only("pk").delete()
     run_move_record(run, None)
     run.delete()
+    judges_prune(run.study)
     reviewed_runs_changed(run.study)

@@ -9,8 +9,9 @@ from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from annotation.models import Batch, Item, Kind, Prediction, Run
+from annotation.models import Batch, Item, Judgement, Kind, Prediction, Run
 from annotation.models.jobs import Job
+from annotation.models.judges import with_verdicts
 from annotation.models.runs import Execution
 from annotation.services.runs.purposes import Judging, workload_of
 from annotation.services.runs.records import run_loaded_record
@@ -46,8 +47,8 @@ def _standing(execution: Execution, totals: dict[tuple[int, bool], int]) -> Stan
     items = workload.in_study(workload.scope)
     if isinstance(workload, Judging):
         total = items.count()
-        results = workload.predictions.exclude(judge="") if execution.replaces is None else workload.predictions.none()
-        counts = results.counted().aggregate(done=Count("pk"), failed=Count("pk", filter=Q(judge_contradicts=None)))
+        results = workload.judgements.all() if execution.replaces is None else Judgement.objects.none()
+        counts = results.counted().aggregate(done=Count("pk"), failed=Count("pk", filter=~Q(status=Judgement.OK)))
     else:
         key = execution.run.study_id, execution.settings["backend"] == "baseline"
         total = totals[key] = totals[key] if key in totals else items.count()
@@ -120,7 +121,9 @@ class Tally:
 
 
 def run_tally(run: Run) -> Tally:
-    groups = run.predictions.visible().values_list("status", "verdict", "judge", "judge_contradicts")
+    groups = with_verdicts(run.predictions.visible()).values_list(
+        "status", "verdict", "judge_model", "judge_contradicts"
+    )
     tally = Tally()
     for status, verdict, judge, contradicts, count, explained in groups.annotate(
         count=Count("pk"), explained=Count("pk", filter=~Q(rationale=""))
@@ -139,10 +142,15 @@ def run_tally(run: Run) -> Tally:
 def run_failures(run: Run, purpose: str = Execution.Purpose.PREDICT, limit: int | None = None) -> list[dict[str, str]]:
     """Each failed item's id, with the kind of failure, its cause and the raw reply."""
     workload = workload_of(Execution(run=run, purpose=purpose, settings={"backend": run.backend}))
-    failures = workload.failures().visible().order_by("item_id")
-    rows = failures.values("item__key", "status", "error", "raw", "judge_reply")[:limit]
-    said = ((row["item__key"], (purpose == Execution.Purpose.JUDGE and row["judge_reply"]) or row) for row in rows)
-    return [{"item": key, **{name: reply[name] for name in ("status", "error", "raw")}} for key, reply in said]
+    failures: Any = workload.failures().visible().order_by("item_id")
+    key = "item__key"
+    if isinstance(workload, Judging):
+        failures, key = (
+            workload.judgements.filter(prediction__in=failures).order_by("prediction"),
+            "prediction__item__key",
+        )
+    rows = failures.values_list(key, "status", "error", "raw")[:limit]
+    return [dict(zip(("item", "status", "error", "raw"), row, strict=True)) for row in rows]
 
 
 def run_record(run: Run) -> dict[str, Any]:

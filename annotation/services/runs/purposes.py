@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from annotation.db import insert_rows, to_json
-from annotation.models import Item, Prediction
+from annotation.models import Item, Judge, Judgement, Prediction
+from annotation.models.judges import JudgementQuerySet
 from annotation.models.runs import Execution, PredictionQuerySet
 from annotation.services.work.capacity import NOTHING_TO_SHOW, predictions_arrived
 from inference import judge, prompts
@@ -93,11 +94,16 @@ class Judging(Predicting):
     def _replacing(self) -> QuerySet[Execution]:
         return Execution.objects.filter(pk=self.execution.pk or 0, replaces__isnull=False)
 
+    @property
+    def judgements(self) -> JudgementQuerySet:
+        return Judgement.objects.filter(prediction__run=self.run.pk).exclude(judge__kind=Judge.Kind.CHECKER)
+
     def _scope(self, items: QuerySet[Item]) -> QuerySet[Item]:
         return super()._scope(items).filter(Exists(self._judgeable()))
 
     def _todo(self) -> QuerySet[Item]:
-        return self.scope.filter(Exists(self._replacing) | Exists(self._judgeable().filter(judge="")))
+        judged = self.judgements.filter(prediction=OuterRef("pk"))
+        return self.scope.filter(Exists(self._replacing) | Exists(self._judgeable().filter(~Exists(judged))))
 
     def _judgeable(self) -> QuerySet[Prediction]:
         return self.predictions.filter(item=OuterRef("pk"), status=Prediction.OK).exclude(rationale="")
@@ -109,14 +115,14 @@ class Judging(Predicting):
             yield pk, judge.judge_item(rows[pk], value or "", rationale, self.run.configuration)
 
     def failures(self) -> PredictionQuerySet:
-        return self.predictions.exclude(judge="").filter(judge_contradicts=None)
+        return self.predictions.filter(pk__in=self.judgements.exclude(status=Judgement.OK).values("prediction"))
 
     def has_answers(self) -> bool:
-        return self.execution.replaces is None and self.predictions.filter(judge_contradicts__isnull=False).exists()
+        return self.execution.replaces is None and self.judgements.filter(status=Judgement.OK).exists()
 
     def reopen_failures(self) -> None:
         if self.execution.replaces is None:
-            self.failures().update(judge="")
+            self.judgements.exclude(status=Judgement.OK).delete()
 
     def check_start(self, failed: int, last: Result) -> None:
         if failed >= min(_MAX_FAILURES_BEFORE_REPLACING, self.execution.total) and self._replacing.exists():
@@ -126,14 +132,22 @@ class Judging(Predicting):
         if self._replacing.exists():
             if all(result.value is None for result in results):
                 return
-            self.predictions.exclude(judge="").update(judge="", judge_contradicts=None, judge_reply=None)
+            self.judgements.delete()
             self._replacing.update(replaces=None)
-        for result in results:
-            self.predictions.filter(item=result.key).update(
-                judge=self.execution.settings["model"],
-                judge_contradicts=None if result.value is None else result.value == judge.YES,
-                judge_reply=result.columns(),
+        model = self.execution.settings["model"]
+        maker, _ = self.run.study.judges.get_or_create(name=model, defaults={"kind": Judge.Kind.LLM, "model": model})
+        ids = dict(self.predictions.filter(item__in=[result.key for result in results]).values_list("item", "pk"))
+        audit = ("status", "error", "raw", "stop_reason", "input_tokens", "output_tokens", "latency", "details")
+        Judgement.objects.bulk_create(
+            Judgement(
+                judge=maker,
+                prediction_id=ids[result.key],
+                answers={} if result.value is None else {"contradicts": result.value == judge.YES},
+                reason=result.rationale,
+                **{name: getattr(result, name) for name in audit},
             )
+            for result in results
+        )
 
 
 def workload_of(execution: Execution) -> Predicting:

@@ -3,18 +3,19 @@
 from collections import Counter
 from typing import Any
 
-from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db import transaction
 
 from annolect.errors import UserError
 from annolect.evidence import facts_of_line
-from annotation.db import to_json
 from annotation.models import Prediction, Run, Study
 from annotation.models.jobs import Job
-from annotation.models.runs import Execution
+from annotation.models.judges import with_verdicts
+from annotation.models.runs import Execution, PredictionQuerySet
 from annotation.services.ops.jobs import job, job_start
+from annotation.services.runs.judgements import checker_ensure, findings_replace
 from annotation.services.runs.records import run_loaded_record
 from annotation.tables.rows import Progress
+from inference.judge import Case, Output, checker
 from inference.prompts import uses
 from inference.settings import Settings
 
@@ -22,7 +23,7 @@ _CHUNK = 500  # predictions per transaction, so that annotators' writes never wa
 _JOB = "verify-run"
 
 
-def _answered(run: Run) -> QuerySet[Prediction]:
+def _answered(run: Run) -> PredictionQuerySet:
     return Prediction.objects.visible().filter(run=run, status=Prediction.OK)
 
 
@@ -34,7 +35,7 @@ def run_verify(run: Run, *, progress: Progress | None = None) -> Counter[str]:
         raise UserError(f"{run.name} has no answers to verify.")
     verdicts: Counter[str] = Counter()
     for start in range(0, len(keys), _CHUNK):
-        verdicts.update(_verify(keys[start : start + _CHUNK], run.configuration))
+        verdicts.update(_verify(run, keys[start : start + _CHUNK]))
         if progress:
             progress(verdicts.total(), len(keys))
     return verdicts
@@ -62,9 +63,7 @@ def verify_job(study: Study, progress: Progress, *, run: int) -> dict[str, Any]:
 
 
 def verdicts_line(run: Run, verdicts: Counter[str]) -> str:
-    from typology.claims import VERDICTS
-
-    counts = ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in VERDICTS)
+    counts = ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in checker().VERDICTS)
     return f"{run.name}: {counts}, of {verdicts.total():,}."
 
 
@@ -84,22 +83,23 @@ def verify_caution(run: Run) -> str:
     return f"{why} A contradicted claim differs from that evidence, and may still be true of what the run was given."
 
 
-def _verify(keys: list[int], configuration: str) -> list[str]:
-    from typology.claims import check
-
+def _verify(run: Run, keys: list[int]) -> list[str]:
     fields = ("pk", "rationale", "value", "item__evidence", "item__options")
-    rows = []
+    judge, questions, findings = checker().judge, run.study.questionnaire, {}
     for pk, rationale, value, evidence, options in Prediction.objects.filter(pk__in=keys).values_list(*fields):
-        result = check(rationale, facts_of_line({"evidence": evidence}, configuration).record, value, options)
-        rows.append((result.verdict, to_json(result.claims), pk))
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.executemany(f"UPDATE {Prediction._meta.db_table} SET verdict = %s, claims = %s WHERE id = %s", rows)
-    return [verdict for verdict, _, _ in rows]
+        facts = facts_of_line({"evidence": evidence, "options": options}, run.configuration)
+        findings[pk] = judge(Case(facts, Output(rationale, value)), questions)
+    with transaction.atomic():
+        # Locked, so that two checks of one run store in turn, and no prediction is deleted meanwhile.
+        locked = Prediction.objects.filter(pk__in=keys).select_for_update(no_key=True).order_by("pk")
+        kept = {pk: findings[pk] for pk in locked.values_list("pk", flat=True)}
+        findings_replace(checker_ensure(run.study), kept)
+    return [finding.details["verdict"] for finding in findings.values()]
 
 
 def run_contradictions(run: Run, limit: int) -> list[tuple[str, str, str]]:
     """For the first contradicted rationales: the item's id, the false words, and the true fact."""
-    rows = _answered(run).filter(verdict="contradicted").order_by("item_id")[:limit]
+    rows = with_verdicts(_answered(run)).filter(verdict="contradicted").order_by("item_id")[:limit]
     return [
         (key, rationale[claim["start"] : claim["end"]], claim["fact"])
         for key, rationale, claims in rows.values_list("item__key", "rationale", "claims")

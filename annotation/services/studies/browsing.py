@@ -17,6 +17,7 @@ from annolect.errors import UserError
 from annolect.evidence import Evidence, facts_of_line
 from annotation.models import Batch, Item, Kind, Label, Prediction, Review, State, Study
 from annotation.models.expressions import finds_any_fault, item_answer
+from annotation.models.judges import finding_faults, with_verdicts
 from annotation.models.people import Adjudication
 from annotation.services.data.batches import batches_of
 
@@ -166,7 +167,8 @@ def _shown(study: Study, show: str) -> Q:
     objections = Review.objects.counted().filter(
         finds_any_fault(study.questionnaire), prediction=OuterRef("pk"), planted=""
     )
-    doubted = Q(verdict="contradicted") | Q(judge_contradicts=True) | Q(Exists(objections))
+    flags = finding_faults(study.questionnaire).visible().filter(prediction=OuterRef("pk"))
+    doubted = Q(Exists(flags)) | Q(Exists(objections))
     return {
         "labelled": Q(Exists(labels)),
         "unlabelled": ~Q(Exists(labels)),
@@ -210,5 +212,5 @@ def item_labels(item: Item) -> QuerySet[Label]:
 def item_predictions(item: Item) -> list[tuple[Prediction, list[Review]]]:
     reviews = Review.objects.visible().filter(prediction__item=item, state__in=(State.DONE, State.SKIPPED))
     given = list(reviews.select_related("member", "other__run").prefetch_related("revisions").order_by("member"))
-    predictions = item.predictions.visible().select_related("run").order_by("run")
+    predictions = with_verdicts(item.predictions.visible()).select_related("run").order_by("run")
     return [(one, [review for review in given if review.prediction_id == one.pk]) for one in predictions]

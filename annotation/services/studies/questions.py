@@ -1,30 +1,52 @@
 """Checking a change to a study's questions against what has been answered. `study_update` stores it."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
+
+from django.db.models import QuerySet
 
 from annolect.evidence import facts_of
 from annolect.questions import DefinitionError, Question, Questionnaire
 from annolect.questions.changes import check_change
 from annolect.questions.toml import preset
-from annotation.models import Batch, Label, Review, Study
+from annolect.text import quoted
+from annotation.models import Batch, Judge, Label, Review, Study
 from annotation.models.expressions import AnswerText, FindsFault
 
 
 def check_questions(study: Study, new: Questionnaire) -> None:
     """Raises DefinitionError."""
     old = study.questionnaire
-    check_change(old, new, lambda question: has_answers(study, question))
+    check_change(old, new, lambda question: _people_answered(study, question))
+    for judge in study.judges.order_by("name"):
+        try:
+            check_change(old, new, partial(_judge_answered, judge))
+        except DefinitionError as error:
+            cause = f"{error.cause} Only judges have answered it: delete the judge {quoted(judge)} to change it."
+            raise DefinitionError(cause, error.stage, error.index, error.setting) from None
     if bool(old.label) != bool(new.label) and study.members.filter(position__gt=0).exists():
         raise DefinitionError("People have started, so the label stage can no longer be added or taken away.")
 
 
 def has_answers(study: Study, question: Question) -> bool:
-    """An optional list that everyone left empty has none."""
+    return _people_answered(study, question) or any(_judge_answered(judge, question) for judge in study.judges.all())
+
+
+def _people_answered(study: Study, question: Question) -> bool:
     rows = (Label if question.stage == "label" else Review).objects.filter(member__study=study, version__gt=0)
+    return _any_answer(rows.exclude(state="skipped"), question)
+
+
+def _judge_answered(judge: Judge, question: Question) -> bool:
+    return question.stage == "review" and _any_answer(judge.judgements.all(), question)
+
+
+def _any_answer(rows: QuerySet[Any], question: Question) -> bool:
+    """An optional list that everyone left empty has none."""
     if question.is_list and question.optional:
         return rows.filter(FindsFault(question)).exists()
-    return rows.exclude(state="skipped").alias(said=AnswerText(question.key)).filter(said__isnull=False).exists()
+    return rows.alias(said=AnswerText(question.key)).filter(said__isnull=False).exists()
 
 
 def with_fault_kinds(definition: Mapping[str, Any], kinds: Sequence[str]) -> dict[str, Any]:

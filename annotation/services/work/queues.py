@@ -18,7 +18,7 @@ from annotation.models.items import shuffle_key
 from annotation.prepared import IdList, Param, Prepared
 from annotation.services.work.capacity import NOTHING_TO_SHOW
 from annotation.services.work.review_needs import REVIEWABLE
-from annotation.services.work.review_pool import FLAGGED
+from annotation.services.work.review_pool import flagged_outputs
 
 WINDOW = 200
 COUNT_LIMIT = 2000
@@ -33,11 +33,10 @@ class Pool:
         unseen = wanted.filter(~Exists(seen), study=Param("study"), kind=Param("kind"))
         batches = Batch.objects.filter(study=Param("study"))
         offered = unseen.exclude(batch__in=batches.exclude(state=Batch.State.OPEN))
-        flagged = REVIEWABLE.filter(FLAGGED, item=OuterRef("pk"))
+        self._offered = offered
         self._following = Prepared(
             offered.filter(shuffle__gt=Param("cursor")).order_by("shuffle").values_list("pk", "shuffle")
         )
-        self._suspicious = Prepared(offered.filter(Exists(flagged)).order_by("shuffle").values_list("pk"))
         self._among = Prepared(offered.filter(pk__in=IdList("items")).values_list("pk"))
         self._in_batch = Prepared(unseen.filter(batch=Param("batch")).values_list("pk"))
 
@@ -46,7 +45,9 @@ class Pool:
         return self._following.rows(limit=limit, cursor=cursor, **_asking(member, kind))
 
     def suspicious(self, member: Member) -> list[int]:
-        return [row[0] for row in self._suspicious.rows(limit=WINDOW, **_asking(member))]
+        flagged = Exists(flagged_outputs(member.study).filter(item=OuterRef("pk")))
+        items = Prepared(self._offered.filter(flagged).order_by("shuffle").values_list("pk"))
+        return [row[0] for row in items.rows(limit=WINDOW, **_asking(member))]
 
     def among(self, member: Member, item_ids: list[int]) -> list[int]:
         """Those of the items that are still on offer, in the same order."""

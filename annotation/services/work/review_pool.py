@@ -5,13 +5,14 @@ A review exists only for an item whose label is locked or bypassed, which is wha
 
 import random
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annolect.evidence import facts_of
 from annotation.db import insert_rows, to_json
-from annotation.models import Kind, Label, Member, Prediction, Review, State
+from annotation.models import Kind, Label, Member, Prediction, Review, State, Study
+from annotation.models.judges import finding_faults
 from annotation.prepared import IdList, Param, Prepared
-from annotation.services.work.review_needs import review_needs, review_places_store
+from annotation.services.work.review_needs import REVIEWABLE, review_needs, review_places_store
 
 _OWN_ITEMS = Prepared(
     Label.objects.filter(
@@ -23,11 +24,12 @@ _OWN_ITEMS = Prepared(
         item__review_places__gt=0,
     ).values_list("item", "state", "round", "by_suspicion")
 )
-FLAGGED = Q(verdict="contradicted") | Q(judge_contradicts=True)
-_FLAGGED_ITEMS = Prepared(
-    Prediction.objects.filter(FLAGGED, item__in=IdList("items"), run__for_review=True).values_list("item")
-)
 _COLUMNS = ("member", "prediction", "other", "position", "round", "by_suspicion", "labelled", "planted")
+
+
+def flagged_outputs(study: Study) -> QuerySet[Prediction]:
+    """Those under review in which any judge finds a fault."""
+    return REVIEWABLE.filter(Exists(finding_faults(study.questionnaire).visible().filter(prediction=OuterRef("pk"))))
 
 
 def reviews_open(member: Member, after: int = 0) -> bool:
@@ -44,7 +46,8 @@ def reviews_open(member: Member, after: int = 0) -> bool:
     rng = random.Random(f"{study.seed}:{member.pseudonym}:reviews:{member.reviews_given}")
     rng.shuffle(labels)
     if study.suspicious_first:
-        flagged = {row[0] for row in _FLAGGED_ITEMS.rows(items=to_json(list(needs)))}
+        among = Prepared(flagged_outputs(study).filter(item__in=IdList("items")).values_list("item"))
+        flagged = {row[0] for row in among.rows(items=to_json(list(needs)))}
         labels.sort(key=lambda label: label[0] not in flagged)
     rows = []
     for item, state, number, by_suspicion in labels:

@@ -20,6 +20,7 @@ from annotation.services.work.subjects import (
     review_steps,
     subject_of,
 )
+from inference.judge import Case, Output, checker
 
 
 def barred(member: Member) -> bool:
@@ -47,10 +48,8 @@ def review_screen(member: Member, review: Review) -> dict[str, Any]:
     prediction, study = review.prediction, member.study
     facts, rationale, verdict = review_facts(review), rationale_shown(review), None
     if study.show_verdicts and facts.record and not review.other:
-        from typology.claims import check
-
         # Checked here, so that the verdict is of the text shown, whether or not `verify` has run.
-        verdict = check(rationale, facts.record, prediction.value, facts.options)
+        verdict = checker().judge(Case(facts, Output(rationale, prediction.value)), study.questionnaire).details
     steps = review_steps(study.questionnaire, review)
     return _screen(member, review, prediction.item, facts) | {
         "said": _said(prediction, rationale) | {"steps": [step.text for step in steps]},

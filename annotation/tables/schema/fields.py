@@ -17,6 +17,7 @@ Role = Literal[
     "answer",  # its column makes a row one of this table's, and a row with every answer blank is left out
     "shown",  # of an item: what an answer was an answer to, so it is fixed once there is one
     "detail",
+    "verdict",  # of a prediction: a judge's answer on it, which is stored as a judgement
     "context",  # exported beside an answer, but a field of its item
     "private",  # exported only to admins who ask for names
 ]
@@ -65,7 +66,7 @@ class Field:
     @property
     def is_own(self) -> bool:
         """Whether a load copies it into its table's row, and not into the row of its rater, run or item."""
-        return bool(self.source) and "__" not in self.source and not self.derived and self.role != "id"
+        return bool(self.source) and "__" not in self.source and not self.derived and self.role not in ("id", "verdict")
 
     def cells(self, stored: Iterable[Any]) -> Iterable[Any]:
         """From values of the source."""

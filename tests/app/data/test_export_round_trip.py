@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from annotation.models import Item, Label, Prediction, Review, Study
+from annotation.models import Item, Judgement, Label, Prediction, Review, Study
 from annotation.models.people import Adjudication
 from annotation.services.data.exports import SHAPES, export_rows
 from annotation.services.data.loading import files_load
@@ -19,6 +19,7 @@ from annotation.tables import FORMATS, write_rows
 from annotation.tables.cells import text
 from annotation.tables.reading import TABLES
 from evaluation.model import Table
+from tests.cast import add_verdicts
 from typology.record import votes
 
 AWKWARD = [
@@ -50,7 +51,9 @@ STORED = {
     "adjudication__value",
     (Label, "item__study"): f"item__key member__pseudonym answers blind {ANSWER}",
     (Prediction, "item__study"): "item__key run__name run__model run__backend run__configuration run__for_review value "
-    "status confidence probability rationale verdict claims judge judge_contradicts raw error latency extra",
+    "status confidence probability rationale raw error latency extra",
+    (Judgement, "judge__study"): "prediction__item__key prediction__run__name judge__name judge__model status answers "
+    "details",
     (
         Review,
         "prediction__item__study",
@@ -103,9 +106,10 @@ def make_study(words, rng, size):
                 "probability": maybe(0.625),
                 "rationale": word(),
             }
-            made |= {"verdict": "unchecked", "claims": maybe([]), "judge": "j", "judge_contradicts": maybe(True, False)}
             failed = {"status": "refused", "raw": word(), "error": word(), "input_tokens": 12, "latency": 0.25}
             prediction = run.predictions.create(item=item, extra=maybe({"seed": 1}, {}), **maybe(made, failed))
+            judged = {"judge_model": "j", "judge_name": maybe("", "strict"), "judge_contradicts": maybe(True, False)}
+            add_verdicts([prediction] if prediction.value else [], verdict="unchecked", claims=maybe([]), **judged)
             for member in rng.sample(people, 2) if prediction.value else ():
                 said = {"contradicts": True, "kinds": [word()], "spans": [[0, 1]]}
                 given = {"answers": maybe(said, {"contradicts": False}), "labelled": maybe(False)}

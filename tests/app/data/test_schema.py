@@ -32,7 +32,7 @@ OTHER_VALUES = {
     "saved": "2025-03-31T14:00:00Z",
 }
 BY_TYPE = {str: "other", int: 7, float: 0.5, bool: True, list: ["other"], dict: {"other": 1}}
-OWN = [(part, field) for part in ANSWERS for field in STANDARD.parts[part] if field.is_own]
+OWN = [(part, field) for part in ANSWERS for field in STANDARD.parts[part] if field.is_own or field.role == "verdict"]
 
 
 @pytest.mark.parametrize(("part", "field"), OWN, ids=lambda value: getattr(value, "name", value))

@@ -10,7 +10,7 @@ from annotation.models.people import Adjudication
 from annotation.services.reports import report as service
 from annotation.services.reports.report import study_report
 from evaluation.render.files import FORMATS
-from tests.cast import add_items, add_member, add_run, client_for
+from tests.cast import add_items, add_member, add_run, add_verdicts, client_for
 
 PAGE = "/s/pilot/report/"
 
@@ -112,7 +112,7 @@ def test_the_number_of_queries_does_not_grow_with_the_study(client, study, items
     for n in range(12):
         label(add_member(study, f"p{n}"), items, ["no"] * 8)
         add_run(study, f"run{n}")
-    with django_assert_max_num_queries(22):
+    with django_assert_max_num_queries(24):
         client.get(PAGE)
 
 
@@ -142,12 +142,8 @@ def test_what_was_stored_reaches_the_report(study, items):
     ana, predictions = study.members.get(name="ana"), list(study.runs.get().predictions.order_by("item"))
     ana.labels.update(blind=False, seconds=4)
     Adjudication.objects.create(item=items[0], value="no")
-    study.runs.get().predictions.update(
-        verdict="supported",
-        judge="tiny",
-        judge_contradicts=True,
-        probability=0.5,
-    )
+    study.runs.get().predictions.update(probability=0.5)
+    add_verdicts(predictions, verdict="supported", judge_model="tiny", judge_contradicts=True)
     marks = [{"planted": "False."}, {"by_suspicion": True}, {"saw_verdict": True}, {"kinds": [study.fault_kinds[1]]}]
     for prediction, fields in zip(predictions, marks, strict=False):
         Review.objects.create(
@@ -175,14 +171,14 @@ def test_what_was_stored_reaches_the_report(study, items):
 
 
 def test_a_judge_whose_calls_all_failed_is_stated(study, items):
-    study.runs.get().predictions.update(judge="tiny")
+    add_verdicts(study.runs.get().predictions.all(), judge_model="tiny")
     report = study_report(study)
     assert "8 of 8 by the LLM judge (tiny) on model" in report.cautions[0]
     assert report.tables["machine_rates"].row("model")["machine_rate"].value is None
 
 
 def test_predictions_without_a_rationale_are_not_counted_as_rationales(study, items):
-    study.runs.get().predictions.update(verdict="unchecked")
+    add_verdicts(study.runs.get().predictions.all(), verdict="unchecked")
     study.runs.get().predictions.filter(item__in=items[:3]).update(rationale="")
     assert study_report(study).tables["machine_rates"].row("model")["n"] == 5
 

@@ -5,6 +5,7 @@ from django.core.management import call_command
 
 from annolect.errors import UserError
 from annotation.models import Prediction
+from annotation.models.judges import with_verdicts
 from annotation.models.runs import Execution
 from tests.cast import add_items, add_run, client_for
 from tests.inference.mock_server import answer, completion, error
@@ -25,7 +26,7 @@ def verify(line):
 
 
 def verdicts():
-    return list(Prediction.objects.order_by("item").values_list("judge", "judge_contradicts"))
+    return list(with_verdicts(Prediction.objects.order_by("item")).values_list("judge_model", "judge_contradicts"))
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from django.db import connection
 from annolect.errors import UserError
 from annolect.evidence import evidence_votes
 from annotation.models import Item, Prediction, Review, Run
+from annotation.models.judges import with_verdicts
 from annotation.models.runs import Execution
 from annotation.services.runs import executions, judges, progress
 from inference.settings import Settings
@@ -260,7 +261,7 @@ def test_the_runs_command_retries_shows_and_deletes(study, annotator, mock):
 def judge(run, model="j", retry_failed=False, **options):
     execution = judges.judge_prepare(run, Settings(model), {"endpoint": "lab", "concurrency": 1}, **options)
     executions.execution_run(execution, retry_failed=retry_failed)
-    return list(run.predictions.order_by("item").values_list("judge", "judge_contradicts"))
+    return list(with_verdicts(run.predictions.order_by("item")).values_list("judge_model", "judge_contradicts"))
 
 
 def test_the_judge_resumes_and_never_turns_a_failure_into_a_verdict(study, mock):
@@ -285,7 +286,7 @@ def test_the_judge_sees_only_the_evidence_that_the_run_saw(typology, mock, sampl
     Run.objects.update(configuration="anchors")
     command("verify pilot --run model --judge j --endpoint lab --concurrency 1")
     assert sampled[0]["evidence"]["anchors"][0]["name"] in mock.prompts[0] and " km" not in mock.prompts[0]
-    assert run.predictions.filter(judge="j", judge_contradicts=True).count() == 12
+    assert with_verdicts(run.predictions.all()).filter(judge_model="j", judge_contradicts=True).count() == 12
 
 
 @pytest.mark.parametrize(("first", "stops"), [("nonsense", True), ("no", False)])

@@ -2,6 +2,7 @@ import pytest
 from django.core.management import call_command
 
 from annolect.errors import UserError
+from annotation.models.judges import with_verdicts
 from annotation.services.runs.verify import run_verify, verify_caution
 from tests.cast import add_items, add_run, client_for
 from tests.claims.example import EVIDENCE, OPTIONS
@@ -20,7 +21,7 @@ def test_the_command_stores_verdicts_and_claims_and_shows_what_is_false(study, i
     for item, text in zip(items, ["Most relatives have it.", "All relatives have it.", "A hunch."], strict=True):
         run.predictions.filter(item=item).update(rationale=text)
     call_command("verify", study.name, "--run", "model")
-    stored = list(run.predictions.order_by("item"))
+    stored = list(with_verdicts(run.predictions.order_by("item")))
     assert [each.verdict for each in stored] == ["supported", "contradicted", "unchecked"]
     fact = "The family neighbours vote 4 Yes, 1 No."
     assert stored[1].claims == [
@@ -44,15 +45,15 @@ def test_failures_and_other_runs_get_no_verdict(study, items):
     run, other = add_run(study), add_run(study, "other")
     run.predictions.filter(item=items[0]).update(status="unparsed", value=None)
     assert run_verify(run).total() == 2
-    assert run.predictions.get(item=items[0]).verdict == ""
-    assert not other.predictions.exclude(verdict="").exists()
+    assert not run.predictions.get(item=items[0]).judgements.exists()
+    assert not other.predictions.exclude(judgements=None).exists()
 
 
 def test_text_items_are_unchecked_and_the_judge_is_suggested(study, capsys):
     add_items(study, 2)
     run = add_run(study, rationale="All relatives say no, so the answer is yes.")
     call_command("verify", study.name, "--run", "model")
-    assert set(run.predictions.values_list("verdict", flat=True)) == {"unchecked"}
+    assert set(with_verdicts(run.predictions.all()).values_list("verdict", flat=True)) == {"unchecked"}
     assert "--judge" in capsys.readouterr().err
 
 
@@ -61,7 +62,10 @@ def test_a_judge_is_asked_about_text_items_too(study, mock):
     run = add_run(study)
     mock.reply = lambda body: answer("yes")
     call_command("verify", study.name, "--run", "model", "--judge", "j", "--endpoint", "lab")
-    assert list(run.predictions.values_list("verdict", "judge", "judge_contradicts")) == [("unchecked", "j", True)] * 2
+    assert (
+        list(with_verdicts(run.predictions.all()).values_list("verdict", "judge_model", "judge_contradicts"))
+        == [("unchecked", "j", True)] * 2
+    )
 
 
 def test_an_unknown_or_empty_run_is_explained(study):

@@ -12,7 +12,7 @@ from annotation.services.studies.browsing import SHOW, Cursor, Filters, items_fi
 from tests.app.data.loads import load
 from tests.app.people.joining import run
 from tests.app.work.annotating import Annotator
-from tests.cast import add_items, add_member, add_run, client_for
+from tests.cast import add_items, add_member, add_run, add_verdicts, client_for
 
 
 def keys(study, **filters):
@@ -72,7 +72,7 @@ def test_a_meta_field_may_have_any_name(study, field):
 
 def test_each_filter_finds_its_items(study):
     items = add_items(study, 5)
-    add_run(study).predictions.filter(item=items[3]).update(verdict="contradicted")
+    add_verdicts(add_run(study).predictions.filter(item=items[3]), verdict="contradicted")
     given = {"a": "no yes no yes", "b": "no no yes", "out": "yes"}
     for name, values in given.items():
         member = add_member(study, name)

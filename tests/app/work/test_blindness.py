@@ -6,7 +6,7 @@ import pytest
 
 from annotation.models import Item, Kind, Label, Prediction
 from tests.app.work.annotating import Annotator
-from tests.cast import add_items, add_member, add_run
+from tests.cast import add_items, add_member, add_run, add_verdicts
 
 PATHS = [
     "",
@@ -37,7 +37,8 @@ def test_nothing_sent_changes_when_everything_secret_does(study, annotator, labe
         item.gold, item.key = {"no": "yes", "yes": "no"}[item.gold], f"renamed-{item.key}"
         item.meta, item.extra, item.votes = {"answer": "yes"}, {"explanation": "It is yes."}, {"family": "yes"}
         item.save()
-    Prediction.objects.update(value="yes", confidence="low", rationale="Changed.", verdict="contradicted")
+    Prediction.objects.update(value="yes", confidence="low", rationale="Changed.")
+    add_verdicts(Prediction.objects.all(), verdict="contradicted", judge_model="j", judge_contradicts=True)
     Label.objects.filter(member=other.member).update(answers={"label": "no", "confidence": "low"}, comment="Changed.")
 
     assert everything_sent(ann) == before

@@ -14,7 +14,7 @@ from annotation.services.work import queues
 from annotation.services.work.capacity import places_recount, queues_reset
 from tests.app.data.loads import load
 from tests.app.work.annotating import Annotator
-from tests.cast import add_items, add_member, add_run
+from tests.cast import add_items, add_member, add_run, add_verdicts
 
 
 def configure(study, **settings):
@@ -187,7 +187,9 @@ def test_suspicious_items_can_come_first_and_their_reviews_say_so(study):
     configure(study, suspicious_first=True)
     add_items(study, 8)
     add_run(study)
-    Prediction.objects.filter(item__key__in=["i2", "i5"]).update(verdict="contradicted")
+    add_verdicts(Prediction.objects.filter(item__key="i2"), verdict="contradicted")
+    add_verdicts(Prediction.objects.filter(item__key="i5"), judge_model="j", judge_contradicts=True)
+    add_verdicts(Prediction.objects.filter(item__key="i6"), verdict="supported", judge_contradicts=False)
     one = person(study, "a")
     assert sorted(one.label_all()[:2]) == ["i2", "i5"]
     one.lock()

@@ -7,7 +7,7 @@ from annotation.models import Prediction, Review
 from annotation.services.runs.runs import run_set_review
 from annotation.services.studies.protocol import study_update
 from tests.app.work.annotating import Annotator
-from tests.cast import add_items, add_member, add_run
+from tests.cast import add_items, add_member, add_run, add_verdicts
 
 EVIDENCE = {
     "family": [{"name": name, "value": "yes"} for name in ("Avar", "Andi", "Tsez")],
@@ -117,7 +117,7 @@ def test_a_bad_review_is_refused(reviewer, fault):
 
 
 def test_verdicts_are_hidden_unless_the_study_shows_them(study, reviewer):
-    Prediction.objects.update(verdict="contradicted")
+    add_verdicts(Prediction.objects.all(), verdict="contradicted")
     assert "checker" not in reviewer.get().text
     reviewer.post("review/1/", contradicts="no")
     study.show_verdicts = True
