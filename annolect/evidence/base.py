@@ -146,6 +146,10 @@ class StructuredBlock(Block):
         """The citations of the rows that one of the checker's claims names; with none, that of their section."""
         raise NotImplementedError
 
+    def claims_about(self, rationale: str, answer: str | None) -> list[tuple[tuple[int, int], list[str]]]:
+        """Where the rationale makes claims about it, each with its citations. True and false ones must look alike."""
+        raise NotImplementedError
+
     def plant(self, rationale: str, answer: str | None, seed: int) -> Planted | None:
         raise NotImplementedError
 

@@ -5,11 +5,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
+import orjson
+
 from annolect.errors import UserError
 from annolect.evidence.base import ALL, Block, Part, StructuredBlock
 from annolect.evidence.blocks.text import TextBlock
 from annolect.evidence.registry import configurations
 from annolect.evidence.stored import Evidence, blocks_of
+
+LONG = 2_000  # characters
 
 
 @dataclass
@@ -46,6 +50,12 @@ class Facts:
     @property
     def brief(self) -> bool:
         return options_are_brief([self.name(option) for option in self.options])
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it is worth a search box on any screen. A structured block is laid out to be seen at a glance."""
+        contents = [block.content for block in self.blocks if block is not self.structured]
+        return len(self.prompt) + len(orjson.dumps(contents)) > LONG
 
     @cached_property
     def evidence(self) -> Evidence:

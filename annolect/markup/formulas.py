@@ -14,7 +14,7 @@ _FORMULA_OR_CODE = re.compile(
     | \\\[(?P<bracketed>(?:[^\\]|\\[^\[\]]){{1,{LONGEST}}})\\\]
     | \\\((?P<parenthesised>(?:[^\\]|\\[^()]){{1,{LONGEST}}})\\\)
     # Prices are no formulas: no space just inside either sign, and no letter or digit just outside.
-    | (?<!\w)\$(?P<inline>[^\s$](?:[^$\n]{{0,{LONGEST}}}[^\s$(=+*/<-])?)\$(?!\w)
+    | \$(?<!\w\$)(?P<inline>[^\s$](?:[^$\n]{{0,{LONGEST}}}[^\s$(=+*/<-])?)\$(?!\w)
     """,
     re.VERBOSE | re.DOTALL,
 )

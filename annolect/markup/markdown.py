@@ -19,7 +19,7 @@ _TAGS = {
     **{"Table": "table", "TableHead": "tr", "TableRow": "tr", "TableCell": "td"},
 }
 # In 2*3*4, a star is no emphasis.
-_LITERAL_STAR = re.compile(r"(?<=[\d)])\*(?=[\d(])")
+_LITERAL_STAR = re.compile(r"\*(?<=[\d)]\*)(?=[\d(])")
 _LINE = re.compile(r"[^\r\0]+")  # a browser would drop these two characters, and so shift the offsets
 _LETTER = re.compile(r"[^\W\d_]")
 _MASK = "x"

@@ -11,7 +11,7 @@
 
   // The pane's text, and where each of its nodes starts in it. A match may run over emphasis, but not into the next cell.
   function read(box) {
-    const walker = document.createTreeWalker(box.closest(".facts").querySelector(".blocks"), NodeFilter.SHOW_TEXT);
+    const walker = document.createTreeWalker(box.closest(".facts").querySelector(".evidence-blocks"), NodeFilter.SHOW_TEXT);
     const nodes = [];
     let text = "", line = null;
     while (walker.nextNode()) {
@@ -47,6 +47,7 @@
 
   function show(at) {
     const { box, matches } = search, tools = box.closest(".search");
+    box.closest(".facts").classList.toggle("searching", matches.length > 0);
     search.at = (at + matches.length) % matches.length;
     const count = `${search.at + 1} of ${matches.length}${matches.length === MOST ? "+" : ""}`;
     tools.querySelector("output").textContent = matches.length ? count : box.value.trim() && "No match";
@@ -82,7 +83,7 @@
       else if (search?.box === target) show(search.at + (shiftKey ? -1 : 1));
     } else if (key.toUpperCase() === "F" && shiftKey && !(event.ctrlKey || event.metaKey || event.altKey) && !document.getElementById("work")) {
       // The annotator's screen has its own script for keys.
-      const box = !target.closest("input, textarea, select") && document.querySelector(".facts .search:not([hidden]) input");
+      const box = !target.closest("input, textarea, select") && document.querySelector(".facts.long .search input");
       if (!box) return;
       event.preventDefault();
       box.click();

@@ -5,7 +5,9 @@
 
 const evidence = (() => {
   const STEPS = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1, PageDown: 10, PageUp: -10, End: Infinity, Home: -Infinity };
+  const FIRST_ELEMENTS = 500;
   let pane = null;
+  let deferred = []; // the elements that wait for the pane's first paint
   let lit = [], litAt = 0; // the citations that `light` was given, and the one that was last scrolled to
   let found = null; // the page's range of the search's current match
   let picking = null; // while `pick` waits: the parts, the cursor among them, and what to do at the end
@@ -48,6 +50,7 @@ const evidence = (() => {
   // Brings an element or a range into view, with what stands before it.
   function reveal(target, movePage = true) {
     if (!target) return;
+    showRest();
     const element = target.closest ? target : target.startContainer.parentElement;
     unfold(element);
     const distance = (top, bottom) => {
@@ -200,7 +203,7 @@ const evidence = (() => {
     if (index >= 0 && index !== picking.at) moveTo(index, { quietly: true });
   });
   document.addEventListener("mousedown", (down) => {
-    if (!picking || down.button || !down.target.closest(".facts .blocks")) return;
+    if (!picking || down.button || !down.target.closest(".facts .evidence-blocks")) return;
     const pressed = partAt(down.target, ranges.under(down));
     // A drag may end anywhere on the page.
     const released = () => picking && (selection() ?? pressed) && finish(selection() ?? pressed);
@@ -262,7 +265,6 @@ const evidence = (() => {
     const wide = table.scrollWidth > table.clientWidth + 1;
     return () => {
       if (table.previousElementSibling?.matches(".more")) table.previousElementSibling.remove();
-      table.classList.toggle("fits", !wide);
       table.dataset.more = ["left", "right"].filter((_, i) => wide && counts[i]).join(" ");
       if (!wide) return table.removeAttribute("tabindex");
       table.tabIndex = 0;
@@ -273,10 +275,10 @@ const evidence = (() => {
 
   function measure() {
     if (!pane) return;
-    const long = one(".blocks").offsetHeight > Math.min(pane.clientHeight + 40, innerHeight) || one("details:not([open])") || all(".records td").length > 100;
+    const long = one(".evidence-blocks").offsetHeight > Math.min(pane.clientHeight + 40, innerHeight);
     const signs = all(".scroll").filter((table) => table.checkVisibility()).map(signColumns);
     signs.forEach((write) => write());
-    if (long) one(".search").hidden = false;
+    if (long) pane.classList.add("long");
   }
   addEventListener("resize", measure);
   let measuring = 0;
@@ -287,16 +289,40 @@ const evidence = (() => {
 
   // Several outputs on one item come in a row. The person then finds the evidence as they left it.
   document.addEventListener("htmx:beforeSwap", () => {
-    before = pane && { text: one(".blocks").textContent, top: pane.scrollTop, folds: all("details").map((fold) => fold.open) };
+    before = pane && { text: one(".evidence-blocks").textContent, top: pane.scrollTop, folds: all("details").map((fold) => fold.open) };
   });
+  // By now the next pane is on the page too, and the browser has not yet worked out how it looks.
+  document.addEventListener("htmx:beforeCleanupElement", ({ target }) => {
+    if (target !== pane) return;
+    one(".evidence-blocks").replaceChildren(); // or htmx would send an event to each of its elements
+    document.querySelectorAll(".facts .evidence-blocks").forEach(deferRest);
+  });
+
+  // A pane of thousands of elements is painted in two goes, so that its first screenful need not wait for the rest.
+  function deferRest(blocks) {
+    const last = blocks.getElementsByTagName("*")[FIRST_ELEMENTS];
+    if (!last || !matchMedia("(min-width: 60.01rem)").matches) return;
+    for (let kept = last.closest("tr") ?? last; kept !== blocks; kept = kept.parentElement) {
+      for (let later = kept.nextElementSibling; later; later = later.nextElementSibling) deferred.push(later);
+    }
+    deferred.forEach((element) => (element.hidden = true));
+    requestAnimationFrame(() => setTimeout(showRest));
+  }
+
+  function showRest() {
+    if (!deferred.length) return;
+    deferred.splice(0).forEach((element) => (element.hidden = false));
+    measure();
+  }
 
   function setUp() {
     const shown = document.querySelector(".facts");
     if (shown === pane) return;
     finish(null, { giveFocusBack: false });
     [pane, lit, litAt, found] = [shown, [], 0, null];
-    const same = pane && before?.text === one(".blocks").textContent;
+    const same = pane && before?.text === one(".evidence-blocks").textContent;
     if (same) all("details").forEach((fold, i) => (fold.open = before.folds[i]));
+    if (same && before.top) showRest();
     measure();
     if (same) pane.scrollTop = before.top;
   }

@@ -85,7 +85,7 @@ def test_a_search_counts_and_steps_and_neither_answers_nor_saves(join):
 
 def test_light_unfolds_and_scrolls_to_the_first_and_an_empty_list_clears(join):
     page = join()
-    clean = page.inner_html(".blocks [data-text='5:']")
+    clean = page.inner_html(".evidence-blocks [data-text='5:']")
     page.click("summary:text-is('events')")
     page.evaluate("evidence.light", [citation_of("has 59"), "2:events/1/who", "4:family", "3:0/9-13", "9:0"])
     assert in_view(page, "[data-text='5:'] mark.lit") and page.is_visible("tr.lit")
@@ -93,7 +93,9 @@ def test_light_unfolds_and_scrolls_to_the_first_and_an_empty_list_clears(join):
     page.evaluate("evidence.next()")
     assert in_view(page, "tr.lit")
     page.evaluate("evidence.light([])")
-    assert page.locator(".lit, .current").count() == 0 and page.inner_html(".blocks [data-text='5:']") == clean
+    assert (
+        page.locator(".facts :is(.lit, .current)").count() == 0 and page.inner_html(".evidence-blocks [data-text='5:']") == clean
+    )
 
 
 def test_the_arrow_keys_reach_every_part_and_the_screen_sees_none_of_them(join):

@@ -3,6 +3,8 @@
 import ast
 import json
 
+from annolect.sentences import sentence_ranges
+
 
 def d2t(data, domain):
     """Each JSON input as blocks, with GPT-4o's text about it."""
@@ -17,6 +19,14 @@ def faithbench(data, batches=(1, 3, 5, 7, 9, 11, 15)):
     """The samples, each with `source`, `summary` and `annotations`."""
     folder = data / "studies/faithbench"
     return [one for n in batches for one in json.loads((folder / f"batch_{n}.json").read_bytes())["samples"]]
+
+
+def faithbench_pointers(data, batches):
+    """Each marked stretch of a summary that points into a source of eight sentences or more: sample, stretch, place."""
+    for sample in faithbench(data, batches):
+        for mark in sample["annotations"] if len(sentence_ranges(sample["source"])) >= 8 else ():
+            if mark["source_span"] and mark["summary_span"]:
+                yield sample, (mark["summary_start"], mark["summary_end"]), (mark["source_start"], mark["source_end"])
 
 
 def mt_bench(data):

@@ -179,7 +179,7 @@ def test_real_evidence_has_the_same_words_on_the_page_and_in_the_prompt(data_dir
     real += [blocks for blocks, _ in studies.mt_bench(data_dir)[::4]]
     real += [[{"type": "text", "text": sample["source"]}] for sample in studies.faithbench(data_dir)[::10]]
     for blocks in real:
-        html = page_of(line(*blocks)).partition('<div class="blocks">')[2]
+        html = page_of(line(*blocks)).partition('<div class="evidence-blocks">')[2]
         drawn = unescape(re.sub(r"<[^>]*>", " ", re.sub(r'<pre data-language="([^"]*)">', r"\1 ", html)))
         told = facts_of_line(line(*blocks)).evidence_text()
         if blocks[0]["type"] == "data":

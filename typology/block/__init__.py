@@ -86,6 +86,19 @@ class TypologyBlock(StructuredBlock):
             return []
         return [self.cite(f"{section}/{row}") for row in rows] or [self.cite(section)]
 
+    def claims_about(self, rationale: str, answer: str | None) -> list[tuple[tuple[int, int], list[str]]]:
+        from typology.claims import check
+
+        about = []
+        for claim in check(rationale, self.record, answer, self.options).claims:
+            # A false claim about the nearest has more rows than a true one, so both get the whole section.
+            rows = claim.rows if claim.kind in ("language", "anchor") else ()
+            if claim.kind not in ("conclusion", "unread"):
+                sections = [claim.block] if claim.block else BLOCKS
+                citations = [citation for section in sections for citation in self.cite_rows(section, rows)]
+                about.append(((claim.start, claim.end), citations))
+        return about
+
     def plant(self, rationale: str, answer: str | None, seed: int) -> Planted | None:
         from typology.claims import plant
 

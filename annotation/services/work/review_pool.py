@@ -7,7 +7,7 @@ import random
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annolect.evidence import facts_of
+from annolect.evidence import facts_of, plant
 from annotation.db import insert_rows, to_json
 from annotation.models import Kind, Label, Member, Prediction, Review, State, Study
 from annotation.models.judges import finding_faults
@@ -66,10 +66,10 @@ def reviews_open(member: Member, after: int = 0) -> bool:
 
 
 def _plant(prediction_id: int, rng: random.Random) -> str:
-    """The rationale with one false statement; empty where there is no structured evidence to contradict."""
+    """The rationale with one false statement; empty where none can be planted."""
     prediction = Prediction.objects.select_related("item", "run").get(pk=prediction_id)
     facts = facts_of(prediction.item, prediction.run.configuration)
-    if not facts.structured or prediction.item.kind != Kind.REGULAR or prediction.steps:
+    if prediction.item.kind != Kind.REGULAR or prediction.steps:
         return ""
-    planted = facts.structured.plant(prediction.rationale, prediction.value, rng.getrandbits(32))
+    planted = plant(facts, prediction.rationale, prediction.value, rng.getrandbits(32))
     return planted.text if planted else ""
