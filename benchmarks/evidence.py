@@ -2,7 +2,7 @@
 
     python -m benchmarks.evidence [--data FOLDER] [--browser]
 
-The aids' three constants were chosen on FaithBench's batches 7 and 15. Batches 9 and 11 were held out, and the other
+The aids were developed on FaithBench's batches 7 and 15. Batches 9 and 11 were held out, and the other
 three have no source of eight sentences. `--browser` also times the next item in Chromium, on a real server.
 """
 

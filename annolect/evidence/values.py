@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 _CELL_CLASSES = {
-    "long": re.compile(r"\0(?!https?://[^\s\0<]+[\0<])(?=[^\0<]{17})"),  # may be wrapped
+    "long": re.compile(r"\0(?!https?://[^\s\0<]+[\0<])(?=[^\0<]{21})"),  # may be wrapped
     "address": re.compile(r"\0(?=https?://)"),  # starts cut short
     "muted": re.compile(r"\0(?=null[\0<])"),
 }

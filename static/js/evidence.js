@@ -57,8 +57,9 @@ const evidence = (() => {
       const box = target.getBoundingClientRect();
       return box.top >= top && box.bottom <= bottom ? 0 : box.top - top - Math.max(0, bottom - top - box.height) / 3;
     };
-    const covered = one(".tools").offsetHeight + (element.closest("table")?.tHead?.offsetHeight ?? 0);
     const frame = pane.getBoundingClientRect(), table = element.closest(".scroll");
+    const overhead = [one(".tools"), table?.querySelector("thead"), table?.previousElementSibling?.closest(".more")];
+    const covered = overhead.reduce((sum, part) => sum + (part?.offsetHeight ?? 0), 0);
     pane.scrollTop += distance(frame.top + covered, frame.bottom);
     if (movePage) scrollBy(0, distance(covered, innerHeight));
     if (table && target !== element) {
@@ -141,6 +142,7 @@ const evidence = (() => {
       pane.classList.add("picking");
       pane.role = "application"; // so that a screen reader passes the arrow keys on
       one(".pointing").hidden = false;
+      pane.style.setProperty("--tools", `${one(".tools").offsetHeight}px`);
       pane.focus({ preventScroll: true });
       moveTo(parts.indexOf(start), { preface: "Point at the evidence. Arrow keys move, Space chooses, Escape cancels. " });
     });
@@ -155,6 +157,7 @@ const evidence = (() => {
     pane.classList.remove("picking");
     pane.role = "region";
     one(".pointing").hidden = true;
+    pane.style.removeProperty("--tools");
     say(citation ? `Chosen: ${textOf(citation)}` : "Nothing chosen.");
     if (giveFocusBack && pane.isConnected) {
       document.activeElement.blur();
@@ -189,8 +192,6 @@ const evidence = (() => {
     if (picking && keyWhilePicking(event)) {
       event.preventDefault();
       event.stopImmediatePropagation();
-    } else if (target.matches(".facts .scroll") && key.startsWith("Arrow")) {
-      event.stopImmediatePropagation();
     } else if (key.startsWith("Page") && pane.scrollHeight > pane.clientHeight && target.matches("body, #work h1") && pane.closest("#work")) {
       event.preventDefault();
       pane.scrollTop += Math.sign(STEPS[key]) * pane.clientHeight * 0.8;
@@ -222,11 +223,8 @@ const evidence = (() => {
     if (!pane?.contains(target)) return;
     if (target.closest("[data-cancel]")) finish(null);
     if (target.closest("[data-choose]")) finish(selection() ?? null);
-    target.closest(".address")?.classList.replace("address", "long");
-    const table = target.closest(".more")?.nextElementSibling;
-    if (table && target.dataset.side) table.scrollLeft += target.dataset.side * table.clientWidth * 0.8;
     // After a mouse click, Enter should still save the answer.
-    if (event.detail && target.closest("summary, .more")) pane.focus({ preventScroll: true });
+    if (event.detail && target.closest("summary")) pane.focus({ preventScroll: true });
   });
 
   // Whatever has `data-cites`, a JSON list of citations, lights them while the mouse or the focus is on it.
@@ -249,43 +247,17 @@ const evidence = (() => {
   document.addEventListener("evidence:found", ({ detail: range }) => {
     found = range && { element: range.startContainer.parentElement, offset: ranges.offsetOf(range.startContainer, range.startOffset) };
     if (!range) return;
-    found.element.closest(".address")?.classList.replace("address", "long");
     found.element = found.element.closest("[data-part], [data-text]") ?? found.element; // which outlives any painting
     reveal(range);
     if (picking && partFound()) moveTo(picking.parts.indexOf(partFound()), { quietly: true });
   });
 
-  // Above a table that is too wide, buttons that count the columns out of sight on each side, and lead to them.
-  function signColumns(table) {
-    const frame = table.getBoundingClientRect(), cells = [...(table.querySelector("tbody tr")?.cells ?? [])];
-    const counts = [
-      cells.filter((cell) => cell.getBoundingClientRect().left < frame.left - 4).length,
-      cells.filter((cell) => cell.getBoundingClientRect().right > frame.right + 4).length,
-    ];
-    const wide = table.scrollWidth > table.clientWidth + 1;
-    return () => {
-      if (table.previousElementSibling?.matches(".more")) table.previousElementSibling.remove();
-      table.dataset.more = ["left", "right"].filter((_, i) => wide && counts[i]).join(" ");
-      if (!wide) return table.removeAttribute("tabindex");
-      table.tabIndex = 0;
-      const button = (count, side) => `<button type="button" tabindex="-1" data-side="${side}" aria-label="${count} more column${count > 1 ? "s" : ""}"></button>`;
-      table.insertAdjacentHTML("beforebegin", `<p class="more">${counts.map((count, i) => (count ? button(count, 2 * i - 1) : "")).join("")}</p>`);
-    };
-  }
-
   function measure() {
     if (!pane) return;
-    const long = one(".evidence-blocks").offsetHeight > Math.min(pane.clientHeight + 40, innerHeight);
-    const signs = all(".scroll").filter((table) => table.checkVisibility()).map(signColumns);
-    signs.forEach((write) => write());
-    if (long) pane.classList.add("long");
+    if (one(".evidence-blocks").offsetHeight > Math.min(pane.clientHeight + 40, innerHeight)) pane.classList.add("long");
+    pane.dispatchEvent(new Event("evidence:sized", { bubbles: true }));
   }
   addEventListener("resize", measure);
-  let measuring = 0;
-  document.addEventListener("toggle", ({ target }) => {
-    if (pane?.contains(target) && target.querySelector(".scroll:not([data-more])")) measuring ||= requestAnimationFrame(() => ((measuring = 0), measure()));
-  }, true);
-  document.addEventListener("scroll", ({ target }) => target.matches?.(".facts .scroll") && signColumns(target)(), true);
 
   // Several outputs on one item come in a row. The person then finds the evidence as they left it.
   document.addEventListener("htmx:beforeSwap", () => {

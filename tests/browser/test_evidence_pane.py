@@ -94,7 +94,8 @@ def test_light_unfolds_and_scrolls_to_the_first_and_an_empty_list_clears(join):
     assert in_view(page, "tr.lit")
     page.evaluate("evidence.light([])")
     assert (
-        page.locator(".facts :is(.lit, .current)").count() == 0 and page.inner_html(".evidence-blocks [data-text='5:']") == clean
+        page.locator(".facts :is(.lit, .current)").count() == 0
+        and page.inner_html(".evidence-blocks [data-text='5:']") == clean
     )
 
 
@@ -162,6 +163,17 @@ def test_columns_out_of_sight_are_counted_and_can_be_reached_by_key(join):
     table.focus()
     press(page, *["ArrowRight"] * 40)
     page.wait_for_selector(".scroll[data-more=left]")
+
+
+def test_a_large_table_comes_whole_after_an_answer_and_keeps_its_header_in_view(server, join):
+    rows = [{f"column_{n}": f"cell {row}/{n}" for n in range(20)} for row in range(200)]
+    page = join(load(server, "large", [line({"type": "table", "rows": rows[n:]}, id=n) for n in (0, 1)]))
+    press(page, "1", "h", "Enter")
+    page.wait_for_selector("h1:has-text('Item 2')")
+    page.wait_for_selector("td:text-is('cell 199/0')")
+    page.evaluate("evidence.light(['0:150'])")
+    page.wait_for_selector("thead[style*=translate]")
+    assert in_view(page, "tr.lit") and in_view(page, "thead th") and in_view(page, ".more")
 
 
 def test_the_items_page_has_the_same_pane(server, new_page):
