@@ -58,6 +58,7 @@ _IN_A_STUDY = {
     "work/lock/": {"POST": "work.lock_round"},
     "work/reviews/": {"GET": "work.list_reviews"},
     "work/reviews/<int:position>/": {"GET": "work.show_review", "PUT": "work.save_review"},
+    "work/reviews/<int:position>/aids/": {"GET": "work.list_reading_aids"},
     "runs/": {"GET": "runs.list_runs", "POST": "runs.start_run"},
     "runs/sources/": {"GET": "runs.list_sources"},
     "runs/estimate/": {"POST": "runs.estimate_run"},

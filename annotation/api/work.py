@@ -9,12 +9,14 @@ from rest_framework import serializers
 from annotation.api.framework.inputs import Answering, inputs, text
 from annotation.api.framework.operations import Call, operation
 from annotation.api.framework.paging import PAGE, page, page_of
-from annotation.api.framework.shapes import shape, shape_with_answers, via
+from annotation.api.framework.shapes import shape, shape_of, shape_with_answers, via
+from annotation.forms.work import StretchForm
 from annotation.models import Label, Member, Review, Role, State
 from annotation.services.people.consent import consent_record
 from annotation.services.work.endings import ending_code
 from annotation.services.work.labelling import label_save
-from annotation.services.work.reviewing import review_save
+from annotation.services.work.reading_aids import ReadingAid, review_aids
+from annotation.services.work.reviewing import review_at, review_save
 from annotation.services.work.rounds import (
     Pause,
     member_revisits,
@@ -208,3 +210,15 @@ def save_review(call: Call, position: int) -> dict[str, Any]:
     """
     saved = review_save(call.member, position, Sent(**call.given))
     return review_screen(call.member, saved) | {"next": _step(call.member, step_after_review(call.member))}
+
+
+@operation(
+    Role.ANNOTATOR, shape("ReadingAids", aids=shape_of(ReadingAid)(many=True)), takes=inputs("Stretch", StretchForm)
+)
+def list_reading_aids(call: Call, position: int) -> dict[str, Any]:
+    """Get the parts of the evidence that each sentence of a review's rationale is most likely about
+
+    With `start` and `end`, those of that stretch alone. The list is empty where the study's `reading_aids` are off.
+    """
+    check_may_answer(call.member)
+    return {"aids": review_aids(call.study, review_at(call.member, position), **call.given)}

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django import forms
 from django.http import QueryDict
 
 from annolect.errors import UserError
@@ -37,3 +38,8 @@ def sent_in(post: QueryDict, member: Member, stage: Stage) -> Sent:
         for question in member.study.questionnaire.of(stage)
     }
     return Sent(answers, post.get("comment", ""), "skip" in post, seconds, version, post.get("questions_version", ""))
+
+
+class StretchForm(forms.Form):
+    start = forms.IntegerField(required=False, min_value=0, help_text="Of a stretch of the rationale, in code points.")
+    end = forms.IntegerField(required=False, min_value=0)

@@ -88,6 +88,11 @@ class Study(models.Model):
         validators=[MinValueValidator(0), MaxValueValidator(0.5)],
         help_text="The share of reviews, up to 0.5, whose rationale gets one planted false statement.",
     )
+    reading_aids = models.BooleanField(
+        default=True, help_text="Light up the evidence that a sentence of the rationale is about. It gives no verdict."
+    )
+    # The setting was changed after reviewing had begun, so only some reviews had the aids.
+    reading_aids_varied = models.BooleanField(default=False, editable=False)
     show_verdicts = models.BooleanField(default=False, help_text="Show reviewers what the automatic checker found.")
     suspicious_first = models.BooleanField(
         default=False, help_text="Hand out first the items whose rationale the checker or the judge contradicts."

@@ -31,11 +31,12 @@ RULES = {
         S/work/ S/work/label/*/ S/work/review/*/ S/work/lock/*/ S/work/overview/ S/work/*/*/prompt/
         GET:A/ GET:A/aid-sheets/*/ A/consent/
         A/work/ A/work/labels/ A/work/labels/*/ A/work/lock/ A/work/reviews/ A/work/reviews/*/
+        S/work/review/*/aids/ A/work/reviews/*/aids/
     """,
     "researcher": """
         S/dashboard/ S/items/ S/items/disputed/ S/items/*/ S/export/ S/export/download/
         S/runs/ S/runs/*/ S/runs/*/*/progress/ S/report/ S/report/download/*/ S/report/figures/*/*.* S/report/tables/
-        S/work/preview/ S/work/preview/label/*/ S/work/preview/review/*/
+        S/work/preview/ S/work/preview/label/*/ S/work/preview/review/*/ S/work/preview/review/*/aids/
         S/runs/*/checker/
         A/dashboard/ A/items/ A/items/*/ GET:A/runs/ GET:A/runs/*/ A/runs/*/record/ A/runs/*/predictions/
         A/report/ A/export/ A/tables/
@@ -75,6 +76,7 @@ JSON = {
 FORM_FOR = {"S/runs/*/judge/": JSON["A/runs/*/judge/estimate/"], "S/runs/new/": FORM | {"name": "new"}}
 # Before any lock there is no review; the rest name what is gone, or somebody else's.
 NOTHING_THERE = {"join/*/", "S/report/figures/*/*.*", "A/work/reviews/*/"}
+NOTHING_THERE |= {"S/work/review/*/aids/", "A/work/reviews/*/aids/"}
 
 pytest_plugins = ["tests.inference.support"]
 

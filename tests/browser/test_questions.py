@@ -133,3 +133,39 @@ def test_a_mark_points_at_the_evidence_by_key(server, start):
     keys = ["m", "1", "e", "ArrowDown", "Space", "Escape", "Enter"]
     [mark] = answer(server, start("spans"), *keys)["errors"]
     assert mark == {"start": 0, "end": 3, "kind": "Contradicted", "cites": ["prompt:22-38"]}
+
+
+def lit(page):
+    return page.locator(".facts .lit").all_inner_texts()
+
+
+def test_a_sentence_lights_its_evidence_by_key_and_by_click(start):
+    page = start("pairwise")
+    page.keyboard.press("Shift+N")
+    page.wait_for_selector("#rationale .aided")
+    assert lit(page) == ["Ann has three apples."]
+    page.keyboard.press("Shift+L")
+    assert page.inner_text(".facts .current") == "Ann has three apples."
+    page.locator("#other-rationale [data-at]", has_text="halves").click()
+    page.wait_for_selector("#other-rationale .aided")
+    assert "She halves each." in lit(page) and not page.is_visible("#rationale .aided")
+
+
+def test_marked_words_and_the_current_step_light_their_evidence(start):
+    page = start("spans")
+    page.keyboard.press("m")
+    page.wait_for_selector(".facts .lit")
+    assert lit(page) == ["Ann has three apples."]
+    page = start("steps")
+    page.keyboard.press("n")
+    page.wait_for_selector(".facts .lit:has-text('She halves each.')")
+
+
+def test_aids_that_cannot_be_fetched_say_so_and_come_back(start):
+    page = start("scales")
+    page.context.set_offline(True)
+    page.keyboard.press("Shift+N")
+    page.wait_for_selector(".aids :text('did not answer')")
+    page.context.set_offline(False)
+    page.keyboard.press("Shift+N")
+    page.wait_for_selector(".facts .lit")

@@ -19,6 +19,7 @@ from annotation.models.people import AidSheet
 from annotation.services.studies import aid_sheets, protocol
 from annotation.services.studies.lookup import studies_of
 from annotation.services.studies.progress import Progress, progress_recent
+from annotation.services.work.catch_trials import catch_trial_warning
 
 BYTES = "application/octet-stream"  # so that no browser runs an uploaded page
 
@@ -42,10 +43,14 @@ class Settings(Input, serializers.ModelSerializer[Study]):
     confidence_map = serializers.DictField(
         child=serializers.FloatField(), required=False, help_text="A probability for each of low, medium and high."
     )
+    warnings = serializers.SerializerMethodField(help_text="Where a setting will not do what it asks for.")
 
     class Meta:
         model = Study
-        fields = protocol.SETTINGS
+        fields = (*protocol.SETTINGS, "warnings")
+
+    def get_warnings(self, study: Study) -> list[str]:
+        return [warning] if (warning := catch_trial_warning(study)) else []
 
 
 @operation(ANYONE, page_of(Listed), takes=PAGE)

@@ -14,7 +14,7 @@ GROUPS = {
     "The study": ("title", "labels_per_item", "items_per_person", "guidelines", "consent"),
     "Handing out work": ("round_size", "outputs_per_item", "hold_minutes", "seed", "suspicious_first"),
     "Quality": ("pass_mark", "check_every", "catch_share"),
-    "Help for reviewers": ("show_verdicts",),
+    "Help for reviewers": ("reading_aids", "show_verdicts"),
     "Codes for Prolific": (
         "completion_code",
         "failed_practice_code",

@@ -20,6 +20,7 @@ from annotation.models import Study
 from annotation.services.studies import protocol
 from annotation.services.studies.aid_sheets import aid_sheet_attach, aid_sheet_remove, aid_sheets
 from annotation.services.studies.lookup import study_named
+from annotation.services.work.catch_trials import catch_trial_warning
 
 FROM_FILE = ("guidelines", "consent")
 
@@ -98,6 +99,8 @@ class Command(AnnolectCommand):
             study = protocol.study_create(name, **settings) if options["create"] else study_named(name)
             self.change(protocol.study_update(study, **settings), options["attach"], options["detach"])
             self.stdout.write(questionnaire_written(study.questions) if options["print_questions"] else _shown(study))
+            if warning := catch_trial_warning(study):
+                self.stderr.write(warning)
 
     def delete(self, study: Study, confirmed: bool) -> None:
         counts = ", ".join(f"{noun}s: {count:,}" for noun, count in protocol.study_contents(study).items())

@@ -43,6 +43,7 @@ SETTINGS = (
     "fault_kinds",
     "outputs_per_item",
     "catch_share",
+    "reading_aids",
     "show_verdicts",
     "suspicious_first",
     "confidence_map",
@@ -116,6 +117,8 @@ def study_update(
             raise SettingError("seed", "People have started, so their order can no longer change.")
         if values.get("catch_share", current.catch_share) and values.get("show_verdicts", current.show_verdicts):
             raise SettingError("catch_share", "Shown verdicts would give catch trials away. Use one or the other.")
+        if "reading_aids" in changes and _has_reviews_made_here(study):
+            changes["reading_aids_varied"] = True
         if "consent" in changes:
             changes["consent_version"] = current.consent_version + 1
         Study.objects.filter(pk=study.pk).update(**changes)
@@ -128,6 +131,10 @@ def study_update(
         items_realign(study, changed=changed)
         study.jobs.filter(pk=queued.pk, state=queued.State.QUEUED).delete()
     return study
+
+
+def _has_reviews_made_here(study: Study) -> bool:
+    return Review.objects.filter(member__study=study, state=State.DONE, position__isnull=False).exists()
 
 
 @job("apply-settings")

@@ -9,6 +9,7 @@ from annotation.db import to_json
 from annotation.services.work.keys import SCREEN_KEYS, numbered_keys, option_keys
 
 MARK_KEYS, STEP_KEYS = "me", "a"  # mark words and point at the evidence; all steps are fine
+AID_KEYS = "NBL"  # the reading aids' next sentence, the one before, and the next lit part
 
 
 class Choice(NamedTuple):
@@ -46,6 +47,7 @@ def controls_of(
     """`option_name` says what the evidence calls one of the item's own options."""
     taken = SCREEN_KEYS + (MARK_KEYS if any(one.type == "spans" for one in asked) else "")
     taken += STEP_KEYS if subject.steps else ""
+    taken += AID_KEYS if subject.rationale else ""
     choices = {one.key: _choices(one, subject, taken, str) for one in asked if not one.asks_item}
     # The item's own options change from item to item, so they keep clear of the letters that do not.
     taken += "".join(choice.key for own in choices.values() for choice in own[:5] if choice.key.isalpha())

@@ -3,7 +3,7 @@
 from collections.abc import Container
 from typing import Any
 
-from annotation.models import Batch, Item, Kind, Label, Member, Prediction, Review, Role, Run
+from annotation.models import Batch, Item, Kind, Label, Member, Prediction, Review, Role, Run, Study
 from annotation.services.work.capacity import NOTHING_TO_SHOW
 from annotation.services.work.review_needs import REVIEWABLE, review_needs
 from annotation.services.work.screens import label_screen, review_screen
@@ -34,7 +34,14 @@ def label_preview(member: Member, number: int) -> dict[str, Any] | None:
 
 def review_preview(member: Member, number: int, sizes: Container[int] = (1, 2)) -> dict[str, Any] | None:
     """`sizes` allows reviews of one output, of a pair, or both."""
-    study = member.study
+    if not (previewed := previewed_review(member.study, number, sizes)):
+        return None
+    review, total = previewed
+    return review_screen(member, review) | {"number": review.position, "total": total}
+
+
+def previewed_review(study: Study, number: int, sizes: Container[int] = (1, 2)) -> tuple[Review, int] | None:
+    """That review, which is not stored, and how many can be previewed."""
     reviewable = REVIEWABLE.filter(run__study=study, run__for_review=True)
     items = sorted(set(reviewable.order_by("run", "item").values_list("item", flat=True)[:MOST_PREVIEWED]))
     chosen = [
@@ -47,8 +54,7 @@ def review_preview(member: Member, number: int, sizes: Container[int] = (1, 2)) 
         return None
     number = (number - 1) % len(chosen) + 1
     left, *right = Prediction.objects.filter(pk__in=chosen[number - 1]).order_by("pk")
-    review = Review(prediction=left, other=right[0] if right else None, position=number)
-    return review_screen(member, review) | {"number": number, "total": len(chosen)}
+    return Review(prediction=left, other=right[0] if right else None, position=number), len(chosen)
 
 
 def draft_preview(member: Member, screen: str) -> dict[str, Any]:

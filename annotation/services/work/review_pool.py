@@ -7,11 +7,11 @@ import random
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annolect.evidence import facts_of, plant
 from annotation.db import insert_rows, to_json
 from annotation.models import Kind, Label, Member, Prediction, Review, State, Study
 from annotation.models.judges import finding_faults
 from annotation.prepared import IdList, Param, Prepared
+from annotation.services.work.catch_trials import planted_rationale
 from annotation.services.work.review_needs import REVIEWABLE, review_needs, review_places_store
 
 _OWN_ITEMS = Prepared(
@@ -57,19 +57,9 @@ def reviews_open(member: Member, after: int = 0) -> bool:
             needs[item].reviews[outputs][member.pk] = State.OPEN
             member.reviews_given += 1
             left, right = rng.sample(outputs, 2) if len(outputs) == 2 else (outputs[0], None)
-            planted = _plant(left, rng) if right is None and rng.random() < study.catch_share else ""
+            planted = planted_rationale(left, rng) if right is None and rng.random() < study.catch_share else ""
             suspected, labelled = by_suspicion or study.suspicious_first, state == State.DONE
             rows.append((member.pk, left, right, member.reviews_given, number, suspected, labelled, planted))
     insert_rows(Review, _COLUMNS, rows)
     review_places_store({item: need for item, need in needs.items() if need.chosen})
     return bool(rows)
-
-
-def _plant(prediction_id: int, rng: random.Random) -> str:
-    """The rationale with one false statement; empty where none can be planted."""
-    prediction = Prediction.objects.select_related("item", "run").get(pk=prediction_id)
-    facts = facts_of(prediction.item, prediction.run.configuration)
-    if prediction.item.kind != Kind.REGULAR or prediction.steps:
-        return ""
-    planted = plant(facts, prediction.rationale, prediction.value, rng.getrandbits(32))
-    return planted.text if planted else ""

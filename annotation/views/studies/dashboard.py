@@ -7,6 +7,7 @@ from annotation.access import study_view
 from annotation.models import Member, Role, Study
 from annotation.services.studies.browsing import batches_with_items
 from annotation.services.studies.progress import duration, outlook, progress_recent
+from annotation.services.work.catch_trials import catch_trial_warning
 from evaluation import wording
 
 PEOPLE_SHOWN = 200
@@ -28,6 +29,7 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
         "wording": wording,
         "outlook": outlook(progress) if progress else "",
         "duration": duration,
+        "catch_trial_warning": "" if polled else catch_trial_warning(member.study),
     }
     return render(request, "studies/progress.html" if polled else "studies/dashboard.html", context)
 

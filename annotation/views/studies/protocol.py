@@ -20,6 +20,7 @@ from annotation.services.studies.protocol import (
     study_start_deletion,
     study_update,
 )
+from annotation.services.work.catch_trials import catch_trial_warning
 
 
 @study_view(Role.ADMIN)
@@ -58,6 +59,7 @@ def _settings_page(
 ) -> HttpResponse:
     """`theirs` holds what someone else has stored meanwhile in fields that this person changed too."""
     context = {"form": form, "groups": GROUPS, "theirs": theirs or {}, **_sheets_context(member)}
+    context["catch_trial_warning"] = catch_trial_warning(member.study)
     return render(request, "studies/settings.html", context, status=409 if theirs else 200)
 
 

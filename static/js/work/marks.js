@@ -113,6 +113,7 @@
     cursor = Math.max(0, Math.min(index, words.length - 1));
     if (!extending) anchor = cursor;
     const [marks] = ranges.paint(root, [{ ...selection(), className: "cursor" }], "cursor");
+    root.closest("form").classList.add("marking-by-key");
     marks.at(cursor < anchor ? 0 : -1)?.scrollIntoView({ block: "nearest" });
     announce(`${said} ${textOf(selection())}`);
     root.dispatchEvent(new CustomEvent("stretch", { bubbles: true, detail: selection() }));
@@ -171,7 +172,10 @@
     root.addEventListener("mousedown", mouseInRationale);
     root.addEventListener("keydown", keyInRationale);
     root.addEventListener("focus", () => activeAsk() && root.matches(":focus-visible") && moveTo(cursor));
-    root.addEventListener("blur", () => ranges.paint(root, [], "cursor"));
+    root.addEventListener("blur", ({ target }) => {
+      ranges.paint(target, [], "cursor");
+      target.closest("form")?.classList.remove("marking-by-key");
+    });
     draw();
   });
   work.addEventListener("restored", draw);

@@ -62,6 +62,7 @@ const questions = (() => {
     const enters = stepOf(ask) && stepOf(ask) !== stepOf(current);
     current = ask;
     refresh();
+    if (enters) stepOf(ask).dispatchEvent(new Event("step", { bubbles: true }));
     if (quietly) return;
     if (enters) stepOf(ask).querySelector(".written").scrollIntoView({ block: "nearest" });
     ask.scrollIntoView({ block: "nearest" });

@@ -39,6 +39,7 @@ def test_every_field_of_the_protocol_can_be_set():
         "created",
         "joined",
         "consent_version",
+        "reading_aids_varied",
     }
     assert (
         fields
