@@ -12,7 +12,16 @@ from typing import Literal
 import numpy as np
 
 from evaluation.statistics.estimate import Estimate
-from evaluation.statistics.intervals import Bools, Bootstrap, Floats, Ints, clustered_share, estimate, prior_weights
+from evaluation.statistics.intervals import (
+    Bools,
+    Bootstrap,
+    Floats,
+    Ints,
+    clustered_share,
+    estimate,
+    prior_weights,
+    sampling_units,
+)
 from evaluation.statistics.levels import Level
 from evaluation.statistics.ratings import NONE, Choices, Ratings
 from evaluation.statistics.scores import SMALL_SET
@@ -117,12 +126,13 @@ def _chance(ratings: Ratings, weight: Floats, scale: Scale | None) -> Floats:
 
 
 def _coefficient(
-    observed: Floats, paired: Floats, chance: Floats, weight: Floats, raters: float, gap: float
+    observed: Floats, paired: Floats, chance: Floats, weight: Floats, raters: float, gap: float, cluster: Ints | None
 ) -> Estimate:
     """1 - mean observed / mean chance, weighted by `paired` and by `weight`. `gap` is the size of a disagreement."""
     n, rated = int(np.count_nonzero(paired)), weight > 0
     paired, weight = paired[rated] / paired[paired > 0].mean(), weight[rated] / weight[rated].mean()
-    sums = Bootstrap(len(weight)).sums(observed[rated] * paired, paired, chance[rated] * weight, weight)
+    unit, units = sampling_units(np.flatnonzero(rated), cluster)
+    sums = Bootstrap(units).sums(observed[rated] * paired, paired, chance[rated] * weight, weight, item=unit)
     expected = sums[2, 0] / sums[3, 0]
     if expected < 1e-12:
         return Estimate.undefined(ONE_CATEGORY, n)
@@ -147,7 +157,7 @@ def _gap(ratings: Ratings, scale: Scale | None) -> float:
 def _among(ratings: Ratings, scale: Scale | None, chance: Floats, paired: Floats, weight: Floats) -> Estimate:
     per_item = ratings.tally.per_item
     raters = float(per_item[per_item > 1].mean())
-    return _coefficient(_observed(ratings, scale), paired, chance, weight, raters, _gap(ratings, scale))
+    return _coefficient(_observed(ratings, scale), paired, chance, weight, raters, _gap(ratings, scale), ratings.cluster)
 
 
 def _rated(ratings: Ratings, least: int) -> Floats:
@@ -156,8 +166,8 @@ def _rated(ratings: Ratings, least: int) -> Floats:
 
 def raw_agreement(ratings: Ratings) -> Estimate:
     """The share of pairs of raters who agree, as a mean over the items with two ratings or more."""
-    agreement = ratings.item_agreement[ratings.tally.per_item > 1]
-    return clustered_share(agreement, np.arange(len(agreement)), empty=NO_PAIRS)
+    paired = np.flatnonzero(ratings.tally.per_item > 1)
+    return clustered_share(ratings.item_agreement[paired], sampling_units(paired, ratings.cluster)[0], empty=NO_PAIRS)
 
 
 def fleiss_kappa(ratings: Ratings, *, weights: Weights | None = None, points: Floats | None = None) -> Estimate:
@@ -223,9 +233,18 @@ def brennan_prediger(ratings: Ratings, *, weights: Weights | None = None, points
 
 
 def cohen_kappa(
-    choices: Choices, a: Ints, b: Ints, *, weights: Weights | None = None, points: Floats | None = None
+    choices: Choices,
+    a: Ints,
+    b: Ints,
+    *,
+    weights: Weights | None = None,
+    points: Floats | None = None,
+    cluster: Ints | None = None,
 ) -> Estimate:
-    """Cohen's (1960, 1968) kappa between two answers per item, on the items that have both. `b` may hold failures."""
+    """Cohen's (1960, 1968) kappa between two answers per item, on the items that have both. `b` may hold failures.
+
+    `cluster` is as for `Ratings`.
+    """
     item = np.flatnonzero((a >= 0) & (b != NONE))
     if not len(item):
         return Estimate.undefined("no item in common")
@@ -238,7 +257,8 @@ def cohen_kappa(
     differ: Bools = a != b
     observed = differ.astype(float) if scale is None else scale.between(scale.points[a], scale.points[b])
     gap = 1.0 if scale is None else float(chance.mean() / max(first.shares @ (1 - second.shares), 1e-12))
-    return _coefficient(observed, np.ones(len(item)), chance, np.ones(len(item)), 2, gap)
+    ones = np.ones(len(item))
+    return _coefficient(observed, ones, chance, ones, 2, gap, None if cluster is None else cluster[item])
 
 
 def agreement_with_rest(ratings: Ratings) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 
 from evaluation.statistics.agreement import agreement_with_rest
 from evaluation.statistics.estimate import Estimate
-from evaluation.statistics.intervals import Bootstrap, Floats, Ints, estimate, renumber
+from evaluation.statistics.intervals import Bootstrap, Floats, Ints, estimate, renumber, sampling_units
 from evaluation.statistics.ratings import FAILED, NONE, Ratings
 from evaluation.statistics.scores import SMALL_SET
 from evaluation.statistics.significance import benjamini_yekutieli, t_below
@@ -85,12 +85,13 @@ def alt_test(ratings: Ratings, machine: Ints, *, epsilon: float, points: Floats 
     if not rows.any():
         unknown = Estimate.undefined(f"nobody shares {ALT_TEST_ITEMS} items with it and a colleague")
         return AltTest(Verdict.UNDECIDED, epsilon, None, 0, unknown, unknown, unknown, failed, unreached)
-    (person, people), (unit, items) = renumber(ratings.rater[rows]), renumber(ratings.item[rows])
+    (person, people), (_, items) = renumber(ratings.rater[rows]), renumber(ratings.item[rows])
+    unit, units = sampling_units(ratings.item[rows], ratings.cluster)
     weight = 1 / np.bincount(person)[person] / people
 
     def mean_over_people(values: Floats, floor: float) -> Estimate:
         own = np.bincount(person, values) / np.bincount(person)
-        draws = Bootstrap(items).linear(own.mean(), (values - own[person]) * weight, item=unit, floor=floor)
+        draws = Bootstrap(units).linear(own.mean(), (values - own[person]) * weight, item=unit, floor=floor)
         return estimate(draws, items, bounds=(floor, 1))
 
     lead = _lead(ratings, machine, points)[rows]

@@ -18,3 +18,13 @@ class Estimate:
     @classmethod
     def undefined(cls, reason: str, n: int = 0) -> Estimate:
         return cls(None, n=int(n), reason=reason)
+
+
+class Rate(Estimate):
+    """An estimate that is shown as a percentage, even in a column that also holds other numbers."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, found: Estimate) -> Rate:
+        return cls(found.value, found.low, found.high, found.n, found.reason)

@@ -132,6 +132,11 @@ def median(values: Floats, *, empty: str = "no items") -> Estimate:
     return Estimate(float(middle), float(ranked[rank - 1]), float(ranked[-rank]), n)
 
 
+def sampling_units(items: Ints, cluster: Ints | None) -> tuple[Ints, int]:
+    """The items as an interval samples them: by `cluster`, which has an entry for every item, or else one by one."""
+    return renumber(items if cluster is None else cluster[items])
+
+
 def renumber(codes: Ints) -> tuple[Ints, int]:
     """Codes from 0 without gaps, in the same order, and how many there are."""
     if len(codes) and codes.max() < 8 * len(codes):

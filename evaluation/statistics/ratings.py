@@ -71,6 +71,8 @@ class Ratings:
     value: Ints
     raters: Sequence[str]
     choices: Choices
+    # Where what is rated comes in groups, as rationales on one item do: each one's group, which intervals then sample.
+    cluster: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.item)

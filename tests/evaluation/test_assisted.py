@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import RidgeCV
 
 from evaluation.statistics.sampling.assisted import NO_CHANCE, NO_SAMPLE, Assisted
-from evaluation.statistics.sampling.cross_fitting import PENALTIES, cross_fitted, folds_of
+from evaluation.statistics.sampling.cross_fitting import PENALTIES, CrossFitting
 from tests.evaluation.studies import d2t_reviews
 
 DRAWS = 120
@@ -106,11 +106,32 @@ def test_drawing_whole_items_is_seen_to_cost_precision():
 
 def test_a_prediction_is_a_ridge_regression_that_never_saw_its_item(d2t):
     human, judges, about = d2t
-    human, fold = sampled(human, 0.2)[0], folds_of(about["item"])
+    human = sampled(human, 0.2)[0]
+    fitting = CrossFitting(~np.isnan(human), about["item"], np.zeros(1200, int))
+    fold = fitting.fold
     training, terms = ~np.isnan(human) & (fold != 3), (judges - judges.mean(0)) / judges.std(0)
     expected = RidgeCV(PENALTIES).fit(terms[training], human[training]).predict(terms[fold == 3])
-    assert cross_fitted(human, judges, np.zeros(1200, int), [], fold)[fold == 3] == pytest.approx(expected)
+    assert fitting.predict(human, judges)[fold == 3] == pytest.approx(expected)
     assert (pd.Series(fold).groupby(about["item"]).nunique() == 1).all()
+
+
+def test_a_large_sample_with_its_shared_penalty_is_unbiased_too(d2t):
+    human, judges, about = d2t
+    found = [Assisted(one, judges, **about).mean() for one in sampled(human, 0.3)]
+    check(found, human.mean())
+    assert np.mean([one.gain for one in found]) > 1.7
+
+
+def test_a_follow_up_question_is_estimated_where_it_arises():
+    """The judge foresees both whether it arises and its answer, so taking the answered as a sample would run high."""
+    rng, item = np.random.default_rng(0), np.arange(2000)
+    judge = rng.random(2000)
+    arises, answer = rng.random(2000) < judge, 1 + np.round(4 * np.clip(judge + rng.normal(0, 0.15, 2000), 0, 1))
+    samples = sampled(answer, 0.2)
+    found = [Assisted(one, judge[:, None], item=item, bounds=(1, 5), weight=arises * 1.0).mean() for one in samples]
+    alone = np.mean([(np.nanmean(one[arises]) - answer[arises].mean()) ** 2 for one in samples])
+    assert alone > 1.1 * check(found, answer[arises].mean())
+    assert found[0].estimate.n == np.count_nonzero(arises & ~np.isnan(samples[0]))
 
 
 def test_what_nobody_reviewed_has_no_estimate(d2t):

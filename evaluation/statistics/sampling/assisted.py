@@ -15,7 +15,7 @@ import numpy as np
 from evaluation.statistics.estimate import Estimate
 from evaluation.statistics.intervals import Bools, Floats, Ints, renumber
 from evaluation.statistics.means import Bounds
-from evaluation.statistics.sampling.cross_fitting import FOLDS, cross_fitted, folds_of
+from evaluation.statistics.sampling.cross_fitting import FOLDS, CrossFitting
 from evaluation.statistics.significance import t_critical
 from evaluation.statistics.variance import Variance
 
@@ -74,7 +74,10 @@ class Assisted:
     meta: the codes of each meta field.
     chance: of being drawn. By default all are equal, or equal within runs if those were clearly sampled unevenly.
     reviewers: how many answers each value of `human` rests on; one by default.
+    weight: of each reviewed rationale in the mean, where that is known only once it is reviewed. It is 0 where a
+        follow-up question did not arise. The estimate is then a ratio of two assisted means.
     new_items: give intervals for what further items like these would show, and not for these rationales alone.
+    fitting: one made for the same sample, items, runs and meta, to save making it again.
     """
 
     def __init__(
@@ -88,32 +91,41 @@ class Assisted:
         bounds: Bounds = (0, 1),
         chance: Floats | None = None,
         reviewers: Ints | None = None,
+        weight: Floats | None = None,
         new_items: bool = False,
+        fitting: CrossFitting | None = None,
     ) -> None:
         run = np.zeros_like(item) if run is None else run
         judges = np.zeros((len(human), 0)) if judges is None else judges
-        self._human, self._reviewed, self._bounds, self._new_items = human, ~np.isnan(human), bounds, new_items
-        self._item, self._fold = renumber(item)[0], folds_of(item)
+        self._reviewed, self._bounds, self._new_items = ~np.isnan(human), bounds, new_items
+        fitting = fitting or CrossFitting(self._reviewed, item, run, meta)
+        self._item, self._fold, self._weight = item, fitting.fold, weight
         self._reviewers = np.ones_like(item) if reviewers is None else reviewers
         self._chance = _chances(self._reviewed, renumber(run)[0]) if chance is None else chance
-        self._predicted = np.clip(cross_fitted(human, judges, run, meta, self._fold), *bounds)
+        if weight is None:
+            self._fitted = [(human, np.clip(fitting.predict(human, judges), *bounds))]
+        else:
+            parts = (human - bounds[0]) * weight, weight
+            self._fitted = [(values, np.maximum(fitting.predict(values, judges), 0)) for values in parts]
 
     def mean(self, rows: Bools | None = None) -> AssistedEstimate:
         """Of all rationales, or of those in `rows`: a run, a slice, or both."""
-        return self._estimate([np.ones_like(self._reviewed) if rows is None else rows], self._bounds)
+        return self._estimate([np.arange(len(self._item)) if rows is None else np.flatnonzero(rows)], self._bounds)
 
     def difference(self, first: Bools, second: Bools) -> AssistedEstimate:
         """The mean of `first` less that of `second`, which must not overlap. Shared items make it paired."""
         span = self._bounds[1] - self._bounds[0]
-        return self._estimate([first, second], (-span, span))
+        return self._estimate([np.flatnonzero(first), np.flatnonzero(second)], (-span, span))
 
-    def _estimate(self, groups: list[Bools], bounds: Bounds) -> AssistedEstimate:
-        members = np.concatenate([np.flatnonzero(group) for group in groups])
-        rows = members[self._reviewed[members]]
-        if any(len(np.unique(self._item[group & self._reviewed])) < 2 for group in groups):
-            return AssistedEstimate(Estimate.undefined(NO_SAMPLE, len(rows)))
+    def _estimate(self, groups: list[Ints], bounds: Bounds) -> AssistedEstimate:
+        samples = [group[self._reviewed[group]] for group in groups]
+        members, rows = np.concatenate(groups), np.concatenate(samples)
+        counted = samples if self._weight is None else [some[self._weight[some] > 0] for some in samples]
+        n, reviews = sum(map(len, counted)), int(self._reviewers[rows].sum())
+        if any(not len(some) or not np.ptp(self._item[some]) for some in counted):
+            return AssistedEstimate(Estimate.undefined(NO_SAMPLE, n))
         if (self._chance[members] <= 0).any():
-            return AssistedEstimate(Estimate.undefined(NO_CHANCE, len(rows)))
+            return AssistedEstimate(Estimate.undefined(NO_CHANCE, n))
         found = reduce(_Mean.less, map(self._mean, groups))
         sample = _Sample(self._item[rows], self._chance[rows], self._item[members], self._chance[members])
         sampling, alone = sample.variance(found.errors), sample.variance(found.plain_errors)
@@ -126,10 +138,10 @@ class Assisted:
             variance, kept = max(sampling, complete), max(sample.drawn, 1 - sample.drawn)
         total = Variance(variance + found.doubt * kept, sample.items)
         value = min(max(found.value, bounds[0]), bounds[1])
-        below, above = _score_interval(total, found.skew * kept, kept / len(rows))
-        reviews, doubt = int(self._reviewers[rows].sum()), found.doubt * (1 - sample.drawn) + 1e-300
+        below, above = _score_interval(total, found.skew * kept, kept / n)
+        doubt = found.doubt * (1 - sample.drawn) + 1e-300
         return AssistedEstimate(
-            Estimate(value, max(value + below, bounds[0]), min(value + above, bounds[1]), len(rows)),
+            Estimate(value, max(value + below, bounds[0]), min(value + above, bounds[1]), n),
             gain=(alone + doubt) / (sampling + doubt),
             reviews=reviews,
             worth=reviews * (alone + complete + doubt) / (sampling + complete + doubt),
@@ -137,15 +149,36 @@ class Assisted:
             p=total.p_value(value) if len(groups) > 1 else None,
         )
 
-    def _mean(self, group: Bools) -> _Mean:
-        predicted, fold, reviewed = self._predicted[group], self._fold[group], self._reviewed[group]
-        human, weight = self._human[group][reviewed], 1 / self._chance[group][reviewed]
-        predicted, weight = predicted - predicted.mean(), weight / weight.sum()
-        predicted *= _trust(predicted[reviewed], human - weight @ human, fold[reviewed])[fold]
-        missed = human - predicted[reviewed]
-        value = float(predicted.mean() + weight @ missed)
-        errors, plain = (weight * (values - weight @ values) for values in (missed, human))
-        return _Mean(value, errors, plain, (np.array(self._bounds) - value) * (weight @ weight))
+    def _mean(self, group: Ints) -> _Mean:
+        reviewed, fold = self._reviewed[group], self._fold[group]
+        rows = group[reviewed]
+        share = 1 / self._chance[rows] / (1 / self._chance[rows]).sum()
+        (value, errors, plain), *below = (
+            _corrected(values[rows], predicted[group], reviewed, fold, share) for values, predicted in self._fitted
+        )
+        if self._weight is None:
+            return _Mean(value, errors, plain, (np.array(self._bounds) - value) * (share @ share))
+        [(weight, weight_errors, weight_plain)], sampled = below, share @ self._weight[rows]
+        # Predictions can bring a small mean weight near 0, where a ratio would run wild.
+        weight = max(weight, sampled / 2)
+        ratio = value / weight
+        prior = (np.array(self._bounds) - self._bounds[0] - ratio) * (share @ share) / weight
+        errors, plain = (errors - ratio * weight_errors) / weight, (plain - ratio * weight_plain) / weight
+        return _Mean(self._bounds[0] + ratio, errors, plain, prior)
+
+
+def _corrected(
+    human: Floats, predicted: Floats, reviewed: Bools, fold: Ints, share: Floats
+) -> tuple[float, Floats, Floats]:
+    """The mean prediction plus its mean error; and each reviewed rationale's part in that error, and in people's own.
+
+    `human` and `share` have an entry per reviewed rationale, and the rest one for every rationale of the group.
+    """
+    predicted = predicted - predicted.mean()
+    predicted *= _trust(predicted[reviewed], human - share @ human, fold[reviewed])[fold]
+    missed = human - predicted[reviewed]
+    value = float(predicted.mean() + share @ missed)
+    return value, share * (missed - share @ missed), share * (human - share @ human)
 
 
 def _chances(reviewed: Bools, run: Ints) -> Floats:
