@@ -2,7 +2,7 @@
 
 import argparse
 
-from tests.evaluation.trials import MACHINES, SCENARIOS, coverage, stratified_coverage
+from tests.evaluation.trials import SCENARIOS, coverage
 
 
 def main():
@@ -14,10 +14,6 @@ def main():
     print(f"| {given.items} items x 5 raters, {given.repeats} studies each | {' | '.join(found)} |")
     for statistic in next(iter(found.values())):
         print(f"| {statistic} | {' | '.join(f'{one[statistic]:.1%}' for one in found.values())} |")
-    print("\n| Machine rater, 1,200 rationales, 180 reviewed | Coverage | Width against people alone |")
-    for name, machine in MACHINES.items():
-        held, width = stratified_coverage(machine, given.repeats)
-        print(f"| {name} | {held:.1%} | {width:.2f} |")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from math import ceil
 from typing import TYPE_CHECKING
 
 from annolect.text import shorten
-from evaluation.statistics.estimate import Estimate
+from evaluation.statistics.estimate import Estimate, Rate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -115,6 +115,8 @@ class Dots:
             axes.axvline(self.reference, color=MUTED, linestyle="--", linewidth=1)
         axes.set_yticks(middles, labels(self.rows))
         axes.set(ylim=(sum(heights) + 0.03, -0.03), xlabel=self.axis)
+        if all(isinstance(one, Rate) for estimates in self.series.values() for one in estimates):
+            axes.xaxis.set_major_formatter(lambda share, _: f"{share * 100:zg}%".replace("-", "−"))
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x")
         if len(self.series) > 1:

@@ -3,26 +3,32 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import pandas as pd
 
 from annolect.errors import UserError
+from annolect.questions import Questionnaire
+from annolect.questions.base import Stage
+from annolect.questions.toml import preset
 from annolect.text import joined
 
 META = "meta."
 VOTE = "vote."
+FLIPPED = "flipped."
+CHECKER = "Checker"
 NO_VALUE = "(none)"
 MOST_VALUES = 60
-# Per frame, the columns that must be there and those that may be.
+# Per frame, the columns that must be there and those that may be. Answers are in a column per question, under its key.
 COLUMNS = {
     "items": (["id"], ["options", "gold"]),
-    "labels": (["item", "rater", "label"], ["confidence", "seconds", "blind"]),
-    "predictions": (["item", "run", "value"], ["confidence", "probability", "status", "verdict", "has_rationale"]),
-    "reviews": (["item", "run", "rater", "contradicts"], ["kinds", "catch", "by_suspicion", "verdict_shown"]),
-    "judgements": (["item", "run", "rater", "contradicts"], []),
+    "labels": (["item", "rater"], ["seconds", "blind"]),
+    "predictions": (["item", "run"], ["value", "confidence", "probability", "status", "verdict", "has_rationale"]),
+    "reviews": (["item", "run", "rater"], ["other", "seconds", "catch_trial", "by_suspicion", "saw_verdict"]),
+    "judgements": (["item", "run", "rater"], ["other", "state"]),
     "adjudications": (["item", "label"], []),
 }
 
@@ -33,14 +39,19 @@ class Frames:
 
     items: also `meta.FIELD` columns to slice by, and `vote.BLOCK` columns with each evidence block's plurality vote.
         Without `options`, every item has the answers that occur anywhere.
-    predictions: one that has no value, or a status other than `ok`, failed. `probability` is that of the value.
-    reviews: `kinds` lists the faults named; `catch` marks a planted rationale; `by_suspicion` a review that came
-        from a queue ordered by the checker.
-    judgements: reviews by machines, such as an LLM judge; one with no value is a failed call. The checker's are
-        taken from the predictions' `verdict`.
+    predictions: one failed if its status is not `ok`, or if its item has options and it has no value. `probability` is
+        that of the value. A `verdict` is the checker's answer to the question `contradicts`.
+    reviews: a review of a pair names the second run in `other`, and its preference is the better run's name, `tie`,
+        or as a number the share of the win that goes to `run`. `catch_trial` marks a planted rationale, and
+        `by_suspicion` a review that came from a queue ordered by the checker.
+    judgements: reviews by machines. A probability may stand for a yes or no. One with no answer is a failed call,
+        unless its `state` is `undecided`. `flipped.KEY` marks an answer that changed with the order of a pair.
+    questions: what was asked. By default the standard questions, with `fault_kinds` and any other kinds that are named.
     cautions: facts that the frames cannot show, such as who was excluded. They are printed at the top.
     methods: more sentences for the methods paragraph.
     models: per run, what made its predictions.
+    run_titles, option_names: what readers are to call runs, and the items' options.
+    drawn_at_random: the stages whose work is known to have been handed out in a random order.
     """
 
     items: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -54,6 +65,10 @@ class Frames:
     cautions: Sequence[str] = ()
     methods: Sequence[str] = ()
     models: Mapping[str, str] = field(default_factory=dict)
+    questions: Questionnaire | None = None
+    run_titles: Mapping[str, str] = field(default_factory=dict)
+    option_names: Mapping[str, str] = field(default_factory=dict)
+    drawn_at_random: Collection[Stage] = ()
 
     def __post_init__(self) -> None:
         for name, (required, _) in COLUMNS.items():
@@ -62,6 +77,16 @@ class Frames:
                 if len(frame):
                     raise UserError(f"The {name} table has no column {', '.join(missing)}.")
                 object.__setattr__(self, name, pd.DataFrame(columns=required))
+
+    @cached_property
+    def questionnaire(self) -> Questionnaire:
+        if self.questions:
+            return self.questions
+        standard = preset("standard")
+        named = {kind for some in self.reviews.get("kinds", ()) if pd.api.types.is_list_like(some) for kind in some}
+        kinds = tuple(dict.fromkeys([*self.fault_kinds, *sorted(named)]))
+        review = (replace(one, options=kinds) if one.key == "kinds" else one for one in standard.review)
+        return replace(standard, review=tuple(review))
 
     def slices(self) -> dict[str, list[str]]:
         """The meta fields, each with its values unless there are too many to choose from."""

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from evaluation.statistics.estimate import Estimate
@@ -19,8 +19,21 @@ class ItemLink:
     id: str
 
 
+class Name(str):
+    """Text for readers, such as a run's title or a question's wording. JSON and `Table.records` give its `key`."""
+
+    key: str | None
+
+    def __new__(cls, text: str, key: str | None = None) -> Name:
+        name = super().__new__(cls, text)
+        name.key = key
+        return name
+
+
 Cell = Estimate | ItemLink | str | int | float | None
-Style = Literal["text", "count", "number", "percent", "signed", "seconds", "p"]
+Style = Literal["text", "count", "number", "percent", "signed", "points", "seconds", "p"]
+# Which outputs a figure is about: any of question, option, run, judge, people, machine, show and where.
+Query = Mapping[str, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,17 +41,23 @@ class Column:
     """`key` names the column in JSON and `title` everywhere else.
 
     `own_n` prints each estimate's n beside it; set it unless the row has a column that holds the n of all its cells.
+    A `prose` column holds whole sentences, and is given the room for them.
     """
 
     key: str
     title: str
     style: Style = "number"
     own_n: bool = False
+    prose: bool = False
 
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of cells, one for each column. `key` is unique in the report. A `folded` table starts closed on a page."""
+    """Rows of cells, one for each column. `key` is unique in the report.
+
+    A `folded` table is detail, and starts closed on a page. `links` has the outputs behind a cell, by its row's number
+    and its column's key. The `silent` columns tell a reader nothing here, and are only for programs.
+    """
 
     key: str
     title: str
@@ -46,14 +65,54 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     note: str = ""
     folded: bool = False
+    links: Mapping[tuple[int, str], Query] = field(default_factory=dict)
+    silent: Collection[Column] = ()
+
+    def for_readers(self) -> Table:
+        kept = [at for at, column in enumerate(self.columns) if column not in self.silent]
+        rows = [[row[at] for at in kept] for row in self.rows] if self.silent else self.rows
+        return replace(self, columns=[self.columns[at] for at in kept], rows=rows, silent=())
 
     def records(self) -> list[dict[str, Cell]]:
         keys = [column.key for column in self.columns]
-        return [dict(zip(keys, row, strict=True)) for row in self.rows]
+        return [dict(zip(keys, map(_keyed, row), strict=True)) for row in self.rows]
 
-    def row(self, name: str) -> dict[str, Cell]:
+    def row(self, name: str | None) -> dict[str, Cell]:
         """The first row that starts with `name`, by column key."""
-        return self.records()[[row[0] for row in self.rows].index(name)]
+        return self.records()[[_keyed(row[0]) for row in self.rows].index(name)]
+
+
+def _keyed(cell: Cell) -> Cell:
+    return cell.key if isinstance(cell, Name) else cell
+
+
+@dataclass(frozen=True, slots=True)
+class Linked:
+    """A cell for `table_of`, with the outputs behind it."""
+
+    cell: Cell
+    query: Query | None
+
+
+Row = dict[Column, Cell | Linked]
+
+
+def table_of(
+    key: str, title: str, rows: Iterable[Row], note: str = "", *, folded: bool = False, silent: Collection[Column] = ()
+) -> Table:
+    """A table of the columns that any row fills, in the order in which the rows name them."""
+    rows = list(rows)
+    filled = {column for row in rows for column, cell in row.items() if cell is not None}
+    columns = [column for column in dict.fromkeys(column for row in rows for column in row) if column in filled]
+    given = [[row.get(column) for column in columns] for row in rows]
+    links = {
+        (down, column.key): cell.query
+        for down, row in enumerate(given)
+        for column, cell in zip(columns, row, strict=True)
+        if isinstance(cell, Linked) and cell.query
+    }
+    cells = [[cell.cell if isinstance(cell, Linked) else cell for cell in row] for row in given]
+    return Table(key, title, columns, cells, note.strip(), folded, links, silent)
 
 
 class Chart(Protocol):
@@ -78,7 +137,10 @@ class Figure:
 
 @dataclass(frozen=True)
 class Section:
-    """`findings` open the report as its summary; `text` opens the section; `methods` join the methods paragraph."""
+    """`findings` open the report as its summary; `text` opens the section; `methods` join the methods paragraph.
+
+    The first finding and the first figure are the main ones, and can stand for the section by themselves.
+    """
 
     key: str
     title: str
@@ -86,6 +148,14 @@ class Section:
     text: Sequence[str] = ()
     findings: Sequence[str] = ()
     methods: Sequence[str] = ()
+
+    @property
+    def finding(self) -> str | None:
+        return next(iter(self.findings), None)
+
+    @property
+    def figure(self) -> Figure | None:
+        return next((block for block in self.blocks if isinstance(block, Figure)), None)
 
 
 @dataclass(frozen=True)
@@ -99,6 +169,16 @@ class Report:
     methods: str
     counts: Mapping[str, int] = field(default_factory=dict)
     slices: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the meta fields, with their values if few
+
+    def for_readers(self) -> Report:
+        """Without the columns that are only for programs."""
+
+        def read(section: Section) -> Section:
+            return replace(
+                section, blocks=[one.for_readers() if isinstance(one, Table) else one for one in section.blocks]
+            )
+
+        return replace(self, sections=list(map(read, self.sections)))
 
     def blocks(self) -> Iterator[Table | Figure]:
         return (block for section in self.sections for block in section.blocks)

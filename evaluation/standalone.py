@@ -8,10 +8,12 @@ import pandas as pd
 
 from annolect.errors import UserError
 from annolect.text import joined, plural
+from evaluation.exported import tidied
 from evaluation.frames import Frames
 from evaluation.model import Report
 from evaluation.options import CONFIDENCE, Level, Options
 from evaluation.report import methods_paragraph
+from evaluation.report.answers.stages import Stages
 from evaluation.report.coding import factorize
 from evaluation.report.scoring import Scoring, as_numbers
 from evaluation.report.sections import agreement, people, scores
@@ -42,11 +44,12 @@ def measure_agreement(
     labels, repeats, undecided = _once_each(given)
     items = _items(ratings)
     items["options"] = [_scale(given, items, level, order)] * len(items)
-    scoring = Scoring(Study(Frames(items, labels)), Options(level=level, pairs=pairs))
+    scoring = Scoring(Study(tidied(Frames(items, labels))), Options(level=level, pairs=pairs))
     coded = scoring.study.labels
     counts = {"items": int(scoring.labelled.sum()), "raters": len(coded.raters), "ratings": len(coded)}
     counts |= {"blank": len(ratings) - len(given), "repeated": repeats}
-    sections = [one for part in (agreement, scores, people) if (one := part.section(scoring))]
+    found = agreement.section(scoring, Stages(scoring.study).labels), scores.section(scoring), people.section(scoring)
+    sections = list(filter(None, found))
     raters = plural(counts["raters"], "rater")
     overview = f"{plural(len(coded), 'rating')} of {plural(counts['items'], 'item')} by {raters}."
     cautions = [*cautions, *_cautions(counts["blank"], repeats, undecided)]

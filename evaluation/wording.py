@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import isclose
 
 from evaluation.model import Cell, ItemLink, Style, Table
-from evaluation.statistics.estimate import Estimate
+from evaluation.statistics.estimate import Estimate, Rate
 
 UNDEFINED = "undefined"
 FEWEST_FOR_A_FINDING = 10  # items of unfinished work, before its figure may open the report
@@ -17,20 +17,29 @@ def number(value: float, style: Style = "number") -> str:
         return "< 0.001" if value < 0.001 else f"{value:.3f}"
     if style == "seconds":
         return f"{value:,.1f}"
-    digits, scale, unit = (1, 100, "%") if style == "percent" else (3, 1, "")
-    return f"{value * scale:{'+' if style == 'signed' else ''}z.{digits}f}{unit}".replace("-", "−")
+    digits, scale, unit = (1, 100, "%") if style in ("percent", "points") else (3, 1, "")
+    sign = "+" if style in ("signed", "points") else ""
+    return f"{value * scale:{sign}z.{digits}f}{unit}".replace("-", "−")
+
+
+def style_of(cell: Cell, style: Style) -> Style:
+    """The column's style, or for a rate its like in percent."""
+    if not isinstance(cell, Rate):
+        return style
+    return "points" if style in ("signed", "points") else "percent"
 
 
 def interval(found: Estimate, style: Style = "number") -> str:
     if found.low is None or found.high is None:
         return ""
+    style = style_of(found, style)
     return f"[{number(found.low, style).rstrip('%')}, {number(found.high, style).rstrip('%')}]"
 
 
 def main_text(cell: Cell, style: Style) -> str:
     """A cell without its interval."""
     if isinstance(cell, Estimate):
-        return UNDEFINED if cell.value is None else number(cell.value, style)
+        return UNDEFINED if cell.value is None else number(cell.value, style_of(cell, style))
     if isinstance(cell, ItemLink):
         return cell.id
     return "" if cell is None else cell if isinstance(cell, str) else number(cell, style)
@@ -40,6 +49,7 @@ def phrase(found: Estimate, style: Style = "number") -> str:
     """An estimate for a sentence: 0.888 (0.850 to 0.921, n = 180)."""
     if found.value is None:
         return f"{UNDEFINED} ({found.reason})"
+    style = style_of(found, style)
     ends = (
         ""
         if found.low is None or found.high is None

@@ -15,7 +15,7 @@ from annotation.templating import url
 from evaluation.model import Figure, Report
 from evaluation.options import Options
 from evaluation.render.files import FORMATS
-from evaluation.render.html import render_body
+from evaluation.render.html import Links, render_body
 
 FIGURE_TYPES = {"screen": "image/svg+xml", "svg": "image/svg+xml", "pdf": "application/pdf"}
 # matplotlib styles its SVG inline; under the site's policy a figure opened in its own tab would be black.
@@ -45,7 +45,7 @@ def _body(study: Study, report: Report, query: str) -> str:
         return {kind: f"{url('report-figure', study.name, version, figure.key, kind)}?{query}" for kind in FIGURE_TYPES}
 
     linked = study.items.filter(key__in=report.item_ids()).values_list("key", "pk")
-    return render_body(report, figure_urls, {key: url("item", study.name, pk) for key, pk in linked})
+    return render_body(report, figure_urls, Links({key: url("item", study.name, pk) for key, pk in linked}))
 
 
 @study_view(Role.RESEARCHER, reveals=True)

@@ -41,6 +41,7 @@ def _section(section: Section) -> dict[str, Any]:
         "key": section.key,
         "title": section.title,
         "text": list(section.text),
+        "finding": section.finding,
         "tables": {block.key: table_data(block) for block in section.blocks if isinstance(block, Table)},
         "figures": {block.key: block.title for block in section.blocks if isinstance(block, Figure)},
     }

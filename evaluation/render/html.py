@@ -2,13 +2,14 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 
 from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup, escape
 
 from annolect import paths
-from evaluation.model import Cell, Column, Figure, ItemLink, Report, Table
+from evaluation.model import Cell, Column, Figure, ItemLink, Query, Report, Table
 from evaluation.render.layout import continued, intervals_fit_inline
 from evaluation.statistics.estimate import Estimate
 from evaluation.wording import footnote, interval, main_text
@@ -17,9 +18,17 @@ from evaluation.wording import footnote, interval, main_text
 FigureUrls = Callable[[Figure], Mapping[str, str]]
 
 
-def render_body(report: Report, figure_urls: FigureUrls, item_urls: Mapping[str, str] | None = None) -> Markup:
+@dataclass(frozen=True)
+class Links:
+    """Where a page's cells lead. A file has no links."""
+
+    items: Mapping[str, str] = field(default_factory=dict)  # by id
+    outputs: Callable[[Query], str] | None = None
+
+
+def render_body(report: Report, figure_urls: FigureUrls, links: Links | None = None) -> Markup:
     template = _environment().get_template("reports/body.html")
-    return Markup(template.render(report=report, figure_urls=figure_urls, item_urls=item_urls or {}))
+    return Markup(template.render(report=report.for_readers(), figure_urls=figure_urls, links=links or Links()))
 
 
 def render_html(report: Report) -> str:
@@ -42,24 +51,35 @@ def _environment() -> Environment:
     return env
 
 
-def _rows(table: Table, item_urls: Mapping[str, str]) -> Markup:
+def _rows(table: Table, links: Links) -> Markup:
     """In Python, as a report has thousands of cells and a macro call for each would take most of the page's time."""
     parts = []
-    for cells, repeats in zip(table.rows, continued(table), strict=True):
-        first, *rest = (_content(cell, column, item_urls) for cell, column in zip(cells, table.columns, strict=True))
+    for down, (cells, repeats) in enumerate(zip(table.rows, continued(table), strict=True)):
+        first, *rest = (
+            _content(cell, column, _address(cell, table.links.get((down, column.key)), links))
+            for cell, column in zip(cells, table.columns, strict=True)
+        )
         head = f'<tr class="more"><th scope="row">{first}</th>' if repeats else f'<tr><th scope="row">{first}</th>'
         tags = ("<td>" if column.style == "text" else '<td class="num">' for column in table.columns[1:])
         parts.append(head + "".join(f"{tag}{text}</td>" for tag, text in zip(tags, rest, strict=True)) + "</tr>")
     return Markup("\n".join(parts))
 
 
-def _content(cell: Cell, column: Column, item_urls: Mapping[str, str]) -> str:
-    text = main_text(cell, column.style)
+def _address(cell: Cell, query: Query | None, links: Links) -> str | None:
+    if isinstance(cell, ItemLink):
+        return links.items.get(cell.id)
+    return links.outputs(query) if query and links.outputs else None
+
+
+def _content(cell: Cell, column: Column, address: str | None) -> str:
+    text = str(escape(main_text(cell, column.style)))
+    if isinstance(cell, Estimate) and cell.value is None:
+        return f'<span class="muted" title="{escape(cell.reason)}">{text}</span>'
+    if address:
+        text = f'<a href="{escape(address)}">{text}</a>'
     if isinstance(cell, Estimate):
-        if cell.value is None:
-            return f'<span class="muted" title="{escape(cell.reason)}">{text}</span>'
         count = f" n={cell.n:,}" if column.own_n else ""
         return f"{text} <small>{escape(interval(cell, column.style))}{count}</small>"
-    if isinstance(cell, ItemLink) and cell.id in item_urls:
-        return f'<a href="{escape(item_urls[cell.id])}" dir="auto">{escape(text)}</a>'
-    return f"<bdi>{escape(text)}</bdi>" if isinstance(cell, str | ItemLink) else str(escape(text))
+    if column.prose:
+        return f'<bdi class="prose">{text}</bdi>'
+    return f"<bdi>{text}</bdi>" if isinstance(cell, str | ItemLink) else text

@@ -8,7 +8,7 @@ from annolect.text import one_line
 from evaluation.model import Cell, Column, Figure, Report, Table
 from evaluation.render.layout import continued, intervals_fit_inline, split_columns
 from evaluation.statistics.estimate import Estimate
-from evaluation.wording import footnote, interval, main_text
+from evaluation.wording import footnote, interval, main_text, style_of
 
 PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=18mm]{geometry}
@@ -62,7 +62,7 @@ def render_latex(report: Report, *, figures: bool = False) -> str:
     """It compiles alone. With `figures` it takes in figures/KEY.pdf, which the caller must write beside it."""
     parts = [PREAMBLE, rf"\section*{{\LARGE {tex(report.title)}}}", _list(report.summary)]
     parts += [rf"\textbf{{Note.}} {tex(caution)}" for caution in report.cautions]
-    for section in report.sections:
+    for section in report.for_readers().sections:
         parts += [rf"\section*{{{tex(section.title)}}}", *map(tex, section.text)]
         blocks = [block for block in section.blocks if figures or isinstance(block, Table)]
         parts += [_table(block) if isinstance(block, Table) else _figure(block) for block in blocks]
@@ -85,7 +85,7 @@ def _figure(figure: Figure) -> str:
 def _ends(found: Estimate, column: Column) -> str:
     """Without leading zeros, so that seven scores fit across a page."""
     ends = interval(found, column.style)
-    return re.sub(r"(?<!\d)0\.", ".", ends) if column.style in ("number", "signed") else ends
+    return re.sub(r"(?<!\d)0\.", ".", ends) if style_of(found, column.style) in ("number", "signed") else ends
 
 
 def _cell(cell: Cell, column: Column, macro: str) -> str:
@@ -101,8 +101,8 @@ def _width(column: Column, cells: list[Cell], *, inline: bool) -> float:
     word = min(max(map(len, column.title.split()), default=0), 14) * 1.5 + 1.3
     main = max((len(main_text(cell, column.style)) for cell in cells), default=0) * 1.6
     if column.style == "text":
-        return max(word, min(main + 3, 56 if inline else 29))
-    per_char = 1.5 if column.style == "signed" else 1.2
+        return max(word, min(main + 3, 80 if column.prose else 56 if inline else 29))
+    per_char = 1.5 if column.style in ("signed", "points") else 1.2
     ends = max((len(_ends(cell, column)) * per_char for cell in cells if isinstance(cell, Estimate)), default=0)
     return max(word, main + ends + 3 + 18 * column.own_n) if inline and ends else max(word, main, ends)
 

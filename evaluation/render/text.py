@@ -3,7 +3,7 @@
 import textwrap
 import unicodedata
 
-from annolect.text import one_line, plural
+from annolect.text import one_line, plural, shorten
 from evaluation.model import Cell, Column, Report, Table
 from evaluation.render.layout import split_columns
 from evaluation.statistics.estimate import Estimate
@@ -16,9 +16,10 @@ def render_text(report: Report, *, folded: bool = False) -> str:
     """With `folded`, also the tables of detail that a page keeps closed."""
     parts = [_heading(report.title, "="), "\n".join(_wrap(line, "- ") for line in report.summary)]
     parts += ["\n".join(_wrap(line, "! ") for line in report.cautions)]
-    for section in report.sections:
-        parts += [_heading(section.title, "-"), *map(_wrap, section.text)]
-        parts += [table_text(one) for one in section.blocks if isinstance(one, Table) and (folded or not one.folded)]
+    for section in report.for_readers().sections:
+        tables = [one for one in section.blocks if isinstance(one, Table) and (folded or not one.folded)]
+        if tables or section.text:
+            parts += [_heading(section.title, "-"), *map(_wrap, section.text), *map(table_text, tables)]
     parts += [_heading("Methods", "-"), _wrap(report.methods)]
     if hidden := sum(table.folded and not folded for table in report.tables.values()):
         parts.append(f"Not shown: {plural(hidden, 'table')} of detail. Add --details.")
@@ -51,6 +52,8 @@ def _wrap(text: str, mark: str = "") -> str:
 
 def _cell(cell: Cell, column: Column) -> str:
     text = one_line(main_text(cell, column.style))
+    if column.prose:
+        return shorten(text, WIDTH // 2)
     if isinstance(cell, Estimate) and cell.value is not None:
         return f"{text} {interval(cell, column.style)}".strip() + (f" n={cell.n:,}" if column.own_n else "")
     return text

@@ -15,25 +15,28 @@ import pandas as pd
 
 from annolect import __version__
 from annolect.text import joined, plural
+from evaluation.exported import tidied
 from evaluation.frames import Frames
 from evaluation.model import Report, Section, Table
 from evaluation.options import Options
 from evaluation.report import typology
-from evaluation.report.reviews import Reviews
+from evaluation.report.answers.estimates import Estimates
+from evaluation.report.answers.stages import Stages
 from evaluation.report.scoring import Scoring
 from evaluation.report.sections import (
     agreement,
+    answers,
+    assisted,
     breakdown,
     calibration,
     comparison,
-    machines,
     people,
-    rationales,
     scores,
+    texts,
 )
+from evaluation.report.sections.reviews import judges, preferences, rationales, reliance, reviewers, steps
 from evaluation.report.study import Study
 from evaluation.statistics.intervals import DRAWS, SEED
-from evaluation.statistics.ratings import NONE
 
 INTERVALS = (
     "Intervals are 95%: Wilson's for a proportion of items and for the F1 of one class, and otherwise a Bayesian "
@@ -44,23 +47,23 @@ SOFTWARE = f"Computed by annolect {__version__} with NumPy {np.__version__} and 
 
 
 def build_report(frames: Frames, options: Options | None = None) -> Report:
-    options = options or Options()
+    options, frames = options or Options(), tidied(frames)
     study = Study(frames.where(options.where), typology.ROW_NAMES)
-    scoring, reviews = Scoring(study, options, typology.VOTE_NAMES), Reviews(study)
-    sections = _sections(scoring, reviews) if study.n_items else []
-    counts = _counts(scoring, reviews)
+    scoring, stages = Scoring(study, options, typology.VOTE_NAMES), Stages(study)
+    sections = _sections(scoring, stages) if study.n_items else []
+    counts = _counts(scoring, stages)
     chosen = joined([f"{name} = {value}" for name, value in options.where.items()])
     overview = _overview(counts, chosen, len(frames.items))
     cautions = [
         *frames.cautions,
         *people.blindness_cautions(study),
         *scores.failure_cautions(scoring),
-        *rationales.cautions(reviews),
-        *machines.cautions(reviews),
+        *rationales.cautions(stages),
+        *judges.cautions(stages),
     ]
     if options.where:
         cautions.insert(0, f"Only items with {chosen} are included.")
-    summary = [overview, *(line for section in sections for line in section.findings), *_gaps(scoring)]
+    summary = [overview, *(line for section in sections for line in section.findings), *_gaps(scoring, counts)]
     methods = [overview, *frames.methods, *(line for section in sections for line in section.methods)]
     return Report(
         frames.title, summary, cautions, sections, methods_paragraph([*methods, *cautions]), counts, frames.slices()
@@ -71,19 +74,27 @@ def methods_paragraph(sentences: Sequence[str]) -> str:
     return " ".join(dict.fromkeys([*sentences, INTERVALS, SOFTWARE]))
 
 
-def _sections(scoring: Scoring, reviews: Reviews) -> list[Section]:
+def _sections(scoring: Scoring, stages: Stages) -> list[Section]:
+    estimates, options = Estimates(stages), scoring.options
     found = [
-        agreement.section(scoring),
+        agreement.section(scoring, stages.labels),
         scores.section(scoring),
         breakdown.section(scoring, typology.USUAL_FIELDS),
         *typology.sections(scoring),
         calibration.section(scoring),
         comparison.section(scoring),
-        rationales.section(scoring, reviews),
-        machines.section(scoring, reviews),
+        rationales.section(scoring, estimates),
+        steps.section(stages),
+        preferences.section(estimates),
+        reliance.section(stages),
+        reviewers.section(scoring, stages),
+        judges.section(estimates, options),
+        assisted.section(scoring, estimates),
+        answers.section(estimates, options, typology.USUAL_FIELDS),
+        texts.section(stages, options),
         people.section(scoring),
     ]
-    return [_without_empty_tables(section) for section in found if section]
+    return [section for section in map(_without_empty_tables, filter(None, found)) if section.blocks]
 
 
 def _without_empty_tables(section: Section) -> Section:
@@ -91,17 +102,19 @@ def _without_empty_tables(section: Section) -> Section:
     return replace(section, blocks=blocks)
 
 
-def _counts(scoring: Scoring, reviews: Reviews) -> dict[str, int]:
-    study = scoring.study
+def _counts(scoring: Scoring, stages: Stages) -> dict[str, int]:
+    study, labels, reviews = scoring.study, stages.label_sheet, stages.review_sheet
+    given = stages.answered(labels)
     return {
         "items": study.n_items,
         "items_with_gold": int(np.count_nonzero(study.gold >= 0)),
-        "labelled_items": int(scoring.labelled.sum()),
-        "labels": len(study.labels),
-        "raters": study.labels.n_raters,
+        "labelled_items": int(np.count_nonzero(np.bincount(labels.item[given]))),
+        "labels": int(given.sum()),
+        "raters": int(np.count_nonzero(np.bincount(labels.rater[given]))),
         "runs": len(study.runs),
-        "predictions": sum(int(np.count_nonzero(run.answer != NONE)) for run in study.runs),
-        "reviews": int(np.count_nonzero(~reviews.catch)),
+        "predictions": sum(int(run.asked.sum()) for run in study.runs),
+        "reviews": int((reviewed := stages.answered(reviews) & ~reviews.catch).sum()),
+        "reviewers": int(np.count_nonzero(np.bincount(reviews.rater[reviewed]))),
     }
 
 
@@ -116,21 +129,25 @@ def _overview(counts: dict[str, int], chosen: str, all_items: int) -> str:
     if counts["runs"]:
         parts.append(f"{plural(counts['predictions'], 'prediction')} from {plural(counts['runs'], 'run')}")
     if counts["reviews"]:
-        parts.append(plural(counts["reviews"], "review"))
+        by = "" if counts["labels"] else f" from {plural(counts['reviewers'], 'person', 'people')}"
+        parts.append(plural(counts["reviews"], "review") + by)
     opening = f"The study has {plural(counts['items'], 'item')}"
     if chosen:
         opening = f"The slice {chosen} has {counts['items']:,} of the study's {plural(all_items, 'item')}"
     return f"{opening}, with {joined(parts)}." if parts else f"{opening}."
 
 
-def _gaps(scoring: Scoring) -> list[str]:
+def _gaps(scoring: Scoring, counts: dict[str, int]) -> list[str]:
     """What an unfinished study still needs."""
     if not scoring.study.n_items:
         return ["Load a batch to begin."]
     gaps, item = [], "item of this slice" if scoring.options.where else "item"
-    if not len(scoring.study.labels):
+    questions = scoring.study.questions
+    if not questions.label and not counts["reviews"]:
+        gaps.append(f"Nobody has reviewed the output on an {item} yet.")
+    if questions.label and not counts["labels"]:
         gaps.append(f"Nobody has labelled an {item} yet; agreement appears once two people have labelled the same one.")
-    if not scoring.has_gold:
+    if not scoring.has_gold and (questions.main or scoring.runs):
         gaps.append(
             f"No {item} has gold, so runs are scored against {scoring.reference(scoring.metric)}."
             if scoring.runs and scoring.labelled.any()

@@ -1,19 +1,36 @@
-"""The rows that a report names itself, and that no run may be taken for."""
+"""What a report calls runs and its own rows, which no run may be taken for."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 
+from evaluation.model import Name
 from evaluation.options import CONSENSUS
 
 MEAN_PERSON = "Mean person"
 MEAN_RATING = "the people's mean rating"
 ALL_LABELS = "People (all labels)"
-RESERVED = {MEAN_PERSON, ALL_LABELS, *CONSENSUS.values()}
+ALL_RUNS = Name("All runs", None)
+RESERVED = {MEAN_PERSON, ALL_LABELS, ALL_RUNS, *CONSENSUS.values()}
 
 
-def run_title(name: str, runs: Collection[str], reserved: Collection[str] = ()) -> str:
+def run_names(runs: Sequence[str], titles: Mapping[str, str], reserved: Collection[str] = ()) -> list[Name]:
+    """Each run's title for readers, with its name for programs. Runs with the same title have their names added."""
+    wanted = [titles.get(run) or run for run in runs]
+    times = Counter(wanted)
+    shown = [
+        title if times[title] == 1 or title == run else f"{title} ({run})"
+        for run, title in zip(runs, wanted, strict=True)
+    ]
+    return [
+        Name(_marked(title, shown, reserved), _marked(run, runs, reserved))
+        for run, title in zip(runs, shown, strict=True)
+    ]
+
+
+def _marked(name: str, runs: Collection[str], reserved: Collection[str] = ()) -> str:
     """A run's name, marked if it is that of one of the report's own rows or of one in `reserved`.
 
-    >>> run_title("Human majority", ["Human majority", "llama"])
+    >>> _marked("Human majority", ["Human majority", "llama"])
     'Human majority (run)'
     """
     title = name

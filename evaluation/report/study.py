@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,26 +10,29 @@ import pandas as pd
 from annolect.errors import UserError
 from annolect.text import joined
 from evaluation.frames import VOTE, Frames, as_text, meta_fields, meta_text
+from evaluation.model import Name
 from evaluation.options import CONFIDENCE
 from evaluation.report.coding import encode, factorize, flags, natural, numbers, refuse_repeats, translate
-from evaluation.report.names import run_title
+from evaluation.report.names import run_names
 from evaluation.statistics.intervals import Bools, Floats, Ints
 from evaluation.statistics.ratings import FAILED, NONE, Choices, Ratings
-
-VERDICTS = ("supported", "contradicted", "unchecked")
 
 
 @dataclass(frozen=True)
 class Run:
-    """Arrays with an entry per item. `answer` is NONE where the run has not got to, and FAILED where it failed."""
+    """Arrays with an entry per item.
+
+    `answer` is FAILED where the run failed, and NONE where it has not got to the item or the item has no options.
+    """
 
     key: str  # as the frames name it
-    name: str  # as the report does
+    name: Name  # as the report does
     answer: Ints
     confidence: Ints  # index into CONFIDENCE, or NONE
     probability: Floats  # of the answer; NaN if not given
-    verdict: Ints  # index into VERDICTS, or NONE
-    explained: Bools  # it has a rationale
+    asked: Bools  # it has a prediction, even one that failed
+    usable: Bools  # that did not fail
+    explained: Bools  # that has a rationale
 
 
 class Study:
@@ -38,24 +42,36 @@ class Study:
     """
 
     def __init__(self, frames: Frames, reserved: Collection[str] = ()) -> None:
-        self.frames = frames
+        self.frames, self.questions = frames, frames.questionnaire
         self.items = _items(frames)
         self.ids = pd.Index(self.items["id"])
         if not self.ids.is_unique:
             raise UserError(f"The item {self.ids[self.ids.duplicated()][0]!r} is listed twice.")
         self.n_items, self.meta_fields = len(self.items), meta_fields(self.items)
-        self.choices = _choices(self.items, frames)
+        self.choices, self.has_options = _choices(self.items, frames)
+        self._groups: dict[str, tuple[Ints, list[str]]] = {}
         self.gold = self._column("gold")
         self.votes = {name.removeprefix(VOTE): self._column(name) for name in self.items if name.startswith(VOTE)}
         self.adjudicated = self._spread(*self._answers(frames.adjudications, "label"))
         self._read_labels(frames.labels)
         self.runs = self._read_runs(frames.predictions, reserved)
 
+    @cached_property
+    def slices(self) -> dict[str, list[str]]:
+        return self.frames.slices()
+
+    def option_name(self, option: str) -> Name:
+        """What readers know one of the items' options as."""
+        return Name(self.frames.option_names.get(option, option), option)
+
     def groups(self, field: str) -> tuple[Ints, list[str]]:
         """Each item's slice of a meta field, and the slices' names."""
-        codes, names = factorize(meta_text(self.items, field))
-        ordered = [level for level in CONFIDENCE if level in names] + [name for name in names if name not in CONFIDENCE]
-        return translate(codes, names, ordered), ordered
+        if field not in self._groups:
+            codes, names = factorize(meta_text(self.items, field))
+            ordered = [level for level in CONFIDENCE if level in names]
+            ordered += [name for name in names if name not in CONFIDENCE]
+            self._groups[field] = translate(codes, names, ordered), ordered
+        return self._groups[field]
 
     def item_of(self, frame: pd.DataFrame) -> Ints:
         codes, distinct = pd.factorize(frame["item"], use_na_sentinel=False)
@@ -95,12 +111,14 @@ class Study:
         return spread
 
     def _read_labels(self, frame: pd.DataFrame) -> None:
-        item, value = self._answers(frame, "label")
+        item = self.item_of(frame)
+        value = self.code(item, _labels(self.frames))
         rater, raters = factorize(frame["rater"])
         given = (value >= 0) & (rater >= 0)
         self.labels = Ratings(item, rater, value, raters, self.choices).take(given)
         refuse_repeats(self.labels.item * len(raters) + self.labels.rater, "labels", "item and rater")
-        self.label_confidence = encode(frame, "confidence", CONFIDENCE)[given]
+        self.confidence_levels = _confidence_levels(self.frames)
+        self.label_confidence = encode(frame, "confidence", self.confidence_levels)[given]
         self.label_seconds = numbers(frame, "seconds")[given]
         self.label_blind = flags(frame, "blind", default=True)[given]
 
@@ -109,16 +127,20 @@ class Study:
         run, names = factorize(frame["run"])
         refuse_repeats(item * len(names) + run, "predictions", "item and run")
         answer = self.code(item, _usable_values(frame))
-        answer[answer == NONE] = FAILED
-        confidence, verdict = encode(frame, "confidence", CONFIDENCE), encode(frame, "verdict", VERDICTS)
-        columns: list[tuple[np.ndarray, float]] = [(answer, NONE), (confidence, NONE)]
-        columns += [(numbers(frame, "probability"), np.nan), (verdict, NONE)]
-        columns += [(flags(frame, "has_rationale", default=True), False)]
-        rows_of = pd.Series(run).groupby(run).indices
+        answer[(answer == NONE) & self.has_options[item]] = FAILED
+        columns: list[tuple[np.ndarray, float]] = [
+            (answer, NONE),
+            (encode(frame, "confidence", CONFIDENCE), NONE),
+            (numbers(frame, "probability"), np.nan),
+            (np.ones(len(frame), bool), False),
+            (_ok(frame) & (answer != FAILED), False),
+            (flags(frame, "has_rationale", default=True), False),
+        ]
+        rows_of, titles = pd.Series(run).groupby(run).indices, run_names(names, self.frames.run_titles, reserved)
         return [
             Run(
                 name,
-                run_title(name, names, reserved),
+                titles[index],
                 *(self._spread(item[rows_of[index]], values[rows_of[index]], empty) for values, empty in columns),
             )
             for index, name in enumerate(names)
@@ -132,18 +154,42 @@ def _items(frames: Frames) -> pd.DataFrame:
     return items.assign(id=items["id"].astype("str")).sort_values("id", ignore_index=True)
 
 
+def _column_or_blank(frame: pd.DataFrame, name: str | None) -> pd.Series:
+    return frame[name] if name in frame else pd.Series(None, index=frame.index, dtype=object)
+
+
+def _labels(frames: Frames) -> pd.Series:
+    """People's blind answers to the items' own question."""
+    main = frames.questionnaire.main
+    return _column_or_blank(frames.labels, main.key if main else None)
+
+
+def _confidence_levels(frames: Frames) -> tuple[str, ...]:
+    """The options of the label stage's question `confidence`, if it takes just one of them."""
+    question = frames.questionnaire.by_key.get("confidence")
+    if not question or question.stage != "label" or question.is_list:
+        return ()
+    levels = tuple(map(as_text, question.options))
+    return CONFIDENCE if set(levels) == set(CONFIDENCE) else levels
+
+
+def _ok(predictions: pd.DataFrame) -> Bools:
+    return encode(predictions, "status", ["ok"]) == 0 if "status" in predictions else np.ones(len(predictions), bool)
+
+
 def _usable_values(predictions: pd.DataFrame) -> pd.Series:
-    values = predictions["value"]
-    return values.where(encode(predictions, "status", ["ok"]) == 0) if "status" in predictions else values
+    return _column_or_blank(predictions, "value").where(_ok(predictions))
 
 
-def _choices(items: pd.DataFrame, frames: Frames) -> Choices:
-    """Items that list the same options in another order share a set."""
+def _choices(items: pd.DataFrame, frames: Frames) -> tuple[Choices, Bools]:
+    """The option sets, and which items have options. Items that list the same ones in another order share a set."""
     if "options" not in items or items.empty:
-        columns = [frames.labels["label"], frames.adjudications["label"], _usable_values(frames.predictions)]
+        columns = [_labels(frames), frames.adjudications["label"], _usable_values(frames.predictions)]
+        columns += [_column_or_blank(frames.reviews, one.key) for one in frames.questionnaire.review if one.asks_item]
         columns += [items[name] for name in items if name == "gold" or name.startswith(VOTE)]
         found = {name for column in columns for name in factorize(column)[1]}
-        return Choices.shared(sorted(found, key=natural), len(items))
+        has_options = bool(found) or frames.questionnaire.main is not None
+        return Choices.shared(sorted(found, key=natural), len(items)), np.full(len(items), has_options)
     # Items mostly share one list object, and hashing a long list for each of them would take quadratic time.
     codes, _ = pd.factorize(np.fromiter(map(id, items["options"].tolist()), np.int64))
     lists = items["options"].to_numpy()[np.unique(codes, return_index=True)[1]]
@@ -152,8 +198,10 @@ def _choices(items: pd.DataFrame, frames: Frames) -> Choices:
     sets: list[tuple[str, ...]] = []
     of_listed, shuffled = [], False
     for options in (tuple(dict.fromkeys(map(as_text, options))) for options in distinct):
-        of_listed.append(index.setdefault(frozenset(options), len(sets)))
+        of_listed.append(index.setdefault(frozenset(options), len(sets)) if options else NONE)
         if len(index) > len(sets):
             sets.append(options)
-        shuffled |= sets[of_listed[-1]] not in (options, options[::-1])
-    return Choices(sets, np.array(of_listed)[inverse][codes], shuffled)
+        shuffled |= bool(options) and sets[of_listed[-1]] not in (options, options[::-1])
+    of_item = np.array(of_listed)[inverse][codes]
+    # An item with no options has no answers either, so it can be filed under any set.
+    return Choices(sets or [()], np.maximum(of_item, 0), shuffled), of_item >= 0

@@ -157,7 +157,9 @@ def _gap(ratings: Ratings, scale: Scale | None) -> float:
 def _among(ratings: Ratings, scale: Scale | None, chance: Floats, paired: Floats, weight: Floats) -> Estimate:
     per_item = ratings.tally.per_item
     raters = float(per_item[per_item > 1].mean())
-    return _coefficient(_observed(ratings, scale), paired, chance, weight, raters, _gap(ratings, scale), ratings.cluster)
+    return _coefficient(
+        _observed(ratings, scale), paired, chance, weight, raters, _gap(ratings, scale), ratings.cluster
+    )
 
 
 def _rated(ratings: Ratings, least: int) -> Floats:

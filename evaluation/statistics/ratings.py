@@ -113,6 +113,14 @@ class Ratings:
         for at in np.sort(np.argsort(-sizes, kind="stable")[:most]).tolist():
             yield self.raters[raters[at]], order[starts[at] : starts[at] + sizes[at]]
 
+    def couples(self) -> tuple[Ints, Ints]:
+        """The rows of each two ratings of one item, in both orders. Beyond nine, a rating meets only eight others."""
+        order, sizes = np.argsort(self.item, kind="stable"), self.tally.per_item
+        item = self.item[order]
+        start, size = (np.cumsum(sizes) - sizes)[item], sizes[item]
+        at, ahead = np.nonzero(np.arange(1, 9) < size[:, None])
+        return order[at], order[start[at] + (at - start[at] + ahead + 1) % size[at]]
+
     def answers(self, rows: Bools | Ints) -> Ints:
         """One rater's rows as an answer per item."""
         answers = np.full(self.n_items, NONE)

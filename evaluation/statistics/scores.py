@@ -163,6 +163,15 @@ class Scored:
         item = np.arange(len(truth)) if item is None else item
         return cls(choices, item, truth[item], answer[item])
 
+    def score_by_cluster(self, metric: Metric, cluster: Ints) -> Estimate:
+        """With an interval that samples groups of items, such as one prompt's rationales. Each item has its group."""
+        plain, (unit, units) = self.score(metric), renumber(cluster[self.item])
+        if units == self.n or plain.value is None:
+            return plain
+        grouped = Scored(self.choices, self.item, self.truth, self.given, np.zeros_like(self.item))
+        grouped.unit, grouped.n = unit, units
+        return replace(grouped.score(metric), n=plain.n)
+
     def score(self, metric: Metric) -> Estimate:
         if self.scale and not metric.formula:
             return self.scale.spearman() if metric is SPEARMAN else self.scale.rmse()

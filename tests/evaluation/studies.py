@@ -91,4 +91,6 @@ def roscoe(data, name):
     """ROSCOE (Golovneva et al. 2023): a row per chain or step, with the expert's answer to each question."""
     instances = json.loads((data / "studies" / "roscoe" / f"roscoe-{name}.json").read_text("utf-8"))["instances"]
     answers = [{key: one["individual_human_scores"][0] for key, one in row["annotations"].items()} for row in instances]
-    return pd.DataFrame(answers).assign(id=[row["id"] for row in instances])
+    return pd.DataFrame(answers).assign(
+        id=[row["id"] for row in instances], text=[row["instance"] for row in instances]
+    )

@@ -157,22 +157,22 @@ def test_a_judge_whose_every_call_failed_gets_no_score():
     calls = STUDY.predictions[["item", "run"]].assign(rater="judge", contradicts=None)
     report = build_report(replace(STUDY, judgements=calls))
     assert [row["machine"] for row in report.tables["machine_scores"].records()] == ["Checker"]
-    assert report.cautions == ["Not scored, as every call failed: 600 of 600 by the judge on model-1."]
+    assert report.cautions == ["Not scored, as every call failed: 600 of 600 by judge on model-1."]
 
 
 @pytest.mark.parametrize("verdicts", [["supported"], ["unchecked"], ["supported", "contradicted"]])
 def test_a_machine_that_adds_nothing_gets_no_credit(verdicts):
     useless = replace(STUDY, predictions=STUDY.predictions.assign(verdict=np.resize(verdicts, 600)))
     text = summary(build_report(useless))
-    assert "together put the rate" not in text and "no surer with the checker" in text
-    assert "reviewers and the checker together put the rate" in summary(build_report(STUDY))
+    assert "reviews are worth" not in text and "the judges added nothing to the 900 reviews" in text
+    assert "these 900 reviews are worth" in summary(build_report(STUDY))
 
 
 def test_a_slice_is_not_called_the_study():
     report = build_report(STUDY, Options(where={"resource_group": "low"}))
     size = "The slice resource_group = low has 200 of the study's 600 items, with 300 labels"
     assert report.summary[0].startswith(size) and report.methods.startswith(size)
-    assert "all 200 rationales of model-1 in this slice" in summary(report)
+    assert "all 200 rationales in this slice" in summary(report)
 
 
 def test_a_figure_tells_two_sizes_of_one_model_apart():

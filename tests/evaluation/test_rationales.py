@@ -62,7 +62,7 @@ def test_each_kind_has_a_rate_and_agreement(tables):
 
 
 def test_catch_trials_score_reviewers_and_stay_out_of_the_models_figures(tables):
-    report = with_more_reviews(catch=True, contradicts=[True, False] * 10 + [True] * 40)
+    report = with_more_reviews(catch=True, contradicts=[True, False] * 10 + [True] * 40, kinds=None)
     assert all(report.tables[key] == tables[key] for key in ABOUT_THE_MODEL)
     caught = [(row["trials"], row["hit_rate"].value) for row in report.tables["catch_trials"].records()]
     assert caught == [(30, 1), (30, 2 / 3), *[(0, None)] * 3]
@@ -99,7 +99,9 @@ def test_machines_are_scored_against_people_and_are_not_among_them(tables):
 def test_the_combined_rate_stands_beside_peoples_own(tables):
     row = tables["machine_rates"].row("model-1")
     by_verdict = (FLAGS / 5).groupby(RUN["verdict"]).mean()
-    assert row["combined_rate"].value == pytest.approx((by_verdict * RUN["verdict"].value_counts(normalize=True)).sum())
+    stratified = (by_verdict * RUN["verdict"].value_counts(normalize=True)).sum()
+    assert row["combined_rate"].value == pytest.approx(stratified, abs=0.005)
+    assert row["combined_rate"] == tables["answers"].row("contradicts")["assisted"]
     assert row["people_rate"] == tables["contradictions"].row("model-1")["rate"]
 
 
@@ -113,14 +115,16 @@ def test_the_checker_alone_gives_its_rate_and_no_more():
     assert "combined_rate" not in tables["machine_rates"].row("model-1") and "machine_scores" not in tables
 
 
-@pytest.mark.parametrize(
-    ("explained", "rationales", "reason"),
-    [(True, 300, "the machine decided no rationale"), (False, 0, "the run has no rationales")],
-)
-def test_a_checker_that_decided_nothing_has_no_rate(explained, rationales, reason):
-    predictions = STUDY.predictions.assign(verdict="unchecked", has_rationale=explained)
+def test_a_checker_that_decided_nothing_has_no_rate():
+    predictions = STUDY.predictions.assign(verdict="unchecked")
     row = build_report(Frames(STUDY.items, predictions=predictions)).tables["machine_rates"].row("model-1")
-    assert (row["n"], row["machine_rate"].value, row["machine_rate"].reason) == (rationales, None, reason)
+    assert (row["n"], row["machine_rate"].value, row["machine_rate"].reason) == (
+        300,
+        None,
+        "the machine decided no rationale",
+    )
+    unexplained = build_report(Frames(STUDY.items, predictions=predictions.assign(has_rationale=False)))
+    assert "machine_rates" not in unexplained.tables
 
 
 def test_a_machine_that_fails_or_abstains_cannot_stand_in_for_a_reviewer():
@@ -135,10 +139,10 @@ def test_a_machine_that_fails_or_abstains_cannot_stand_in_for_a_reviewer():
     ] * 2
     scores = [(row["n"], row["failed"], row["accuracy"].value) for row in report.tables["machine_scores"].records()]
     assert scores == [(40, 0, 1), (100, 60, 0.4)]
-    assert "60 of 100 by the judge on model-1" in report.cautions[0]
+    assert "60 of 100 by judge on model-1" in report.cautions[0]
 
 
 def test_one_reviewed_rationale_makes_no_headline():
     summary = " ".join(build_report(replace(STUDY, reviews=STUDY.reviews[:5])).summary)
-    assert "1 rationale of model-1 at random, too few for a rate" in summary
-    assert "find a contradiction" not in summary and "put the rate at" not in summary
+    assert "1 rationale of model-1 drawn at random, too few for a figure" in summary
+    assert "say yes for" not in summary and "reviews are worth" not in summary

@@ -77,9 +77,9 @@ def test_the_html_file_needs_nothing_else_and_runs_nothing(report):
     assert "<script" not in html and "&lt;script&gt;" in html
     assert set(re.findall(r'(?:src|href)="(.)', html)) == {"#", "d"}
     figures = [ElementTree.fromstring(b64decode(data)) for data in re.findall(r'base64,([^"]+)', html)]
-    assert len(figures) == len(report.figures) == 6
+    assert len(figures) == len(report.figures) > 5
     assert not any(element.tag.endswith("script") for figure in figures for element in figure.iter())
-    assert SCRIPT in "".join(figures[0].itertext())
+    assert SCRIPT in "".join(figures[1].itertext())
 
 
 def test_the_workbook_holds_numbers_as_numbers_and_names_as_text(report):

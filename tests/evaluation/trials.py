@@ -9,7 +9,6 @@ from evaluation.statistics.calibration import Forecasts
 from evaluation.statistics.comparison import difference
 from evaluation.statistics.consensus import majority
 from evaluation.statistics.intervals import clustered_share
-from evaluation.statistics.sampling.stratified import stratified_rate
 from evaluation.statistics.scores import ACCURACY, BALANCED, MACRO_F1, MCC, Scored, class_metrics
 from tests.evaluation.simulate import noisy, ratings_from
 
@@ -72,23 +71,3 @@ def coverage(scenario, repeats, items=180, seed=1):
         for name, found in estimates(rng, scenario, items).items():
             held[name] += found.value is not None and found.low <= truth[name] <= found.high
     return {name: count / repeats for name, count in held.items()}
-
-
-# A machine's chance of flagging a sound rationale and a faulty one, and of deciding nothing.
-MACHINES = {"good": (0.03, 0.85, 0.15), "flags too much": (0.4, 0.95, 0), "useless": (0.3, 0.3, 0.3)}
-
-
-def stratified_coverage(machine, repeats, rationales=1200, reviewed=180, reviewers=5, seed=1):
-    """Coverage of the combined contradiction rate, and its interval's width over that of people alone."""
-    rng = np.random.default_rng(seed)
-    faulty_share, flag_rates = 0.2, np.array([0.06, 0.8])
-    truth, held, widths = flag_rates @ [1 - faulty_share, faulty_share], 0, np.zeros(2)
-    for _ in range(repeats):
-        faulty = (rng.random(rationales) < faulty_share).astype(int)
-        verdict = np.where(rng.random(rationales) < machine[2], 2, rng.random(rationales) < np.take(machine, faulty))
-        human, sample = np.full(rationales, np.nan), rng.choice(rationales, reviewed, replace=False)
-        human[sample] = rng.binomial(reviewers, flag_rates[faulty[sample]]) / reviewers
-        both = stratified_rate(human, verdict), clustered_share(human[sample], sample)
-        held += both[0].low <= truth <= both[0].high
-        widths += [found.high - found.low for found in both]
-    return held / repeats, widths[0] / widths[1]

@@ -103,6 +103,12 @@ def test_baselines_on_a_study_add_its_runs(sampled, tmp_path):
     assert json.loads((tmp_path / "table.json").read_bytes())
 
 
+def test_baselines_give_no_score_to_a_run_whose_predictions_all_failed(sampled):
+    add_run(sampled, "llm").predictions.update(status="unparsed", value=None)
+    text = command("baselines", "pilot", "--methods", "majority")
+    assert "run llm" not in text and "Not scored, for giving no usable answer: llm." in text
+
+
 def test_baselines_do_not_score_a_run_against_values_that_its_items_did_not_offer(sampled):
     sampled.items.update(options=["No", "Yes"])
     add_run(sampled, "llm")

@@ -1,55 +1,84 @@
 """Reads a study into the data frames that reports are computed from."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import orjson
 import pandas as pd
 from django.db import connection
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
+from annolect.evidence import facts_of
+from annolect.questions import Question
+from annolect.questions.base import Stage
+from annolect.questions.preference import Preference
 from annolect.text import joined, plural
 from annotation.models import Item, Judge, Judgement, Kind, Label, Prediction, Review, Run, State, Study
-from annotation.models.expressions import AnswerText, item_answer
-from annotation.models.judges import with_verdicts
 from annotation.models.people import Adjudication
-from evaluation.frames import META, VOTE, Frames
+from annotation.services.runs.verify import verify_caution
+from evaluation.frames import CHECKER, FLIPPED, META, VOTE, Frames
 from evaluation.statistics.intervals import Ints
 
 # Items that each bring meta keys of their own would otherwise make a table of items x items.
 MOST_META_FIELDS = 100
+NAMING_ITEMS = 20  # whose evidence is asked what it calls the options
 UNCOUNTED = "Practice items and attention checks are left out."
 
 
 def study_frames(study: Study) -> Frames:
     """What counts of a study: no practice, attention checks, unfinished work or excluded people."""
+    runs = list(study.runs.all())
+    frames = answer_frames(study, ("label", "review"))
+    return replace(
+        frames,
+        cautions=[*_exclusions(study), *_checker_cautions(study)],
+        methods=[UNCOUNTED] if study.batches.exclude(kind=Kind.REGULAR).exists() else [],
+        models={run.name: _maker(run) for run in runs if run.model},
+        run_titles={run.name: run.title for run in runs},
+        option_names=_option_names(study, frames.items),
+    )
+
+
+def answer_frames(study: Study, stages: Sequence[Stage]) -> Frames:
+    """The items, the predictions and the answers at those stages, without what only a reader of the report needs."""
     items = _items(study)
     people, runs = _read(study.members.all(), pk="pk", name="pseudonym"), _read(study.runs.all(), pk="pk", name="name")
-    names = {
-        "item": _Names(items.pop("pk"), items["id"]),
-        "rater": _Names(people["pk"], people["name"]),
-        "run": _Names(runs["pk"], runs["name"]),
-    }
-    # Reviews are read before predictions, so that work saved meanwhile cannot leave a review without its run.
-    reviews = _named(_reviews(study), names)
-    judged = _named(_judgements(study), names)
-    predictions = _named(_predictions(study), names)
+    item, rater = _Names(items.pop("pk"), items["id"]), _Names(people["pk"], people["name"])
+    tables: dict[str, Any] = {}
+    loaded = {}  # by stage, whether any answer came from a file, and so has no position in a person's work
+    if "label" in stages:
+        labels = _labels(study)
+        loaded["label"] = labels.pop("position").isna().any()
+        decided = _read(Adjudication.objects.filter(item__study=study), item="item_id", label="value")
+        tables = {"labels": _named(labels, item=item, rater=rater), "adjudications": _named(decided, item=item)}
+    # Reviews are read before predictions, so that work saved meanwhile cannot leave a review without its prediction.
+    reviewed = (_reviews(study), _judgements(study)) if "review" in stages else None
+    predictions = _named(_predictions(study), item=item, run=_Names(runs["pk"], runs["name"]))
+    if reviewed:
+        reviews, judgements = (_about(frame, predictions) for frame in reviewed)
+        loaded["review"] = reviews.pop("position").isna().any()
+        titles = judge_titles(study)
+        judge = _Names(pd.Series([one.pk for one in titles]), pd.Series(list(titles.values())))
+        tables |= {"reviews": _named(reviews, rater=rater), "judgements": _named(judgements, rater=judge)}
     return Frames(
         items=items,
-        labels=_named(_labels(study), names),
         predictions=predictions,
-        reviews=reviews,
-        judgements=judged.assign(rater="LLM judge (" + judged["judge"].astype("str") + ")"),
-        adjudications=_named(
-            _read(Adjudication.objects.filter(item__study=study), item="item_id", label="value"), names
-        ),
+        **tables,
         title=str(study),
-        fault_kinds=study.fault_kinds,
-        cautions=_exclusions(study),
-        methods=[UNCOUNTED] if study.batches.exclude(kind=Kind.REGULAR).exists() else [],
-        models={run.name: _maker(run) for run in study.runs.exclude(model="")},
+        questions=study.questionnaire,
+        drawn_at_random=[stage for stage in stages if not loaded[stage]],
     )
+
+
+def judge_titles(study: Study) -> dict[Judge, str]:
+    """What the report calls each judge."""
+    judges = list(study.judges.all())
+    is_free = all(judge.name != CHECKER for judge in judges)
+    return {judge: CHECKER if judge.kind == Judge.Kind.CHECKER and is_free else judge.name for judge in judges}
 
 
 def _maker(run: Run) -> str:
@@ -66,7 +95,7 @@ def _read(rows: QuerySet, **columns: str) -> pd.DataFrame:
 
 
 class _Names:
-    """The names of a study's items, people or runs, by primary key."""
+    """The names of a study's items, people, runs or judges, by primary key."""
 
     def __init__(self, keys: pd.Series, names: pd.Series) -> None:
         self._keys, self._dtype = pd.Index(keys.to_numpy(np.int64)), pd.CategoricalDtype(pd.Index(names, dtype=object))
@@ -75,10 +104,19 @@ class _Names:
         return pd.Categorical.from_codes(self._keys.get_indexer(keys.to_numpy(np.int64)), dtype=self._dtype)
 
 
-def _named(frame: pd.DataFrame, names: dict[str, _Names]) -> pd.DataFrame:
-    """Primary keys as names. A row is dropped if what it refers to arrived after the names were read."""
-    named = {column: names[column].of(frame[column]) for column in frame if column in names}
+def _named(frame: pd.DataFrame, **names: _Names) -> pd.DataFrame:
+    """Primary keys as names. A row is dropped if what it refers to does not count, or arrived after the names."""
+    named = {column: known.of(frame[column]) for column, known in names.items()}
     return frame.assign(**named).dropna(subset=list(named))
+
+
+def _about(frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+    """With an item and runs in the place of predictions' keys. A row is dropped if its predictions do not count."""
+    keys, is_pair = pd.Index(predictions["pk"].to_numpy(np.int64)), frame["other"].notna().to_numpy()
+    left, right = (keys.get_indexer(frame[name].to_numpy(np.int64, na_value=0)) for name in ("run", "other"))
+    item, run = predictions["item"].array, predictions["run"].array
+    named = {"item": item.take(left, allow_fill=True), "run": run.take(left, allow_fill=True)}
+    return frame.assign(**named, other=run.take(right, allow_fill=True))[(left >= 0) & ((right >= 0) | ~is_pair)]
 
 
 def _parsed(texts: pd.Series, kind: type) -> tuple[np.ndarray, Ints]:
@@ -107,45 +145,87 @@ def _items(study: Study) -> pd.DataFrame:
     return pd.concat([items.assign(options=_tuples(items["options"])), *spread], axis=1)
 
 
+def _answers(texts: pd.Series, questions: Sequence[Question]) -> pd.DataFrame:
+    """A column per question. A preference becomes the left output's share of the win, whatever the runs are named."""
+    records, codes = _parsed(texts, dict)
+    columns = {}
+    for question in questions:
+        cells = [record.get(question.key) for record in records]
+        if isinstance(question, Preference):
+            cells = [side and question.ratings(side)[None] for side in cells]
+        columns[question.key] = np.fromiter(cells, object, len(cells))[codes]
+    return pd.DataFrame(columns, index=texts.index, dtype=object)
+
+
+def _with_answers(frame: pd.DataFrame, questions: Sequence[Question]) -> pd.DataFrame:
+    return frame.join(_answers(frame.pop("answers"), questions))
+
+
 def _labels(study: Study) -> pd.DataFrame:
     rows = Label.objects.filter(item__study=study).counted()
-    rows = rows.annotate(choice=item_answer(study.questionnaire), sure=AnswerText("confidence")).filter(
-        choice__isnull=False
-    )
-    return _read(
-        rows,
-        item="item_id",
-        rater="member_id",
-        label="choice",
-        confidence="sure",
-        seconds="seconds",
-        blind="blind",
-    )
+    same = {name: name for name in ("seconds", "blind", "answers")}
+    labels = _read(rows, item="item_id", rater="member_id", position="position", **same)
+    return _with_answers(labels, study.questionnaire.label)
 
 
 def _predictions(study: Study) -> pd.DataFrame:
-    same = {name: name for name in ("value", "status", "confidence", "probability", "verdict", "has_rationale")}
-    rows = with_verdicts(Prediction.objects.filter(run__study=study).counted())
-    return _read(rows.annotate(has_rationale=~Q(rationale="")), item="item_id", run="run_id", **same)
-
-
-def _judgements(study: Study) -> pd.DataFrame:
-    rows = Judgement.objects.filter(judge__study=study, other=None).exclude(judge__kind=Judge.Kind.CHECKER).counted()
-    rows = rows.annotate(said=AnswerText("contradicts")).filter(Q(said__isnull=False) | ~Q(status=Judgement.OK))
-    judged = _read(rows, item="prediction__item_id", run="prediction__run_id", judge="judge__name", contradicts="said")
-    return judged.assign(contradicts=judged["contradicts"].map({"1": True, "true": True, "0": False, "false": False}))
+    same = {name: name for name in ("pk", "value", "status", "confidence", "probability", "has_rationale")}
+    rows = Prediction.objects.filter(run__study=study).visible().annotate(has_rationale=~Q(rationale=""))
+    return _read(rows, item="item_id", run="run_id", **same)
 
 
 def _reviews(study: Study) -> pd.DataFrame:
-    rows = Review.objects.filter(prediction__item__study=study).counted()
-    rows = rows.annotate(contradicts=AnswerText("contradicts"), kinds=AnswerText("kinds")).filter(
-        contradicts__isnull=False
+    rows = Review.objects.filter(member__study=study, member__excluded=False, state=State.DONE).visible()
+    same = {name: name for name in ("seconds", "by_suspicion", "saw_verdict", "catch_trial", "answers")}
+    keys = {"run": "prediction_id", "other": "other_id", "rater": "member_id", "position": "position"}
+    reviews = _read(rows.annotate(catch_trial=~Q(planted="")), **keys, **same)
+    return _with_answers(reviews, study.questionnaire.review)
+
+
+def _judgements(study: Study) -> pd.DataFrame:
+    """A probability stands in the place of the yes or no that it leads to."""
+    questions = study.questionnaire
+    rows = Judgement.objects.filter(judge__study=study).visible()
+    if "contradicts" not in questions.by_key:
+        rows = rows.exclude(judge__kind=Judge.Kind.CHECKER)
+    same = {name: name for name in ("status", "answers", "scores", "flipped")}
+    read = _read(
+        rows.annotate(asked=Q(batch=None)),
+        run="prediction_id",
+        other="other_id",
+        rater="judge_id",
+        asked="asked",
+        **same,
     )
-    same = {name: name for name in ("contradicts", "kinds", "by_suspicion")}
-    keys = {"item": "prediction__item_id", "run": "prediction__run_id", "rater": "member_id"}
-    reviews = _read(rows, **keys, **same, catch="planted", verdict_shown="saw_verdict")
-    reviews["contradicts"] = reviews["contradicts"].isin(["1", "true"])
-    return reviews.assign(kinds=_tuples(reviews["kinds"]), catch=reviews["catch"] != "")
+    answers, scores = (_answers(read[name], questions.review) for name in ("answers", "scores"))
+    for key in scores.columns[scores.notna().any()]:
+        agrees = answers[key].isna() | (answers[key] == (scores[key].astype(float) >= 0.5))
+        answers[key] = scores[key].where(scores[key].notna() & agrees, answers[key])
+    for key in (question.key for question in questions.review if isinstance(question, Preference)):
+        flipped = pd.Series([key in keys for keys in _tuples(read["flipped"])], dtype=float)
+        # Of a loaded judge, nothing says that it saw both orders unless it flipped at least once.
+        answers[FLIPPED + key] = flipped.where(
+            (read["asked"] == 1) | (flipped.groupby(read["rater"]).transform("max") > 0)
+        )
+    state = pd.Categorical.from_codes((read["status"] == Judgement.OK).astype(int), ["failed", "undecided"])
+    return read[["run", "other", "rater"]].assign(state=state).join(answers)
+
+
+def _option_names(study: Study, items: pd.DataFrame) -> dict[str, str]:
+    """What the evidence calls 0 and 1, if those are the only options and items from all over the study agree on it."""
+    if not len(items) or any(set(options) != {"0", "1"} for options in set(items["options"])):
+        return {}
+    keys = items["id"][:: -(-len(items) // NAMING_ITEMS)]
+    first, *others = [facts_of(item).names for item in study.items.filter(key__in=list(keys))] or [{}]
+    return first if all(names == first for names in others) else {}
+
+
+def _checker_cautions(study: Study) -> list[str]:
+    checked = Judgement.objects.filter(judge__study=study, judge__kind=Judge.Kind.CHECKER)
+    runs = defaultdict(list)
+    for run in study.runs.filter(Exists(checked.filter(prediction__run=OuterRef("pk")))).order_by("name"):
+        runs[verify_caution(run)].append(run.title)
+    return [f"The checker on {joined(titles)}: {caution}" for caution, titles in runs.items() if caution]
 
 
 def _exclusions(study: Study) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from annolect.errors import UserError
+from annolect.text import joined
 from annotation.models import Study
 from annotation.models.runs import Prediction, Run
 from annotation.services.typology.knowledge import kb_named
@@ -61,11 +62,17 @@ def baselines_on_study(
     holdout = Holdout(kb.cells(pairs[pk] for pk in items), hidden)
     answers = answer(kb, [holdout], methods, progress, as_published)
     options = [kb.features[feature].values for feature in holdout.cells[:, 1]]
+    silent = []
     for run in study.runs.exclude(backend="baseline").order_by("pk"):
-        answers[f"run {run.name}"] = _run_answers(run, items, options)
+        if ((said := _run_answers(run, items, options)).value >= 0).any():
+            answers[f"run {run.name}"] = said
+        else:
+            silent.append(run.name)
     left_out = len(counted) - len(items)
     caution = f"Items left out, as {kb.label} has no value for them that is among their options: {left_out:,}."
     cautions = [caution] if left_out else []
+    if silent:
+        cautions.append(f"Not scored, for giving no usable answer: {joined(silent)}.")
     return _report(Comparison(kb, [holdout], answers), f"{len(items):,} items of the study {study.name}.", cautions)
 
 

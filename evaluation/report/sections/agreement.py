@@ -1,13 +1,18 @@
-"""How well people agree on labels and on confidence."""
+"""How well people agree on labels, on confidence and on the other questions of the label stage."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from annolect.text import plural
-from evaluation.model import Cell, Column, Section, Table
-from evaluation.options import CONFIDENCE, Level
-from evaluation.report.columns import ITEMS
+from evaluation.charts import Dots
+from evaluation.model import Cell, Column, Figure, Row, Section, Table, table_of
+from evaluation.options import Level
+from evaluation.report.answers.asked import Asked
+from evaluation.report.answers.rated import Rated
+from evaluation.report.columns import FLEISS, GWET, ITEMS, OPTION, RAW_AGREEMENT
 from evaluation.report.scoring import Scoring
 from evaluation.statistics import agreement as stats
 from evaluation.statistics.estimate import Estimate
@@ -60,12 +65,14 @@ def coefficients(ratings: Ratings, level: Level = "nominal", points: Floats | No
     return found
 
 
-def coefficient_table(key: str, title: str, found: dict[str, Estimate], level: Level, note: str = "") -> Table:
+def coefficient_table(
+    key: str, title: str, found: dict[str, Estimate], level: Level, note: str = "", *, folded: bool = False
+) -> Table:
     columns = [Column("statistic", "Statistic", "text"), ITEMS, Column("value", "Value")]
     rows: list[list[Cell]] = [
         [TITLES[name].format(level=level), one.n, one, _reading(name, one)] for name, one in found.items()
     ]
-    return Table(key, title, [*columns, Column("reading", "In words", "text")], rows, note)
+    return Table(key, title, [*columns, Column("reading", "In words", "text")], rows, note, folded)
 
 
 def _reading(name: str, found: Estimate) -> str:
@@ -101,7 +108,9 @@ def pairwise_table(
     names, answers = list(busiest), [ratings.answers(rows) for rows in busiest.values()]
     cells: list[list[Cell]] = [[None] * (len(names) - 1) for _ in names]
     for a, b in combinations(range(len(names)), 2):
-        cells[b][a] = stats.cohen_kappa(ratings.choices, answers[a], answers[b], weights=weights, points=points)
+        cells[b][a] = stats.cohen_kappa(
+            ratings.choices, answers[a], answers[b], weights=weights, points=points, cluster=ratings.cluster
+        )
     columns = [Column("rater", "Rater", "text"), *(Column(f"with:{name}", name, own_n=True) for name in names[:-1])]
     note = busiest_note(most, ratings.n_raters)
     title = f"Cohen's kappa on {what} for each pair" + (f", {weights} weights" if weights else "")
@@ -130,26 +139,63 @@ def finding(found: dict[str, Estimate], level: Level) -> str:
     return f"{opening}; Fleiss' kappa is {phrase(kappa)}{words}."
 
 
-def confidence_tables(confidence: Ratings, pairs: int) -> list[Table]:
-    if not (confidence.tally.per_item > 1).any():
+def scale_level(asked: Asked) -> Level:
+    """The points of a scale are taken to be in order, and nothing is assumed of the distances between them."""
+    return "ordinal" if asked.question.type == "scale" else "nominal"
+
+
+def _question_tables(asked: Asked, pairs: int) -> list[Table]:
+    """For a question other than the items' own. Of a list, each option is a yes or no."""
+    what = "confidence" if asked.question.key == "confidence" else f"“{asked.name}”"
+    if not (rated := Rated(asked)).has_pairs:
         return []
-    found = coefficients(confidence, "ordinal")
+    if asked.question.is_list:
+        each = {measure.name: Rated(asked, measure).ratings for measure in asked.measures}
+        rows: list[Row] = [
+            {
+                OPTION: name,
+                ITEMS: (raw := stats.raw_agreement(one)).n,
+                RAW_AGREEMENT: raw,
+                FLEISS: stats.fleiss_kappa(one),
+                GWET: stats.gwet_ac(one),
+            }
+            for name, one in each.items()
+            if one.value.any()
+        ]
+        return [table_of(asked.key("agreement"), f"Agreement on {what}", rows, folded=True)]
+    level, ratings = scale_level(asked), rated.ratings
+    found = coefficients(ratings, level, rated.points)
     return [
-        coefficient_table("agreement_confidence", "Agreement on confidence", found, "ordinal", skew_note(confidence)),
-        *pairwise_table("pairs_confidence", "confidence", confidence, pairs, "quadratic"),
+        coefficient_table(
+            asked.key("agreement"), f"Agreement on {what}", found, level, skew_note(ratings), folded=True
+        ),
+        *pairwise_table(
+            asked.key("pairs"), what, ratings, pairs, "quadratic" if level == "ordinal" else None, rated.points
+        ),
     ]
 
 
-def section(scoring: Scoring) -> Section | None:
+def _figure(found: dict[str, Estimate], level: Level) -> Figure:
+    shown = ("raw_agreement", "fleiss_kappa", "krippendorff_alpha", "gwet_ac1")
+    chart = Dots([TITLES[key].format(level=level) for key in shown], {"": [found[key] for key in shown]}, "Agreement")
+    return Figure("agreement_plot", "Agreement on labels", chart, "Lines are 95% intervals; the table gives each n.")
+
+
+def section(scoring: Scoring, questions: Sequence[Asked]) -> Section | None:
+    """`questions` are those of the label stage."""
     labels, options = scoring.study.labels, scoring.options
+    others = [
+        table for one in questions if not one.question.asks_item for table in _question_tables(one, options.pairs)
+    ]
     if not len(labels):
-        return None
+        return Section("agreement", "Agreement", [replace(others[0], folded=False), *others[1:]]) if others else None
     found = coefficients(labels, options.level, scoring.points)
     weights: stats.Weights | None = None if options.level == "nominal" else "quadratic"
-    tables = [
+    blocks: list[Table | Figure] = [
         coefficient_table("agreement", "Agreement on labels", found, options.level, skew_note(labels)),
+        *([_figure(found, options.level)] if found["raw_agreement"].n else []),
         *pairwise_table("pairs", "labels", labels, options.pairs, weights, scoring.points),
-        *confidence_tables(labels.recoded(scoring.study.label_confidence, CONFIDENCE), options.pairs),
+        *others,
         *category_table("agreement_per_label", labels),
     ]
     single = int(np.count_nonzero(labels.tally.per_item == 1))
@@ -157,4 +203,4 @@ def section(scoring: Scoring) -> Section | None:
     text = [f"Items with only one label so far: {single:,} of {labelled}."] if single else []
     mixed = [MIXED] if labels.choices.mixed else []
     findings = [finding(found, options.level)]
-    return Section("agreement", "Agreement", tables, text + mixed, findings, [METHODS, *mixed])
+    return Section("agreement", "Agreement", blocks, text + mixed, findings, [METHODS, *mixed])

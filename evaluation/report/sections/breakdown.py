@@ -9,10 +9,11 @@ import numpy as np
 
 from annolect.text import joined
 from evaluation.charts import Dots
-from evaluation.model import Cell, Column, Figure, Section, Table
+from evaluation.model import Cell, Column, Figure, Name, Section, Table
 from evaluation.report.columns import FLEISS, GWET, ITEMS, RAW_AGREEMENT, WHO
 from evaluation.report.scoring import Answerer, Scope, Scoring
 from evaluation.report.sections.agreement import TITLES
+from evaluation.report.study import Study
 from evaluation.statistics.agreement import fleiss_kappa, gwet_ac, krippendorff_alpha, raw_agreement
 from evaluation.statistics.estimate import Estimate
 from evaluation.statistics.intervals import Bools, Ints
@@ -25,21 +26,22 @@ ORDERED = ("krippendorff_alpha", "fleiss_kappa_quadratic")
 
 
 @dataclass(frozen=True)
-class _Field:
+class Field:
     name: str
     codes: Ints
     values: list[str]
 
-    def slices(self, most: int) -> list[tuple[str, Bools]]:
+    def slices(self, most: int) -> list[tuple[Name, Bools]]:
         """The `most` values with most items, in their own order. One that reads like the total is quoted."""
         largest = np.sort(np.argsort(-np.bincount(self.codes), kind="stable")[:most])
-        return [(f"“{ALL}”" if self.values[code] == ALL else self.values[code], self.codes == code) for code in largest]
+        names = [(code, self.values[code]) for code in largest]
+        return [(Name(f"“{ALL}”" if name == ALL else name, name), self.codes == code) for code, name in names]
 
 
-def _fields(scoring: Scoring, usual: Sequence[str]) -> list[_Field]:
-    asked = scoring.options.by
-    names = [name for name in usual if name in scoring.study.meta_fields] if asked is None else dict.fromkeys(asked)
-    fields = [_Field(name, *scoring.study.groups(name)) for name in names]
+def fields_of(study: Study, asked: Sequence[str] | None, usual: Sequence[str]) -> list[Field]:
+    """The fields asked for, or else those of `usual` in which the items differ."""
+    names = [name for name in usual if name in study.meta_fields] if asked is None else dict.fromkeys(asked)
+    fields = [Field(name, *study.groups(name)) for name in names]
     return fields if asked else [field for field in fields if len(field.values) > 1]
 
 
@@ -52,9 +54,9 @@ def _score(scoring: Scoring, answerer: Answerer, items: Bools) -> Estimate:
     return scoring.scored_against(scoring.truth, answerer, items).score(scoring.metric)
 
 
-def _score_table(scoring: Scoring, scope: Scope, fields: list[_Field], most: int, note: str) -> Table:
+def _score_table(scoring: Scoring, scope: Scope, fields: list[Field], most: int, note: str) -> Table:
     """The last field runs across if it fits; the others run down."""
-    everything = [(ALL, scope.items)]
+    everything = [(Name(ALL, ALL), scope.items)]
     fits = len(fields[-1].values) <= MOST_ACROSS
     down, across = (fields[:-1], fields[-1].slices(MOST_ACROSS)) if fits else (fields, [])
     rows: list[list[Cell]] = []
@@ -63,7 +65,7 @@ def _score_table(scoring: Scoring, scope: Scope, fields: list[_Field], most: int
         items = np.logical_and.reduce([scope.items, *(mask for _, mask in parts)])
         if items.any():
             cells = [_score(scoring, one, items & mask) for _, mask in across + everything]
-            rows += [[one.name, *(value for value, _ in parts), *cells]] if cells[-1].n else []
+            rows += [[one.name, *(str(value) for value, _ in parts), *cells]] if cells[-1].n else []
     columns = [WHO, *(Column(f"by:{field.name}", field.name, "text") for field in down)]
     columns += [Column(f"in:{value}", value, own_n=True) for value, _ in across] + [Column("all", ALL, own_n=True)]
     by = joined([field.name for field in fields])
@@ -71,10 +73,10 @@ def _score_table(scoring: Scoring, scope: Scope, fields: list[_Field], most: int
     return Table(f"breakdown{scope.suffix}", title, columns, rows, note, folded=scope is not scoring.scopes[-1])
 
 
-def _figure(scoring: Scoring, scope: Scope, field: _Field, index: int) -> Figure:
+def _figure(scoring: Scoring, scope: Scope, field: Field, index: int) -> Figure:
     answerers = _answerers(scoring, scope)[:MOST_DOWN]
     series = {
-        value: [_score(scoring, one, scope.items & mask) for one in answerers]
+        str(value): [_score(scoring, one, scope.items & mask) for one in answerers]
         for value, mask in field.slices(MOST_ACROSS)
     }
     title = f"{scoring.metric.title} by {field.name}, on {scope.title}"
@@ -82,7 +84,7 @@ def _figure(scoring: Scoring, scope: Scope, field: _Field, index: int) -> Figure
     return Figure(f"breakdown_plot_{index + 1}", title, chart, "Lines are 95% intervals.")
 
 
-def _agreement_table(scoring: Scoring, fields: list[_Field], most: int, note: str) -> list[Table]:
+def _agreement_table(scoring: Scoring, fields: list[Field], most: int, note: str) -> list[Table]:
     labels, level, points = scoring.study.labels, scoring.options.level, scoring.points
     statistics: dict[Column, Callable[[Ratings], Estimate]] = {RAW_AGREEMENT: raw_agreement}
     if level != "nominal":
@@ -102,7 +104,7 @@ def _agreement_table(scoring: Scoring, fields: list[_Field], most: int, note: st
 
 def section(scoring: Scoring, usual: Sequence[str]) -> Section | None:
     """By the fields asked for, or else by those of `usual` that the items have."""
-    if not (fields := _fields(scoring, usual)):
+    if not (fields := fields_of(scoring.study, scoring.options.by, usual)):
         return None
     # The rows of two long fields multiply, so even a thorough report lists more of only one.
     long = sum(len(field.values) > MOST_ACROSS for field in fields)

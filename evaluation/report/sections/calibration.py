@@ -15,11 +15,12 @@ from evaluation.statistics.calibration import BINS, Forecasts
 from evaluation.statistics.estimate import Estimate
 from evaluation.statistics.intervals import Bools, Floats, Ints, clustered_share
 from evaluation.statistics.ratings import FAILED, NONE
-from evaluation.wording import busiest_note
+from evaluation.wording import FEWEST_FOR_A_FINDING, busiest_note, phrase
 
 MOST_PEOPLE = 30
 ANSWERS = Column("n", "Answers", "count")
 ACCURACY = Column("accuracy", "Accuracy")
+UNMAPPED = "People's confidence is not low, medium or high, so it is not read as a probability and has no Brier score."
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,12 @@ class _Answers:
     level: Ints
     stated: Floats  # probabilities; NaN where none was given
     failed: int = 0
+    levels: tuple[str, ...] = CONFIDENCE
+
+    @property
+    def has_probabilities(self) -> bool:
+        """Only low, medium and high are mapped to probabilities."""
+        return self.levels == CONFIDENCE
 
     def accuracy(self, level: int) -> Estimate:
         rows = self.level == level
@@ -50,7 +57,8 @@ def _of_people(scoring: Scoring, name: str, rows: Ints) -> _Answers:
     labels = scoring.study.labels
     rows = rows[scoring.study.gold[labels.item[rows]] >= 0]
     item, level = labels.item[rows], scoring.study.label_confidence[rows]
-    return _Answers(name, item, labels.value[rows] == scoring.study.gold[item], level, np.full(len(rows), np.nan))
+    right, unstated = labels.value[rows] == scoring.study.gold[item], np.full(len(rows), np.nan)
+    return _Answers(name, item, right, level, unstated, levels=scoring.study.confidence_levels)
 
 
 def _everyone(scoring: Scoring) -> list[_Answers]:
@@ -71,7 +79,7 @@ def _everyone(scoring: Scoring) -> list[_Answers]:
 def _level_table(key: str, title: str, groups: list[_Answers], note: str = "", *, folded: bool = False) -> list[Table]:
     rows: list[list[Cell]] = []
     for one in (one for one in groups if (one.level >= 0).any()):
-        levels: list[tuple[int, str]] = [*enumerate(CONFIDENCE)]
+        levels: list[tuple[int, str]] = [*enumerate(one.levels)]
         if (one.level == NONE).any():
             levels.append((NONE, "none, or failed"))
         for level, name in levels:
@@ -91,8 +99,12 @@ def _person_table(scoring: Scoring) -> list[Table]:
 
 def _level_figure(groups: list[_Answers]) -> list[Figure]:
     rated = [one for one in groups if (one.level >= 0).any()]
-    series = {f"{name} confidence": [one.accuracy(level) for one in rated] for level, name in enumerate(CONFIDENCE)}
-    chart = Dots([one.name for one in rated], series, "Accuracy")
+    if all(one.levels == CONFIDENCE for one in rated):
+        series = {f"{name} confidence": [one.accuracy(at) for one in rated] for at, name in enumerate(CONFIDENCE)}
+        chart = Dots([one.name for one in rated], series, "Accuracy")
+    else:
+        rows = {f"{one.name}: {name}": one.accuracy(at) for one in rated for at, name in enumerate(one.levels)}
+        chart = Dots(list(rows), {"Accuracy": list(rows.values())}, "Accuracy")
     note = "Lines are 95% intervals; the table gives each n."
     return [Figure("confidence_plot", "Accuracy by confidence", chart, note)] if rated else []
 
@@ -146,6 +158,19 @@ def _curves(
     return Figure(key, title, Curves(shown, x, "Accuracy", diagonal), note)
 
 
+def _finding(groups: list[_Answers]) -> list[str]:
+    """For the first who gave enough answers at two levels: the accuracy at the first and the last such level."""
+    for one in groups:
+        found = [(name, one.accuracy(at)) for at, name in enumerate(one.levels)]
+        if len(enough := [pair for pair in found if pair[1].n >= FEWEST_FOR_A_FINDING]) > 1:
+            who = "People's labels" if one.name == ALL_LABELS else f"The answers of {one.name}"
+            last, first = (
+                f"{phrase(right, 'percent')} of cases at “{name}”" for name, right in (enough[-1], enough[0])
+            )
+            return [f"{who} are right in {last} confidence, and in {first}."]
+    return []
+
+
 def section(scoring: Scoring) -> Section | None:
     if not (groups := _everyone(scoring)):
         return None
@@ -155,10 +180,12 @@ def section(scoring: Scoring) -> Section | None:
     if failing := [f"{one.name} ({one.failed:,} of {len(one.item):,})" for one in groups if one.failed]:
         note += " Failed predictions have no probability, so Brier and ECE leave them out"
         note += f" and may flatter {joined(failing)}."
+    probable = [one for one in groups if one.has_probabilities]
+    text = [] if len(probable) == len(groups) else [UNMAPPED]
     blocks = [
         *_level_table("confidence", f"Accuracy by confidence, against {scoring.truth_name}", groups),
         *_level_figure(groups),
         *_person_table(scoring),
-        *_probability_blocks(groups, mapping, note),
+        *(_probability_blocks(probable, mapping, note) if probable else []),
     ]
-    return Section("calibration", "Confidence", blocks, methods=[note])
+    return Section("calibration", "Confidence", blocks, text, _finding(groups), [note] if probable else [])

@@ -63,9 +63,8 @@ def _scope_blocks(scoring: Scoring, scope: Scope) -> list[Table | Figure]:
 
 
 def _figure(scoring: Scoring, table: Table) -> Figure:
-    records = table.records()
-    values = [found for record in records if isinstance(found := record[scoring.metric.key], Estimate)]
-    chart = Dots([f"{record['who']}" for record in records], {scoring.metric.title: values}, scoring.metric.title)
+    values = [found for record in table.records() if isinstance(found := record[scoring.metric.key], Estimate)]
+    chart = Dots([str(row[0]) for row in table.rows], {scoring.metric.title: values}, scoring.metric.title)
     title = table.title.replace("Scores", scoring.metric.title, 1)
     title = title.replace(scoring.truth_name, scoring.reference(scoring.metric))
     return Figure(f"{table.key}_plot", title, chart, "Lines are 95% intervals; the table gives each n.")
@@ -189,6 +188,11 @@ def failure_cautions(scoring: Scoring) -> list[str]:
     if failed := [f"{bad:,} of {asked:,} in {name}" for name, bad, asked in counts if 0 < bad < asked]:
         scale = ", and left out of Spearman's rho and RMSE" if scoring.on_scale else ""
         cautions.append(f"Failed predictions are scored as wrong{scale}: {joined(failed)}.")
+    unwritten = [
+        (run.name, run.asked & ~run.usable & ~scoring.study.has_options, run.asked) for run in scoring.study.runs
+    ]
+    if failed := [f"{bad.sum():,} of {asked.sum():,} in {name}" for name, bad, asked in unwritten if bad.any()]:
+        cautions.append(f"Failed predictions have no text to review, and are left out: {joined(failed)}.")
     return cautions
 
 

@@ -100,7 +100,7 @@ def test_figures_do_not_compute_the_report_again_unless_it_was_lost(client, item
     cache.clear()
     assert [client.get(url)["Content-Type"] for url in (first, second)] == ["image/svg+xml"] * 2
     assert len(built) == 1
-    assert client.get(first.replace("scores_plot", "nothing")).status_code == 404
+    assert client.get(first.replace("agreement_plot", "nothing")).status_code == 404
 
 
 def test_one_studys_figures_cannot_be_had_through_another(client, items, outsider):
@@ -156,7 +156,8 @@ def test_what_was_stored_reaches_the_report(study, items):
     study.confidence_map = {"low": 0.5, "medium": 0.6, "high": 0.75}
     report = study_report(study)
     tables = report.tables
-    assert [caution.split()[0] for caution in report.cautions] == ["Not", "The", "Left"]
+    assert [caution.split()[0] for caution in report.cautions] == ["The", "Not", "The", "Left"]
+    assert report.cautions[0].startswith("The checker on model: This run was loaded from a file")
     assert tables["raters"].row(ana.pseudonym)["seconds"].value == 4
     assert tables["scores"].row("Adjudicated")["n"] == 8
     assert tables["scores"].row("Family vote")["n"] == 4
@@ -165,7 +166,7 @@ def test_what_was_stored_reaches_the_report(study, items):
     assert [row["named"] for row in tables["fault_kinds"].records()] == [0, 1, 0]
     assert [(row["machine"], row["machine_rate"].value) for row in tables["machine_rates"].records()] == [
         ("Checker", 0),
-        ("LLM judge (tiny)", 1),
+        ("tiny", 1),
     ]
     assert [row["brier"].value for row in tables["calibration"].records()] == [(15 / 16 + 9 / 16) / 16, 0.25]
 
@@ -173,7 +174,7 @@ def test_what_was_stored_reaches_the_report(study, items):
 def test_a_judge_whose_calls_all_failed_is_stated(study, items):
     add_verdicts(study.runs.get().predictions.all(), judge_model="tiny")
     report = study_report(study)
-    assert "8 of 8 by the LLM judge (tiny) on model" in report.cautions[0]
+    assert "8 of 8 by tiny on model" in report.cautions[0]
     assert report.tables["machine_rates"].row("model")["machine_rate"].value is None
 
 
