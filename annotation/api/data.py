@@ -155,7 +155,7 @@ def upload_file(call: Call) -> dict[str, Any]:
 def preview_upload(call: Call, id: int) -> dict[str, Any]:
     """Show how an upload would be read
 
-    `fields` says what each column is read as, and `read` gives every other choice that was made. Over 2 MB, only the
+    `fields` says what each column is read as, and `read` gives every other choice that was made. Over 3 MB, only the
     file's start is checked, and `counts` is null.
     """
     found = preview.upload_preview(_upload(call, id), **_choices(call))

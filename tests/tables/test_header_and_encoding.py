@@ -3,10 +3,14 @@
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from annotation.tables import TableError, read_rows
+from annotation.tables.files.decoding import find_encoding
 from annotation.tables.files.readers import open_source
 from annotation.tables.reading import Opening, parse_encoding, parse_separator
+from annotation.tables.sources import Account
 
 TWEETS = "No.,Tweet\n" + "".join(f"{n},Tweet number {n} is so great\n" for n in range(1, 5))
 WORDS = "café|“naïve”|Müller|straße|¿qué?|São João|€5|Ærø|it’s – fine…|£10|½ °C ± µ|Þórður|È così|œuf|ÄÖÜ|x×y|™|ñ|Š ž"
@@ -36,9 +40,17 @@ def test_the_first_letter_beyond_ascii_may_come_late(read):
     assert (rows[-1]["text"], account.encoding) == ("café", "Windows-1252")
 
 
-@pytest.mark.parametrize("padding", range(65_528, 65_537))
-def test_a_character_across_two_chunks_is_still_utf8(read, padding):
-    assert read("text\n".ljust(padding, "a") + "😀 é\n")[1].encoding == "UTF-8"
+@pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16"])
+@pytest.mark.parametrize("padding", range(6))
+def test_a_long_file_is_told_from_whole_characters(read, encoding, padding):
+    assert read(("text\n" + "a" * padding + "😀語é ab\n" * 30_000).encode(encoding))[1].encoding == encoding
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_categories=["Cc"]), min_size=1, max_size=12))
+def test_utf8_is_never_taken_for_anything_else(tmp_path_factory, text):
+    (path := tmp_path_factory.getbasetemp() / "any.txt").write_text(text, encoding="utf-8")
+    with path.open("rb") as file:
+        assert find_encoding(file, Account("")) == "UTF-8"
 
 
 def test_another_encoding_shows_in_the_notice_and_can_be_named(read):

@@ -89,7 +89,7 @@ def test_of_two_tables_in_a_workbook_the_user_chooses(read):
 @pytest.mark.parametrize(
     ("content", "name", "message"),
     [
-        (CSV.encode() + b"x,y,z\n" * 20_000 + b"\xe9,y,z", "f.csv", "not UTF-8 text.*--encoding"),
+        (CSV.encode() + b"x,y,z\n" * 30_000 + b"\xe9,y,z", "f.csv", "not UTF-8 text.*--encoding"),
         ("id,gold\na,b".encode("utf-16-le"), "f.csv", "UTF-16"),
         ('id,prompt\na,"open\nb,two\n', "f.csv", "Row 2: a quoted field does not end"),
         ("id,prompt\na,one\nb,one, two\n", "f.csv", "Row 3: has 3 cells"),

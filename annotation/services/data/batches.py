@@ -16,6 +16,7 @@ from annolect.text import listed, plural, quoted
 from annotation.models import Batch, Item, Judgement, Label, Member, Prediction, Review, State, Study
 from annotation.models.items import hidden_batches
 from annotation.models.jobs import Job
+from annotation.models.studies import UNLIMITED
 from annotation.services.ops.jobs import job, job_start
 from annotation.services.runs.judgements import judges_prune
 from annotation.services.work.capacity import places_recount, queues_reset
@@ -173,12 +174,14 @@ def _recount_older_items(batch: Batch) -> None:
     if not (study := Study.objects.filter(pk=batch.study_id).first()):
         return
     predictions = Prediction.objects.filter(batch=batch, item__batch_id__lt=batch.pk, run__for_review=True)
-    items = {*predictions.values_list("item", flat=True)}
+    items = {*predictions.exclude(item__review_places=UNLIMITED).values_list("item", flat=True)}
     if study.labels_per_item:
         items.update(Label.objects.filter(batch=batch, item__batch_id__lt=batch.pk).values_list("item", flat=True))
         items.update(Review.objects.filter(batch=batch).values_list("prediction__item", flat=True))
     if items:
         places_recount(study, items)
+    elif predictions.exists():
+        queues_reset(study)
 
 
 def in_short_transactions(steps: Iterator[object], batch_ids: Sequence[int] = (), state: str = "") -> None:

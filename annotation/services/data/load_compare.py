@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db.models import Model, QuerySet
+from django.db.models.expressions import RawSQL
 
 from annolect.evidence import evidence_votes
 from annolect.text import quoted
@@ -17,12 +18,12 @@ from annotation.models.judges import with_verdicts
 from annotation.services.data.schemas import MODELS
 from annotation.tables.cells import text
 from annotation.tables.messages import Message, message_of, option
-from annotation.tables.records.contents import LETTERS, Bundle, Contents, stored_letters
+from annotation.tables.records.contents import IDENTITY, LETTERS, Bundle, Contents, stored_letters
 from annotation.tables.records.recorder import Record
 from annotation.tables.rows import Progress, TableError, TableErrors
 from annotation.tables.schema.fields import Field
 
-CHUNK_RECORDS = 200
+CHUNK_RECORDS = 200  # the most items, or answers, that are written in one step
 MOST_REPLACED, MOST_RATERS, MOST_RUNS, MOST_BATCHES = 5_000, 100_000, 1_000, 1_000
 STORED_LETTERS = f"extra__{LETTERS}"
 Stored = dict[tuple[Any, ...], dict[str, Any]]
@@ -57,8 +58,10 @@ class Comparison:
         self.notes: Counter[str] = Counter()
         self.length = 0
         self.shown = set(self.schema.named("item", "shown"))
+        self._answers = {part: self.schema.named(part, "answer") for part in IDENTITY}
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
         self._items = Item.objects.visible().filter(study_id=study.pk or 0)
+        self._visible = {part: MODELS[part].objects.visible() for part in IDENTITY}
         latest = self._items.order_by("-batch_id").values("options", "prompt", "question").first()
         self._is_empty, self._has_text = not latest, bool(latest and (latest["prompt"] or latest["question"]))
         contents.earlier_options = latest["options"] if latest else ()
@@ -129,10 +132,12 @@ class Comparison:
         if "review" in given:
             given["prediction"].add("rationale")
         found: Stored = {}
+        # The ORM would take longer to prepare the list than the database takes to answer.
+        id_list = RawSQL(", ".join(map(str, ids)), [])
         for part, names in given.items():
             item = "prediction__item_id" if part == "review" else "item_id"
             identity = [item, *(one.source for one in self.schema.parts[part] if one.role == "who")]
-            rows = MODELS[part].objects.visible().filter(**{f"{item}__in": ids})
+            rows = self._visible[part].filter(**{f"{item}__in": id_list})
             rows = with_verdicts(rows) if part == "prediction" else rows
             for stored in _stored(
                 rows, self._compared(part, names), "pk" if part == "prediction" else "state", *identity
@@ -171,7 +176,11 @@ class Comparison:
             bundle.letters = bundle.letters or stored_letters(stored[STORED_LETTERS])
         self.contents.settle(bundle, options)
         old, fields = stored, self.schema.read["item"]
-        changed = {name: new for name, new in item.items() if name in old and not fields[name].same(new, old[name])}
+        changed = {
+            name: new
+            for name, new in item.items()
+            if name in old and new != old[name] and not fields[name].same(new, old[name])
+        }
         if changed.keys() == {"adjudicated"} and old["adjudicated"] is None:
             self.replaced.append((Item, stored["pk"], changed))
             self.counts["item"]["replaced"] += 1
@@ -245,7 +254,7 @@ class Comparison:
 
     def _first_difference(self, part: str, answer: dict[str, Any], old: dict[str, Any]) -> str | None:
         """The first field that the file gives another value. An answer counts as given even where it is blank."""
-        answers = self.schema.named(part, "answer")
+        answers = self._answers[part]
         if part != "prediction" and (old["state"] != State.DONE or answer.get("skipped")):
             return None if old["state"] != State.DONE and answer.get("skipped") else answers[0]
         for name, declared in self.schema.read[part].items():
@@ -288,7 +297,7 @@ def _chunked(bundles: Iterable[Bundle]) -> Iterator[list[Bundle]]:
     for bundle in bundles:
         chunk.append(bundle)
         records += len(bundle.records)
-        if records >= CHUNK_RECORDS:
+        if len(chunk) >= CHUNK_RECORDS or records >= 5 * CHUNK_RECORDS:
             yield chunk
             chunk, records = [], 0
     if chunk:
@@ -297,10 +306,13 @@ def _chunked(bundles: Iterable[Bundle]) -> Iterator[list[Bundle]]:
 
 def _stored(rows: QuerySet[Any], fields: list[Field], *columns: str) -> Iterator[dict[str, Any]]:
     """Each row's columns, and its fields as an export would give them."""
-    found = list(rows.values(*dict.fromkeys([*columns, *(one.source for one in fields)])))
-    cells = [one.cells([row[one.source] for row in found]) for one in fields]
-    for row, *values in zip(found, *cells, strict=True):
-        yield {column: row[column] for column in columns} | dict(zip((one.name for one in fields), values, strict=True))
+    sources = list(dict.fromkeys([*columns, *(one.source for one in fields)]))
+    if not (found := list(rows.values_list(*sources))):
+        return iter(())
+    by_source = dict(zip(sources, zip(*found, strict=True), strict=True))
+    names = [*columns, *(one.name for one in fields)]
+    cells = [*(by_source[column] for column in columns), *(one.cells(by_source[one.source]) for one in fields)]
+    return (dict(zip(names, values, strict=True)) for values in zip(*cells, strict=True))
 
 
 def _from_difference(new: str, old: str) -> tuple[str, str]:

@@ -23,9 +23,11 @@ from annotation.tables.reading import Opening, Reading
 from annotation.tables.rows import Progress, printable
 
 PART_BYTES = 2 * 2**20
-CHECKED_BYTES = 2 * 2**20  # up to this size, the preview checks the whole file against the study
+CHECKED_BYTES = 3 * 2**20  # up to this size, the preview checks the whole file against the study
 SAMPLE_BYTES, CHECKED_SAMPLE_BYTES = 2**20, 12 * 2**20  # of rows as JSON, where each row repeats the columns' names
-QUICK_BYTES = 200_000  # up to this size, a load is done before a worker would have picked it up
+# Up to this much in a sample that holds the whole file, a load is done before a worker would have started.
+QUICK_BYTES, QUICK_ROWS = 3 * 2**20, 10_000
+SURELY_QUICK_BYTES = 200_000  # of a file. For a larger one, a worker is started while its preview is open
 
 
 def upload_store(study: Study, file: "File[Any]", sheet: str = "") -> Upload:
@@ -69,12 +71,10 @@ def upload_sample(upload: Upload, how: Opening) -> Sample:
 def upload_load(upload: Upload, **choices: Any) -> Job:
     """Start the load. `choices` are name, kind, conflicts, `wording` and the fields of a `Reading`."""
     opening = {name: choices[name] for name in Opening().opening if name in choices}
-    quick = (
-        upload.size <= QUICK_BYTES
-        and not upload.study.jobs.filter(state__in=Job.UNFINISHED).exists()
-        and upload_sample(upload, upload_reading(upload, opening)).is_whole
-        and len(upload.sample) <= SAMPLE_BYTES
-    )
+    quick = upload.size <= QUICK_BYTES and not upload.study.jobs.filter(state__in=Job.UNFINISHED).exists()
+    if quick:
+        sample = upload_sample(upload, upload_reading(upload, opening))
+        quick = sample.is_whole and len(sample.rows) <= QUICK_ROWS and len(upload.sample) <= QUICK_BYTES
     title = f"Load {upload.name}"
     return job_start(upload.study, title, load_upload, now=quick, upload=upload.pk, from_sample=quick, **choices)
 

@@ -37,7 +37,7 @@ logger = logging.getLogger(__name__)
 _WAITING = Prepared(DBTaskResult.objects.filter(status="READY").order_by().values_list("status"))
 _UNHELD_JOBS = Job.objects.filter(Q(state=Job.State.QUEUED) | Q(state=Job.State.RUNNING, due__lt=Now()))
 # Someone is looking at the preview, and the load should not then wait for a worker to start.
-_PREVIEWED = Upload.objects.filter(size__gt=uploads.QUICK_BYTES, created__gt=Now() - PREVIEW_TIME)
+_PREVIEWED = Upload.objects.filter(size__gt=uploads.SURELY_QUICK_BYTES, created__gt=Now() - PREVIEW_TIME)
 _SIGNS_OF_WORK: tuple[Prepared[Any], ...] = (
     _WAITING,
     *(Prepared(rows.values_list("pk")) for rows in (_UNHELD_JOBS, _PREVIEWED, lanes_in_background())),

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import pairwise, zip_longest
-from statistics import median_high
 from typing import NamedTuple
 
 from annotation.tables.cells import GAPS, NUMERAL
@@ -36,7 +35,7 @@ def find_header(lines: Sequence[Line]) -> Guess:
     if _is_bare_quiz(grid):
         return Guess(0)
     extents = list(map(extent, grid))
-    width = max(median_high(extents), min(2, max(extents)))
+    width = max(sorted(extents)[len(extents) // 2], min(2, max(extents)))
     wide_enough = [at for at, cells in enumerate(grid) if extents[at] >= width or count_known(cells) >= 2]
     at, *later = wide_enough or [0]
     for other in later[:TITLE_LINES]:

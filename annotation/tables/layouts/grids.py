@@ -119,8 +119,11 @@ class Wide(Grid):
         plain = {column: value for column, value in values.items() if column not in self.roles}
         answers: dict[str, list[Values]] = {}
         for (table, who), columns in self.spread.items():
-            entry = {name: values.get(column) for name, column in columns.items()}
-            if any(map(text, entry.values())):  # an empty cell is no answer at all
+            entry, is_empty = {}, True
+            for name, column in columns.items():
+                value = entry[name] = values.get(column)
+                is_empty = is_empty and (value is None or value == "")
+            if not is_empty:  # an empty cell is no answer at all
                 entry["run" if table == "predictions" else "rater"] = who
                 if table == "reviews" and self.run:
                     entry["run"] = values.get(self.run)

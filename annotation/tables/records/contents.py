@@ -31,6 +31,7 @@ from annotation.tables.sources import Source
 VALUES = (("item", "gold"), ("item", "adjudicated"), ("label", "label"), ("prediction", "value"))
 LETTERS = "option_letters"  # the key of `extra` under which an item keeps its letters, for answers that come later
 IDENTITY = {"label": ("rater",), "prediction": ("run",), "review": ("run", "rater")}
+COUNTED = frozenset({*IDENTITY, "seeks"})
 
 
 @dataclass(slots=True)
@@ -89,9 +90,8 @@ class Contents:
         item = record["item"]
         if "prompt" in item or "evidence" in item:
             self.parts["text"] += 1
-        for part in (*IDENTITY, "seeks"):
-            if part in record:
-                self.parts[part] += 1
+        for part in COUNTED.intersection(record):
+            self.parts[part] += 1
         if "prediction" in record:
             self.runs[record["prediction"]["run"]] = None
         if "options" in item:

@@ -62,6 +62,10 @@ class Header:
             else {}
         )
         self.others = [column for column in others if column not in self.option_columns]
+        self.answer_parts = self.parts[1:]
+        self.describes_item = bool(
+            self._parsers["item"] or self.joined or self.option_columns or self.meta_columns or self.feedback
+        )
 
     @property
     def roles(self) -> dict[str, str]:

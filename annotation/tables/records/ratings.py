@@ -81,9 +81,10 @@ def _respelled(rows: list[tuple[Any, ...]], reading: Reading, source: Source) ->
     mark, notices = find_set_mark(set(values.values()), reading.sets)
     source.account.notices += notices
     spelled = {value: spelled_as_set(plain, mark) for value, plain in values.items() if plain not in missing}.get
+    if not "".join({row[place] for row in rows for place in (0, 1)}).isascii():
+        rows = [(_plain_digits(item), _plain_digits(rater), *rest) for item, rater, *rest in rows]
     return [
-        Rating(_plain_digits(item), _plain_digits(rater), spelled(label), spelled(confidence), spelled(gold))
-        for item, rater, label, confidence, gold in rows
+        Rating(item, rater, spelled(label), spelled(sure), spelled(gold)) for item, rater, label, sure, gold in rows
     ]
 
 

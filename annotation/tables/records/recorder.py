@@ -79,6 +79,7 @@ class _FileRecorder:
         self.schema, self.counts, self.reading = recorder.schema, recorder.counts, layout.reading
         self.read_key = self.schema.fields["item"].read
         self.nested = NESTED.keys() - set(self.reading.ignore)
+        self.review_answers = set(self.schema.named("review", "answer"))
         self.stem = PurePath(account.file).stem
         self.headers: dict[tuple[Any, ...], tuple[int, Header]] = {}  # by the table, if nested, and the columns
         self.raters: dict[str, None] = {}
@@ -215,21 +216,26 @@ class _FileRecorder:
         return values | dict.fromkeys(errors, "")
 
     def _entries(self, parent: Record, nested: dict[str, list[dict[str, Any]]]) -> Iterator[Record]:
-        wanted, review_answers = self.reading.table, self.schema.named("review", "answer")
+        wanted, key, row = self.reading.table, parent["key"], parent["at"][1]
         for column, entries in nested.items():
+            own = NESTED[column]
             for entry in entries:
                 # An entry may hold a person's review beside their label.
-                has_review = NESTED[column] == "labels" and any(entry.get(name) is not None for name in review_answers)
-                for table in (NESTED[column], "reviews") if has_review else (NESTED[column],):
-                    if wanted in ("", table):
-                        index, header = self._header(entry, table)
+                has_review = (
+                    own == "labels"
+                    and not self.review_answers.isdisjoint(entry)
+                    and any(entry.get(name) is not None for name in self.review_answers)
+                )
+                for table in (own, "reviews") if has_review else (own,):
+                    if not wanted or wanted == table:
+                        index, header = self.headers.get((table, *entry)) or self._header(entry, table)
                         values = self._without_errors(entry, header) if self.account.has_error_cells else entry
-                        record = {"at": (index, parent["at"][1]), "item": {}, "key": parent["key"]}
+                        record = {"at": (index, row), "item": {}, "key": key}
                         self._add_answers(record, header, values)
                         yield record
 
     def _record(self, header: Header, values: Mapping[str, Any], at: tuple[int, int]) -> Record:
-        item = read_item(header, values, self.rows.paths)
+        item = read_item(header, values, self.rows.paths) if header.describes_item else {}
         record: Record = {"at": at, "item": item}
         if "letters" in item and isinstance(item["options"], Lettered) and item["options"].has_repeat:
             self.counts["repeated option"] += 1
@@ -244,10 +250,10 @@ class _FileRecorder:
         return record
 
     def _add_answers(self, record: Record, header: Header, values: Mapping[str, Any]) -> None:
-        for part in header.parts[1:]:
+        for part in header.answer_parts:
             answer = header.parse(part, values)
             if part == "prediction":
-                record[part] = self._prediction(answer, _others(header, values))
+                record[part] = self._prediction(answer, _others(header, values) if header.others else {})
             elif self._is_given(header, part, answer):
                 record[part] = self._by_person(header, part, answer)
 

@@ -5,9 +5,9 @@ import math
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
-from annolect.evidence import Evidence, Readers, configurations, evidence_checked
 from annolect.text import listed, quoted
 from annotation.tables.cells import SET_MARK, plain_number, text
 from annotation.tables.json_text import parse_json
@@ -22,7 +22,7 @@ TRUTH |= dict.fromkeys(["false", "no", "n", "0", "consistent", "no contradiction
 
 def name(limit: int) -> Parser:
     def parse(value: Any) -> str:
-        result = scalar(value)
+        result = text(value) if type(value) is str else scalar(value)
         if len(result) > limit:
             raise ValueError(f"{quoted(result)} is longer than the limit of {limit} characters.")
         return result
@@ -44,13 +44,15 @@ def label(value: Any) -> str:
     """One value; or a set of them, which is spelled in one way."""
     if type(value) is list and len(value) > 1:
         return SET_MARK.join(sorted(set(filter(None, map(scalar, value)))))
-    return scalar(value)
+    return text(value) if type(value) is str else scalar(value)
 
 
 def one_of(*choices: str, **synonyms: str) -> Parser:
     known = dict(zip(choices, choices, strict=True)) | synonyms
 
     def parse(value: Any) -> str:
+        if type(value) is str and value in known:
+            return known[value]
         word = scalar(value).lower()
         if word and word not in known:
             raise ValueError(f"{quoted(text(value))} is not one of {listed(choices)}.")
@@ -71,12 +73,15 @@ def truth(value: Any) -> bool:
 
 def number(value: Any, most: float = 1e9) -> float:
     """From 0 to `most`. A decimal comma is read as a point, except where it could separate thousands."""
-    written = text(value)
-    if GROUPED.fullmatch(written):
-        written = written.replace(",", "")
-    whole, comma, rest = written.partition(",")
+    written = plain = text(value)
+    if "," in written:
+        whole, _, rest = written.partition(",")
+        if GROUPED.fullmatch(written):
+            plain = written.replace(",", "")
+        elif len(rest) != 3 or whole == "0":
+            plain = f"{whole}.{rest}"
     try:
-        result = float(f"{whole}.{rest}" if comma and (len(rest) != 3 or whole == "0") else written)
+        result = float(plain)
     except ValueError:
         result = math.nan
     if not 0 <= result <= most:
@@ -230,20 +235,28 @@ def _turn(message: dict[str, Any]) -> tuple[str, str]:
     return {"developer": "system", "human": "user", "gpt": "assistant"}.get(role, role), text(content)
 
 
-_IN_BLOCKS = Readers(text, scalar, count, number, truth, structure, _turn)
+@cache
+def _evidence_check() -> Parser:
+    """Imported late, since the process that samples an upload needs the fields' names and must start quickly."""
+    from annolect.evidence import Readers, evidence_checked
+
+    readers = Readers(text, scalar, count, number, truth, structure, _turn)
+    return lambda value: evidence_checked(value, readers)
 
 
-def evidence(value: Any) -> Evidence | str:
+def evidence(value: Any) -> Any:
     """Blocks or a record; or the text, where the evidence is a passage to read."""
     value = structure(value)
     if isinstance(value, list) and all(isinstance(passage, str) for passage in value):
         return text("\n\n".join(value))
     if isinstance(value, dict | list):
-        return evidence_checked(value, _IN_BLOCKS)
+        return _evidence_check()(value)
     if "".join(text(value)[:100].split()).startswith(('{"', '[{"', "[{'")):
         raise ValueError("starts like JSON, but is not valid JSON.")
     return text(value)
 
 
 def configuration(value: Any) -> str:
+    from annolect.evidence import configurations
+
     return one_of(*configurations())(value)
