@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db.models import Model, QuerySet
 from django.db.models.expressions import RawSQL
+from django.db.models.fields.json import KeyTransform
 
 from annolect.evidence import evidence_votes
 from annolect.text import quoted
@@ -25,7 +26,6 @@ from annotation.tables.schema.fields import Field
 
 CHUNK_RECORDS = 200  # the most items, or answers, that are written in one step
 MOST_REPLACED, MOST_RATERS, MOST_RUNS, MOST_BATCHES = 5_000, 100_000, 1_000, 1_000
-STORED_LETTERS = f"extra__{LETTERS}"
 Stored = dict[tuple[Any, ...], dict[str, Any]]
 
 
@@ -121,7 +121,9 @@ class Comparison:
             return {}
         fields = self._compared("item", set().union(*(bundle.item for bundle in bundles), ["options"]))
         rows = self._items.filter(key__in=[bundle.key for bundle in bundles])
-        return {stored["key"]: stored for stored in _stored(rows, fields, "pk", "key", STORED_LETTERS)}
+        # Not as the lookup extra__key, for which the ORM keeps an exception that holds on to every bundle.
+        rows = rows.annotate(letters=KeyTransform(LETTERS, "extra"))
+        return {stored["key"]: stored for stored in _stored(rows, fields, "pk", "key", "letters")}
 
     def _stored_answers(self, bundles: list[Bundle], ids: list[int]) -> Stored:
         """(part, item's id, who...) -> the stored answer, with the fields that the files give."""
@@ -173,7 +175,7 @@ class Comparison:
         item = bundle.item
         options = item.get("options", stored["options"])
         if options == stored["options"]:
-            bundle.letters = bundle.letters or stored_letters(stored[STORED_LETTERS])
+            bundle.letters = bundle.letters or stored_letters(stored["letters"])
         self.contents.settle(bundle, options)
         old, fields = stored, self.schema.read["item"]
         changed = {
@@ -203,7 +205,7 @@ class Comparison:
             cause = "cannot be replaced, as the item has labels or predictions. Give the new version another id."
             self.contents.fault(bundle.record_of(min(shown)), min(shown), cause)
         merged = {name: old[name] | changed[name] for name in changed.keys() & {"meta", "extra"}}
-        if "options" in changed and (bundle.letters or old[STORED_LETTERS]):
+        if "options" in changed and (bundle.letters or old["letters"]):
             extra = merged.get("extra") or Item.objects.values_list("extra", flat=True).get(pk=pk)
             merged["extra"] = extra | {LETTERS: bundle.letters}
         self.replaced.append((Item, pk, changed | merged))
