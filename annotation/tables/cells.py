@@ -9,6 +9,7 @@ from typing import Any
 import orjson
 
 WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
+SCIENTIFIC = re.compile(r"-?[0-9](?:\.[0-9]{1,14})?E\+0[0-9]")
 NUMBER = re.compile(r"[-+]?(?:[0-9]*[.,])?[0-9]+")
 NUMERAL = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,15}|,[0-9]{1,2})?(?:e[-+]?[0-9]{1,2})?")
 SET_MARK = "#"  # between the members of a label that came as a list, as Label Studio writes them
@@ -39,7 +40,9 @@ def text(value: Any) -> str:
 
 
 def plain_number(label: str) -> str:
-    """`1` for `1.0`, which is how pandas saves whole numbers in a column that has gaps."""
+    """`1` for `1.0`, which is how pandas saves whole numbers in a column that has gaps; and for `1E+00`."""
+    if label[-4:-2] == "E+" and SCIENTIFIC.fullmatch(label):
+        return text(float(label))
     match = WHOLE.fullmatch(label) if label[-1:] == "0" else None
     return match[1] if match else label
 
@@ -54,7 +57,7 @@ def lookalikes(values: Iterable[str]) -> list[str]:
     """Those of the distinct values that may be one value, typed in several ways."""
     groups = defaultdict(list)
     for value in sorted(values):
-        groups[loosely(value)].append(value)
+        groups[loosely(value.removesuffix("."))].append(value)
     return [value for group in groups.values() if len(group) > 1 for value in group]
 
 

@@ -57,7 +57,10 @@ class Faults:
 
     def add(self, fault: TableError) -> None:
         kind = (fault.file, fault.column, _PARTICULARS.sub("", fault.cause)[:30])
-        self._kinds.setdefault(kind, []).append(fault.with_traceback(None))
+        alike = self._kinds.setdefault(kind, [])
+        if alike and fault.row and alike[-1].row == fault.row:  # a row of a grid has many answers
+            return
+        alike.append(fault.with_traceback(None))
         self._count += 1
         if len(self._kinds) >= self.MOST_KINDS or self._count >= self.MOST:
             raise TableErrors([*self._summary(), TableError("The check stopped here, so there may be more.")])

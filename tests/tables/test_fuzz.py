@@ -3,6 +3,7 @@
 import json
 import os
 from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -13,6 +14,7 @@ from annotation.tables import FORMATS, encode_rows
 from annotation.tables.cells import NUMBER, guard
 from annotation.tables.files.readers import open_source
 from annotation.tables.files.sheet_xml import ROW
+from annotation.tables.layouts import LAYOUTS
 from annotation.tables.reading import TABLES, Reading
 from annotation.tables.records.contents import Contents
 from annotation.tables.records.ratings import read_ratings
@@ -41,15 +43,18 @@ tables = st.sampled_from(["", "", *TABLES])
 def read(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fuzz")
 
-    def read_every_way(content, suffix, table=""):
+    def read_every_way(content, suffix, table="", layout=""):
         path = folder / f"file.{suffix}"
         path.write_bytes(content)
         with suppress(UserError):
             assert all(
                 rating.item and rating.rater and rating.label != ""
-                for rating in read_ratings(open_source(path, Reading()), Reading())
+                for rating in read_ratings(open_source(path, Reading()), Reading(layout=layout))
             )
-        with suppress(UserError), closing(Contents([open_source(path, Reading())], Reading(table=table))) as contents:
+        with (
+            suppress(UserError),
+            closing(Contents([open_source(path, Reading())], Reading(table=table, layout=layout))) as contents,
+        ):
             for bundle in contents.bundles():
                 assert bundle.key
                 contents.may_create(bundle, study_has_text=False)
@@ -78,6 +83,27 @@ def test_any_damage_to_a_sound_file(read, format, changes):
         at = int(where * len(content))
         content = content[:at] + patch + content[at + 2 :]
     read(content, format)
+
+
+@many
+@given(st.lists(st.dictionaries(names, values, max_size=6), min_size=1, max_size=3), st.sampled_from(list(LAYOUTS)))
+def test_any_json_under_a_layout_that_it_does_not_have(read, rows, layout):
+    read(json.dumps(rows).encode(), "json", layout=layout)
+
+
+@many
+@given(st.sampled_from(sorted((Path(__file__).parent / "written_by_tools").glob("*.json*"))), st.data())
+def test_any_value_anywhere_in_a_tools_file(read, path, data):
+    lines = path.read_text(encoding="utf-8")
+    document = [*map(json.loads, lines.splitlines())] if path.suffix == ".jsonl" else json.loads(lines)
+    inner = document.get("samples") if isinstance(document, dict) else document
+    while True:
+        key = data.draw(st.sampled_from(list(inner) if isinstance(inner, dict) else range(len(inner))))
+        if not isinstance(inner[key], list | dict) or not inner[key] or not data.draw(st.integers(0, 3)):
+            break
+        inner = inner[key]
+    inner[key] = data.draw(values)
+    read(json.dumps(document).encode(), "json")
 
 
 def test_what_is_nearly_a_number_for_a_million_digits_is_text():

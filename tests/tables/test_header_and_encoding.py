@@ -97,6 +97,7 @@ def test_a_blank_line_below_the_header_makes_it_no_title(read, content):
     [
         ("Owner,Maria\n" + TWEETS, "Row 1 or row 2 could be the header", 2, 4),
         (TWEETS.partition("\n")[2], "may have no header", 0, 4),
+        ("Quiz\nWhich is a fruit?,leek,plum,B\nWhich flies?,owl,cod,A\n", "may have no header", 2, 1),
         ("a,pos,neg\nb,neg,neg\nc,pos,pos\n", "may have no header", 0, 3),
         ("It was a dark night.\nThe soup was very good.\n", "may have no header", 0, 2),
     ],

@@ -28,6 +28,7 @@ def read(tmp_path):
         'id,question,options,answer\na,Sure?,"yes, no",no',
         "id,prompt,options,label\na,Sure?,\"['yes', 'no']\",no",
         "id,question,A,B,answer\na,Sure?,yes,no,B",
+        "answer,B,A,question,id\nB,no,yes,Sure?,a",
         "id,prompt,option_a,option_b,option_c,answer\na,Sure?,yes,no,,B",
         [{"id": "a", "question": "Sure?", "choices": {"A": "yes", "B": "no"}, "answer": "B"}],
         [{"id": "a", "messages": [{"role": "user", "content": "Sure?"}], "options": ["yes", "no"], "gold": "no"}],

@@ -234,3 +234,20 @@ def test_full_width_digits_are_digits(read):
 def test_reviews_of_two_runs_are_two_things_to_agree_on(read):
     content = "item,run,rater,contradicts\na,m,x,true\na,m,y,true\na,n,x,false\na,n,y,false"
     assert read(content)[0] == [["false"] * 2, ["true"] * 2]
+
+
+def test_one_bad_cell_does_not_turn_counts_into_ratings(read):
+    with pytest.raises(UserError, match="--layout counts"):
+        read(LAID_OUT["counts"][0].replace("q1,0,3", "q1,n/a,3"))
+
+
+def test_a_grid_that_starts_with_a_timestamp_is_not_taken_for_a_form(read):
+    content = table(["timestamp", "essay", *RATERS], *([f"10:0{n}", IDS[n], *GRID[n]] for n in range(6)))
+    with pytest.raises(UserError, match="--layout forms or --layout wide"):
+        read(content)
+    assert read(content, layout="wide", mapping={"item": "essay"}, ignore=["timestamp"])[0] == EXPECTED
+
+
+def test_mturks_columns_in_another_letter_case(read):
+    header, _, rows = LAID_OUT["mturk"][0].partition("\n")
+    assert read(f"{header.upper()}\n{rows}")[0] == EXPECTED

@@ -54,7 +54,7 @@ class Command(AnnolectCommand):
         ratings = pd.DataFrame(rows, columns=Rating._fields)
         cautions = [
             *source.account.notices,
-            *_cautions(set(ratings["label"].dropna()) - set(scale), set(ratings["rater"])),
+            *_cautions(set(ratings["label"].dropna()) - set(scale), set(ratings["rater"]), set(ratings["item"])),
         ]
         found = measure_agreement(
             ratings, level=level, order=scale, pairs=given["pairs"], title=file.name, cautions=cautions
@@ -78,14 +78,14 @@ class Command(AnnolectCommand):
         sys.stdout.buffer.write(to_json({**coefficients, **about, "tables": tables}))
 
 
-def _cautions(labels: set[str], raters: set[str]) -> list[str]:
+def _cautions(labels: set[str], raters: set[str], items: set[str]) -> list[str]:
     """Everything counts as typed, so say where that may not be what was meant."""
     found = [
         f"“{label}” counts as a label. If it means that there is none, say so with --missing {label}"
         for label in sorted(labels)
         if label.lower() in GAPS
     ]
-    for noun, values in (("labels", labels), ("raters", raters)):
+    for noun, values in (("labels", labels), ("raters", raters), ("items", items)):
         if alike := [f"“{value}”" for value in lookalikes(values)]:
             found.append(f"These count as different {noun}, although they look alike: {joined(alike)}.")
     return found

@@ -64,7 +64,7 @@ def upload_columns(upload: Upload, **choices: Any) -> dict[str, list[str]]:
     """What a mapping can name -> a few of its values. `choices` are fields of a `Reading`."""
     reading = upload_reading(upload, choices)
     sample = upload_sample(upload, reading)
-    rows = [row for row in sample.rows[:HEAD_ROWS] if not row.fault]
+    rows = [row for row in sample.rows[:HEAD_ROWS] if row.values]
     layout = Layout
     if rows:
         with suppress(UserError):  # the preview itself says what is in doubt

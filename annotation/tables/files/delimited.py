@@ -18,6 +18,7 @@ from annotation.tables.sources import Account
 
 CANDIDATES = ("comma", "tab", "semicolon", "bar")
 DECLARED = re.compile(r'"?sep=([,\t;|])"?\s*', re.IGNORECASE)  # Excel's first line
+TIGHT_SEPARATOR = re.compile(r"[,;]\S|[\t|]")  # in a sentence, a space follows
 BAD_QUOTES = 'a quoted field does not end where it should. Close it with ", and double each " inside it.'
 
 
@@ -101,4 +102,5 @@ def _is_one_column(sample: list[str], header_row: int | None, split: Fit) -> boo
     heading = next(cells for number, cells in lines if number >= row)
     if any(SEPARATORS[name] in heading[0] for name in CANDIDATES) or split.known > count_known(heading):
         return False
-    return bool(count_known(heading)) or split.even < 0.75 or not split.is_sure
+    is_prose = not any(TIGHT_SEPARATOR.search(cells[0]) for _, cells in lines)
+    return bool(count_known(heading)) or split.even < 0.75 or (is_prose and not split.is_sure)

@@ -11,6 +11,7 @@ from annotation.tables.schema.standard import STANDARD
 Line = tuple[int, list[str]]  # its number, and its cells without stray spaces. Blank lines are left out
 SAMPLE = 40  # lines
 TITLE_LINES = 10  # how far below a supposed header the true one may stand
+ANSWER_LETTERS = frozenset("ABCDE")
 TOOLS_HEADERS = frozenset({"timestamp", "startdate", "responseid", "hitid"})
 
 
@@ -59,11 +60,13 @@ def _is_title(lines: Sequence[Line], at: int, other: int) -> bool:
         return False
     if other_known >= 2 and not known and other - at <= 3:
         return True
-    has_holes = any(name and not cell for cell, name in zip_longest(title[1:], header[1:]))
+    holes = sum(bool(name and not cell) for cell, name in zip_longest(title[1:], header[1:]))
+    if holes >= max(2, sum(map(bool, header)) / 2) and not any(map(NUMERAL.fullmatch, header)):
+        return True
     has_captions = any(cell.endswith(":") for cell in title) and not any(cell.endswith(":") for cell in header)
     stands_apart = other_number - number > other - at and (other_known > known or not known)  # by a blank line
     below = [cells for _, cells in lines[other + 1 :]]
-    return (has_holes or has_captions or stands_apart) and (
+    return (holes > 0 or has_captions or stands_apart) and (
         other_known >= 2
         or (bool(other_known) and other_known > known and other - at == 1)
         or _reads_as_header(header, below)
@@ -90,7 +93,7 @@ def _likeness(cells: list[str], below: Sequence[list[str]]) -> list[bool | None]
 
 
 def _is_like(cell: str, column: list[str]) -> bool | None:
-    if cell in column:
+    if cell in column or ANSWER_LETTERS.issuperset([cell, *column]):
         return True
     numbers = [float(value.replace(",", ".")) for value in column if NUMERAL.fullmatch(value)]
     if 2 * len(numbers) > len(column):

@@ -14,6 +14,7 @@ from annotation.tables.layouts.label_studio import LabelStudio, LabelStudioTable
 from annotation.tables.layouts.lm_eval import LmEval
 from annotation.tables.layouts.mturk import MTurk
 from annotation.tables.layouts.surveys import Forms, Qualtrics
+from annotation.tables.rows import TableError
 
 # A file has the first that fits it. Those that are known by their columns come before those known by their values.
 _IN_ORDER: list[type[Layout]] = [Inspect, LmEval, LabelStudio, LabelStudioTable, Argilla, MTurk, Qualtrics, Forms]
@@ -24,6 +25,8 @@ LAYOUTS = {layout.name: layout for layout in _PLAIN + _IN_ORDER}
 
 def layout_of(head: Head) -> type[Layout]:
     """The one that the user named, or else the one that fits. Raises TableError where two are plausible."""
+    if not head.columns:
+        raise TableError("The rows have no columns to read.")
     if not (name := head.reading.layout):
         return next(layout for layout in _IN_ORDER if layout.fits(head))
     if name not in LAYOUTS:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -37,6 +37,7 @@ class Head:
     schema: Schema
     account: Account
     path: Path | None = None
+    _cells: dict[str, list[str]] = field(default_factory=dict)
 
     @cached_property
     def all_columns(self) -> list[str]:
@@ -75,7 +76,10 @@ class Head:
         return find_column(self.all_columns, name) or ""
 
     def cells(self, column: str) -> list[str]:
-        return [plain_number(text(row.values.get(column))) for row in self.rows]
+        if column not in self._cells:
+            values = (row.values.get(column) for row in self.rows)
+            self._cells[column] = ["" if value == "" else plain_number(text(value)) for value in values]
+        return self._cells[column]
 
     def distinct(self, column: str) -> set[str]:
         return set(self.cells(column)) - {"", *self.reading.missing}

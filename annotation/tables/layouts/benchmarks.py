@@ -147,7 +147,7 @@ class TruthfulQa(Benchmark):
         targets = members(structure(row.values.get("mc1_targets")))
         if isinstance(targets.get("choices"), list) and isinstance(targets.get("labels"), list):
             targets = dict(zip(map(text, targets["choices"]), targets["labels"], strict=False))
-        if len(right := [option for option, is_right in targets.items() if is_right == 1]) != 1:
+        if len(right := [option for option, is_right in targets.items() if text(is_right) == "1"]) != 1:
             raise TableError("must mark one of its choices as right.", column="mc1_targets")
         rest = {name: value for name, value in row.values.items() if name != "mc1_targets"}
         lettered = sorted(zip(ascii_uppercase, targets, strict=False), key=lambda pair: pair[1].casefold())

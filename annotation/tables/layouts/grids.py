@@ -16,6 +16,7 @@ from annotation.tables.rows import Row, TableError
 from annotation.tables.schema.columns import fold, require_column, several_columns
 
 SPREAD = re.compile(r"([a-z_][a-z0-9_]*):(\S.*)", re.DOTALL)  # a wide export's column: label:ana, confidence:ana
+COUNT = re.compile(r"[0-9]{0,6}")
 # These match names as `fold` gives them.
 RATER_NAME = re.compile(r"(?:rater|annotator|coder|judge|worker|labell?er|observer|reviewer)(?:[0-9]+|[a-z])")
 ITEM_NAME = re.compile(r"(?:item|unit|question|case|subject|text|sentence|doc|essay|patient|example|task|[qui])[0-9]+")
@@ -60,6 +61,18 @@ class Grid(Layout):
 
     def refuse_strays(self, columns: list[str], field: str, whose: str, head: Head | None = None) -> None:
         if strays := stray_columns({column: (head or self.head).distinct(column) for column in columns}):
+            if all(value.count(" ") > 2 for value in (head or self.head).distinct(strays[0])) and field == "rater":
+                doubt = (
+                    f"Column {quoted(strays[0])} holds sentences, so it is not {whose}. If it is the prompt, say so "
+                )
+                raise TableError(
+                    Message(
+                        doubt,
+                        option("mapping", f"prompt={strays[0]}"),
+                        ", or leave it out ",
+                        option("ignore", strays[0]),
+                    )
+                )
             rest = ",".join(column for column in columns if column not in strays)
             raise TableError(
                 Message(
@@ -141,7 +154,7 @@ class RatersInRows(Grid):
 
     @classmethod
     def fits(cls, head: Head) -> bool:
-        if not head.columns or _named_columns(head, "rater") or head.reading.table not in ("", "labels"):
+        if _named_columns(head, "rater") or head.reading.table not in ("", "labels"):
             return False
         key = _row_names(head)
         columns = _free_columns(head, key)
@@ -203,17 +216,19 @@ class Counts(Grid):
             return False
         key = head.fields.get("item") or item_column(head)
         columns = [head.cells(column) for column in _free_columns(head, key) if not is_derived(column)]
-        if len(columns) < 2 or not all(
-            cell.isdecimal() and len(cell) < 7 for cells in columns for cell in cells if cell
-        ):
+        rows = [cells for cells in zip(*columns, strict=True) if any(cells)]
+        counts = [[int(cell or 0) for cell in cells] for cells in rows if all(map(COUNT.fullmatch, cells))]
+        if len(columns) < 2 or len(counts) < max(3, 0.7 * len(rows)):
             return False
-        counts = [[int(cell or 0) for cell in cells] for cells in columns]
-        sums, spread = [sum(row) for row in zip(*counts, strict=True)], sum(pvariance(column) for column in counts)
-        if min(sums) < 2 or max(map(max, counts)) < 2 or not spread or pvariance(sums) > spread / 3:
+        sums, spread = list(map(sum, counts)), sum(pvariance(column) for column in zip(*counts, strict=True))
+        usual, alike = Counter(sums).most_common(1)[0]
+        has_zero = any("0" in cells for cells in rows)
+        if usual < 2 or max(map(max, counts)) < 2 or not spread:
             return False
-        if len(set(sums)) == 1 and len(sums) > 5 and any("0" in cells for cells in columns):
+        if alike == len(rows) > 5 and has_zero:
             return True
-        if len(set(sums)) > 1 and (len(sums) < 5 or not any("0" in cells for cells in columns)):
+        is_nearly_even = len(sums) > 4 and has_zero and (pvariance(sums) < spread / 3 or alike > 0.8 * len(sums))
+        if alike < len(sums) and not is_nearly_even:
             return False
         cause = "The rows add up to about the same, so the cells could be counts of raters, or else ratings. Say which "
         raise TableError(Message(cause, option("layout", "counts", "wide")))
@@ -294,7 +309,7 @@ def _is_long(head: Head) -> bool:
 
 def _may_be_grid(head: Head) -> bool:
     """Beside an item's text, other columns are its meta unless the user asks for labels."""
-    if _is_long(head) or not head.columns:
+    if _is_long(head):
         return False
     if head.reading.table:
         return True

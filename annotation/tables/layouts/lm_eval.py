@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 
 from annotation.tables import limits
-from annotation.tables.cells import text
+from annotation.tables.cells import plain_number, text
 from annotation.tables.layouts.base import Head, Layout, Values, members
 from annotation.tables.rows import Row, TableError
 from annotation.tables.schema import parsers
@@ -53,6 +53,7 @@ class LmEval(Layout):
             item, prediction = _generation(sample, listed)
         else:
             raise TableError("The task measures likelihood or perplexity, so it has no answers to load.")
+        self.left_out["target", "that named no one choice as right"] += not item["gold"]
         key = text(sample.get("doc_id"))
         item |= {"id": f"{self.task}/{key}" if self.task else key} | _text(
             doc, found, requests[0][0], item.get("options", ())
@@ -147,8 +148,8 @@ def _gold_place(sample: Values, continuations: list[str], best: int) -> int | No
             [str(place + 1) for place in range(len(places))],
         )
     readings = [names.index(target) for names in (places, continuations) if target in names]
-    score = sample.get("acc")
-    return next((place for place in readings if score is None or score == (place == best)), None)
+    score = plain_number(text(sample.get("acc")))
+    return next((place for place in readings if not score or score == str(int(place == best))), None)
 
 
 def _generation(sample: Values, listed: list[str]) -> tuple[Values, Values]:

@@ -6,7 +6,8 @@ from typing import Any
 
 from annotation.tables.cells import text
 from annotation.tables.layouts.base import Head, Layout, Values, at_path, members, objects
-from annotation.tables.rows import Row
+from annotation.tables.messages import Message, option
+from annotation.tables.rows import Row, TableError
 from annotation.tables.schema.parsers import structure
 
 TASK_ANSWERS = "Answer.taskAnswers"  # newer forms put all their answers into this column, as JSON
@@ -34,6 +35,10 @@ class MTurk(Layout):
         }
         questions = [name for name in answers if name not in self.beside.values()]
         self.label = self.choose_question(questions, head.all_columns)
+        if not self.label:
+            raise TableError(
+                Message("No column starts with Answer. Name the labels' column ", option("mapping", "label=COLUMN"))
+            )
         self.own = {name: head.column(name) for name in (*self.needs, "Reject", "WorkTimeInSeconds")}
         self.roles |= {self.own["WorkerId"]: "rater"} | {column: name for name, column in self.beside.items()}
         inputs = _prefixed(head.rows[0].values, "Input.")
@@ -63,7 +68,10 @@ class MTurk(Layout):
 
 
 def _prefixed(values: Values, prefix: str, keep: bool = False) -> Values:
-    return {name if keep else name[len(prefix) :]: v for name, v in values.items() if name.startswith(prefix)}
+    """The columns that start with the prefix, in any letter case."""
+    size = len(prefix)
+    found = {name[size:]: value for name, value in values.items() if name[:size].lower() == prefix.lower()}
+    return {prefix + name: value for name, value in found.items()} if keep else found
 
 
 def _answers(values: Values) -> Values:

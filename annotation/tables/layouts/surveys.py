@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from hashlib import blake2b
 
+from annolect.text import listed
 from annotation.tables.cells import text
 from annotation.tables.layouts.base import TEXTS, Head, Values
 from annotation.tables.layouts.grids import Grid
 from annotation.tables.layouts.likeness import share_values, stray_columns
+from annotation.tables.messages import Message, option
 from annotation.tables.rows import Row, TableError
 from annotation.tables.schema.columns import fold, require_column
 
@@ -53,7 +55,11 @@ class Survey(Grid):
         """A question is taken for free text if it is off the others' scale, and no two people answered it alike."""
         answers = {column: responses.distinct(column) for column in columns}
         strays = stray_columns(answers)
-        free = [c for c in strays if len(answers[c]) == sum(map(bool, responses.cells(c)))]
+        free = [
+            c
+            for c in strays
+            if len(answers[c]) == sum(map(bool, responses.cells(c))) or c == responses.fields.get("comment")
+        ]
         if 2 * len(free) >= len(columns):
             free = []
         self.set_aside(free, "as answered in free text")
@@ -80,7 +86,13 @@ class Forms(Survey):
             named.discard("item")
         if named & {"item", "label", "value", *TEXTS} or "," in head.reading.mapping.get("rater", ""):
             return False
-        return share_values({column: head.distinct(column) for column in _form_questions(head)})
+        questions = _form_questions(head)
+        if not share_values({column: head.distinct(column) for column in questions}):
+            return False
+        if is_google and len(head.rows) > len(questions) and all(map(str.isalpha, questions)):
+            cause = f"The columns {listed(questions, 4)} could be a form's questions, or else raters. Say which "
+            raise TableError(Message(cause, option("layout", "forms", "wide")))
+        return True
 
     def __init__(self, head: Head) -> None:
         super().__init__(head)
@@ -95,7 +107,10 @@ class Forms(Survey):
 
 class Qualtrics(Survey):
     name, title = "qualtrics", "a row per rater, a question per item"
-    needs = ("ResponseId", "StartDate", "EndDate")
+
+    @classmethod
+    def fits(cls, head: Head) -> bool:
+        return head.has("ResponseId") and any(map(head.has, ("StartDate", "EndDate", "RecordedDate")))
 
     def __init__(self, head: Head) -> None:
         super().__init__(head)

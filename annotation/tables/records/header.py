@@ -86,8 +86,8 @@ class Header:
         bare = {column: fold(column) for column in others if len(fold(column)) == 1}
         run = "".join(takewhile(set(bare.values()).__contains__, ascii_lowercase))
         if letters or len(run) < 2 or not self.has_text or "options" in self.fields:
-            return letters
-        return {column: letter for column, letter in bare.items() if letter in run}
+            return _in_order(letters)
+        return _in_order({column: letter for column, letter in bare.items() if letter in run})
 
     def _choose_parts(self, columns: Sequence[str], mapping: Mapping[str, str]) -> list[str]:
         found, table = self.fields, self.reading.table
@@ -150,6 +150,10 @@ class Header:
                 if value or value not in ("", [], {}) or (value == [] and part != "item"):
                     result[field.name] = value
         return result
+
+
+def _in_order(letters: dict[str, str]) -> dict[str, str]:
+    return dict(sorted(letters.items(), key=lambda pair: (len(pair[1]), pair[1])))
 
 
 def _joined(columns: Sequence[str], mapping: Mapping[str, str]) -> dict[str, list[str]]:

@@ -1,12 +1,12 @@
 """Advice on columns that were read as no field, but look as if they were one."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from annolect.text import listed, quoted
 from annotation.tables.cells import text
-from annotation.tables.layouts.likeness import share_values, words_of
+from annotation.tables.layouts.likeness import FEW_POINTS, share_values, words_of
 from annotation.tables.messages import Message, option
 from annotation.tables.reading import Reading
 from annotation.tables.schema.options import FEWEST, MOST
@@ -54,16 +54,18 @@ def unread_hints(records: Sequence[dict[str, Any]], account: Account, reading: R
     by_people = [column for column, words in named.items() if words & OF_PEOPLE and column not in by_model]
     options = {one for record in records for one in record["item"].get("options", reading.options)}
     among_options = [column for column, values in unread.items() if values <= options and column not in by_model]
+    few = {column: values for column, values in unread.items() if len(values) <= FEW_POINTS}
+    users = Counter(value for values in few.values() for value in values)
+    alike = [column for column, values in few.items() if any(users[value] > 1 for value in values)]
+    raters = among_options if options else alike
     if "prediction" not in taken and by_model:
         yield Message(
             f"No prediction was read. If {quoted(by_model[0])} holds a model's answers, say so ",
             option("mapping", f"value={by_model[0]}"),
         )
-    if "label" not in taken and len(among_options) > 1 and share_values({c: unread[c] for c in among_options}):
-        yield Message(
-            f"No label was read. If {listed(among_options)} are raters, say so ",
-            option("mapping", f"rater={','.join(among_options[:8])}"),
-        )
+    if "label" not in taken and share_values({column: unread[column] for column in raters}):
+        mapping = option("mapping", f"rater={','.join(raters[:8])}")
+        yield Message(f"No label was read. If {listed(raters)} are raters, say so ", mapping)
     elif "label" not in taken and by_people:
         advice = "Labels need their raters: a row or a column for each, or objects with rater and label."
         yield f"No label was read from {quoted(by_people[0])}. {advice}"

@@ -11,7 +11,6 @@ from annotation.tables.reading import GOLD_AS
 from annotation.tables.records.header import Header
 from annotation.tables.rows import TableError
 from annotation.tables.schema import options as option_lists
-from annotation.tables.schema import parsers
 from annotation.tables.schema.columns import fold
 from annotation.tables.schema.standard import STANDARD
 
@@ -85,7 +84,7 @@ def read_position(item: dict[str, Any], header: Header, values: Mapping[str, Any
     if how in ("from-0", "from-1"):
         written = options.written if isinstance(options, option_lists.Lettered) else options
         places = {str(place): option for place, option in enumerate(written, int(how[-1]))}
-        if not (gold := places.get(plain_number(parsers.scalar(given)))):
+        if not (gold := places.get(plain_number(item["gold"]))):
             raise TableError(f"{quoted(given)} is no position among the item's {len(options)} options.", column=column)
         item["gold"] = gold
     elif (

@@ -95,4 +95,5 @@ def _as_number(value: str) -> str:
 
 
 def _plain_digits(name: str) -> str:
-    return name if name.isascii() else name.translate(FULL_WIDTH_DIGITS)
+    """Accents, too, can be typed in two ways that look the same."""
+    return name if name.isascii() else unicodedata.normalize("NFC", name).translate(FULL_WIDTH_DIGITS)
