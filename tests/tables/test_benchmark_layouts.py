@@ -5,21 +5,9 @@ import json
 import pytest
 
 from annolect.errors import UserError
-from annotation.tables.reading import Reading
-from annotation.tables.records.contents import read_items
 
 QUESTION, OPTIONS = "Which is a metal?", ["glass", "iron", "wood", "wool"]
 LISTED = [{"label": letter, "text": text} for letter, text in zip("ABCD", OPTIONS, strict=True)]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read_content(content, **reading):
-        path = tmp_path / ("f.csv" if isinstance(content, str) else "f.json")
-        path.write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
-        return list(read_items(path, Reading(**reading)))
-
-    return read_content
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,9 @@
-import json
-
 import pytest
 
 from annolect.errors import UserError
 from annotation.tables import limits
-from annotation.tables.reading import Reading
-from annotation.tables.records.contents import read_items
 
 ITEM = {"id": "a", "prompt": "Sure?", "options": ["yes", "no"], "gold": "no", "meta": {}}
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read_content(content, **reading):
-        path = tmp_path / ("f.csv" if isinstance(content, str) else "f.json")
-        path.write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
-        return list(read_items(path, Reading(**reading)))
-
-    return read_content
 
 
 @pytest.mark.parametrize(

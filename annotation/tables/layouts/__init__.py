@@ -8,12 +8,14 @@ from annolect.text import listed
 from annotation.tables.layouts.argilla import Argilla
 from annotation.tables.layouts.base import Head, Layout, Long
 from annotation.tables.layouts.benchmarks import BENCHMARKS
-from annotation.tables.layouts.grids import Counts, RatersInRows, Wide
+from annotation.tables.layouts.counts import Counts
 from annotation.tables.layouts.inspect_ai import Inspect
 from annotation.tables.layouts.label_studio import LabelStudio, LabelStudioTable
 from annotation.tables.layouts.lm_eval import LmEval
 from annotation.tables.layouts.mturk import MTurk
+from annotation.tables.layouts.raters_in_rows import RatersInRows
 from annotation.tables.layouts.surveys import Forms, Qualtrics
+from annotation.tables.layouts.wide import Wide
 from annotation.tables.rows import TableError
 
 # A file has the first that fits it. Those that are known by their columns come before those known by their values.

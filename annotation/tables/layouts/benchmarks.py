@@ -8,7 +8,7 @@ from string import ascii_uppercase
 
 from annotation.tables.cells import text
 from annotation.tables.layouts.base import Head, Layout, Values, members
-from annotation.tables.layouts.grids import ANONYMOUS, anonymous_labels
+from annotation.tables.layouts.counts import ANONYMOUS, anonymous_labels
 from annotation.tables.rows import Row, TableError
 from annotation.tables.schema.parsers import structure
 

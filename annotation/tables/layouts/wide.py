@@ -1,0 +1,79 @@
+"""Ratings with a row per item and a column per rater, and wide exports."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from annolect.text import quoted
+from annotation.tables.cells import text
+from annotation.tables.layouts.base import Head, Values
+from annotation.tables.layouts.grids import Grid, may_be_grid, named_columns, no_raters, numbered_raters, spread_columns
+from annotation.tables.messages import Message, option
+from annotation.tables.rows import Row
+
+
+class Wide(Grid):
+    name, title = "wide", "a row per item, a column per rater"
+
+    @classmethod
+    def fits(cls, head: Head) -> bool:
+        return bool(spread_columns(head) or named_columns(head, "rater") or numbered_raters(head) or may_be_grid(head))
+
+    def __init__(self, head: Head) -> None:
+        super().__init__(head)
+        self.is_named = bool(named_columns(head, "rater"))
+        self.spread = {} if self.is_named else spread_columns(head)
+        key = self.find_items(named_columns(head, "rater"))
+        if not self.spread:
+            self.spread = {("labels", column): {"label": column} for column in self._raters(key)}
+            self.roles = dict.fromkeys((who for _, who in self.spread), "raters")
+        else:
+            self.roles = {column: name for columns in self.spread.values() for name, column in columns.items()}
+        self.run = head.fields.get("run") if any(table == "reviews" for table, _ in self.spread) else None
+        if self.run:
+            self.roles[self.run] = "run"
+
+    def _raters(self, key: str | None) -> list[str]:
+        if not self.is_named and (numbered := numbered_raters(self.head)):
+            return numbered
+        raters = self.cell_columns("rater", key)
+        if not self.is_named:
+            if len(raters) < 2:
+                raise no_raters(self.head.columns)
+            self.refuse_strays(raters, "rater", "a rater's")
+            if _follows_majority(self.head, raters):
+                doubt = f"{quoted(raters[-1])} always agrees with most of the others. If it is no rater, leave it out "
+                self.head.account.notices.append(Message(doubt, option("ignore", raters[-1])))
+        return raters
+
+    def convert(self, row: Row) -> Iterator[Values]:
+        if not self.is_named:
+            self.refuse_new_columns(row)
+        values = row.values
+        plain = {column: value for column, value in values.items() if column not in self.roles}
+        answers: dict[str, list[Values]] = {}
+        for (table, who), columns in self.spread.items():
+            entry, is_empty = {}, True
+            for name, column in columns.items():
+                value = entry[name] = values.get(column)
+                is_empty = is_empty and (value is None or value == "")
+            if not is_empty:  # an empty cell is no answer at all
+                entry["run" if table == "predictions" else "rater"] = who
+                if table == "reviews" and self.run:
+                    entry["run"] = values.get(self.run)
+                answers.setdefault(table, []).append(entry)
+        if self.is_numbered:
+            plain["item"] = f"row {row.number}"
+        # A lone cell is a remark below the table.
+        if answers or sum(bool(text(value)) for value in values.values()) > 1:
+            yield plain | answers
+
+
+def _follows_majority(head: Head, raters: list[str]) -> bool:
+    """Whether the last column sides with most of the others on every item, of several on which they are split."""
+    split = 0
+    for *others, last in zip(*map(head.cells, raters), strict=True) if len(raters) > 3 else ():
+        votes = Counter(filter(None, others))
+        if votes and votes[last] < max(votes.values()):
+            return False
+        split += len(votes) > 1
+    return split >= 2
