@@ -99,6 +99,20 @@ class Study(models.Model):
     )
     confidence_map = models.JSONField(default=dict, blank=True, help_text="A probability for low, medium and high.")
 
+    # What the report's Methods should say and annolect cannot know.
+    recruitment = models.TextField(blank=True, help_text="Where and how people were found, and who could take part.")
+    annotator_profile = models.TextField(
+        blank=True, help_text="Their expertise, languages and training, and whether any are authors. Name nobody."
+    )
+    compensation = models.TextField(blank=True, help_text="What people were paid, or that they were not.")
+    ethics_review = models.TextField(blank=True, help_text="Who approved the study, or why it needed no approval.")
+    methods_notes = models.TextField(
+        blank=True, help_text="Anything else: where the items come from, a preregistration, how people worked."
+    )
+
+    # By stage, the digest of the questions that an admin last previewed it with.
+    previewed = models.JSONField(default=dict, blank=True, editable=False)
+
     class Meta:
         verbose_name_plural = "studies"
 

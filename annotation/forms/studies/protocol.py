@@ -23,6 +23,7 @@ GROUPS = {
         "no_consent_code",
         "excluded_code",
     ),
+    "Methods": ("recruitment", "annotator_profile", "compensation", "ethics_review", "methods_notes"),
     "Report": ("confidence_map",),
 }
 ON_THE_PAGE = [name for names in GROUPS.values() for name in names]  # the questions have a page of their own
@@ -69,7 +70,8 @@ class ConfidenceMapField(forms.CharField):
 SETTING_FIELDS = forms.fields_for_model(
     Study,
     fields=list(ON_THE_PAGE),
-    widgets={name: forms.Textarea({"rows": 4, "dir": "auto"}) for name in ("guidelines", "consent")},
+    widgets={name: forms.Textarea({"rows": 4, "dir": "auto"}) for name in ("guidelines", "consent")}
+    | {name: forms.Textarea({"rows": 2, "dir": "auto"}) for name in GROUPS["Methods"]},
     labels={
         "labels_per_item": "People per item",
         "outputs_per_item": "Outputs or pairs per item",
@@ -78,6 +80,9 @@ SETTING_FIELDS = forms.fields_for_model(
         "pass_mark": "Pass mark for practice",
         "catch_share": "Share of catch trials",
         "show_verdicts": "Show the checker's verdicts",
+        "annotator_profile": "Who the annotators are",
+        "compensation": "Pay",
+        "methods_notes": "Further notes",
         "suspicious_first": "Suspicious rationales first",
     },
     help_texts={

@@ -47,6 +47,11 @@ SETTINGS = (
     "show_verdicts",
     "suspicious_first",
     "confidence_map",
+    "recruitment",
+    "annotator_profile",
+    "compensation",
+    "ethics_review",
+    "methods_notes",
 )
 LARGE = 20_000  # items
 MAX_SEED = 2**31 - 1  # what PostgreSQL's column holds

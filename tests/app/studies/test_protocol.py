@@ -40,6 +40,7 @@ def test_every_field_of_the_protocol_can_be_set():
         "joined",
         "consent_version",
         "reading_aids_varied",
+        "previewed",
     }
     assert (
         fields
