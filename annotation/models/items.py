@@ -72,6 +72,8 @@ class Item(models.Model):
     places = models.IntegerField()  # labels still wanted, less those that people hold
     # How many more people its reviews need at most, less those who hold them. It is counted when someone takes one.
     review_places = models.IntegerField(default=UNLIMITED)
+    # How many people the study's plan gives it, where 0 is outside the sample. None for the study's own number.
+    wanted = models.PositiveIntegerField(null=True, blank=True)
     gold = models.TextField(null=True, blank=True)
     options = models.JSONField()
     votes = models.JSONField(null=True, blank=True)  # of the evidence blocks, so that reports need not read evidence

@@ -3,7 +3,7 @@
 from copy import deepcopy
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypedDict
 
 import orjson
 from django.conf import settings
@@ -35,6 +35,31 @@ def _optional_count(help_text: str) -> "models.PositiveIntegerField[int | None, 
 
 def _ending_code(help_text: str) -> "models.CharField[str, str]":
     return models.CharField(max_length=64, blank=True, help_text=help_text)
+
+
+class Design(TypedDict, total=False):
+    """The plan that a study follows. It has all of these keys, and takes the place of `labels_per_item`.
+
+    Within each batch and each combination of the `strata`, the same share of items is drawn in the study's seeded
+    order, and those that people had worked on come first. A drawn item gets one person, or `agreement_people`.
+    """
+
+    question: str  # its key
+    option: str | None  # None for the question's main figure
+    is_rate: bool  # whether margins and differences are shares, and not points of a scale
+    margin: float | None  # half the 95% interval that is wanted, all runs together
+    difference: float | None  # or else one between two runs, to be found with 80% power by a two-sided test at 5%
+    assumptions: dict[str, float]  # `variance`, `correlation`, `gain` and `clustering`, as in `Assumptions`
+    strata: list[str]  # meta fields
+    seed: int
+    population: int  # the items that there were to draw from, when it was applied
+    items: int  # how many of those were drawn. Later batches are drawn at the same share
+    agreement_items: int  # how many of the drawn get more people
+    agreement_people: int
+    stop: bool  # whether no more work is handed out once the margin is reached
+    applied: str  # when, in ISO 8601
+    stopped: str | None  # when the margin was reached and work was stopped
+    look: dict[str, Any]  # the latest look at the margin, for the dashboard and the stopping rule
 
 
 class Study(models.Model):
@@ -113,6 +138,15 @@ class Study(models.Model):
     # By stage, the digest of the questions that an admin last previewed it with.
     previewed = models.JSONField(default=dict, blank=True, editable=False)
 
+    hourly_pay = models.FloatField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0), MaxValueValidator(1_000_000_000)],
+        help_text="What a person is paid for an hour, for plans and for the Methods text. Leave empty if unknown.",
+    )
+    currency = models.CharField(max_length=16, blank=True, help_text="Of the hourly pay, such as EUR.")
+    design: "models.JSONField[Design, Design]" = UserJSONField(default=dict, blank=True, editable=False)  # {} for none
+
     class Meta:
         verbose_name_plural = "studies"
 
@@ -139,8 +173,13 @@ class Study(models.Model):
 
     @property
     def places(self) -> int:
-        """How many labels a new item takes."""
-        return self.labels_per_item or UNLIMITED
+        """How many people a new item takes. Under a plan it takes none until it is drawn, which sets its `wanted`."""
+        return 0 if self.design else self.labels_per_item or UNLIMITED
+
+    @property
+    def has_quota(self) -> bool:
+        """Whether items take a set number of people. If not, everyone answers everything."""
+        return self.places != UNLIMITED
 
 
 class Role(models.TextChoices):

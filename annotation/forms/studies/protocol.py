@@ -24,6 +24,7 @@ GROUPS = {
         "excluded_code",
     ),
     "Methods": ("recruitment", "annotator_profile", "compensation", "ethics_review", "methods_notes"),
+    "Pay": ("hourly_pay", "currency"),
     "Report": ("confidence_map",),
 }
 ON_THE_PAGE = [name for names in GROUPS.values() for name in names]  # the questions have a page of their own

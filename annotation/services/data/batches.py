@@ -175,7 +175,7 @@ def _recount_older_items(batch: Batch) -> None:
         return
     predictions = Prediction.objects.filter(batch=batch, item__batch_id__lt=batch.pk, run__for_review=True)
     items = {*predictions.exclude(item__review_places=UNLIMITED).values_list("item", flat=True)}
-    if study.labels_per_item:
+    if study.has_quota:
         items.update(Label.objects.filter(batch=batch, item__batch_id__lt=batch.pk).values_list("item", flat=True))
         items.update(Review.objects.filter(batch=batch).values_list("prediction__item", flat=True))
     if items:

@@ -247,7 +247,8 @@ def _refit(item: Item) -> None:
     except ValueError as error:
         raise UserError(f"Nothing was loaded: the new options of {quoted(item)} do not fit: {error}") from None
     item.votes = evidence_votes(item.evidence, item.options)
-    item.places = _places(item.study, item.kind) if item.prompt or item.evidence else 0
+    places = _places(item.study, item.kind) if item.wanted is None else item.wanted
+    item.places = places if item.prompt or item.evidence else 0
 
 
 def _replace_prediction(pk: int, values: dict[str, Any], schema: Schema) -> None:

@@ -96,7 +96,7 @@ def _add_tests(study: Study, people: dict[int, Person]) -> None:
 def _add_reviews(study: Study, people: dict[int, Person]) -> None:
     done, planted = Q(state=State.DONE), Q(state=State.DONE) & ~Q(planted="")
     # Where everyone labels everything, nobody else can take the reviews of someone who is away.
-    unanswered = [State.OPEN] if study.labels_per_item else [State.OPEN, State.LAPSED]
+    unanswered = [State.OPEN] if study.has_quota else [State.OPEN, State.LAPSED]
     reviews = Review.objects.visible().filter(member__study=study).values_list("member")
     rows = reviews.annotate(
         done=Count("pk", filter=done & Q(prediction__item__kind=Kind.REGULAR)),

@@ -52,7 +52,14 @@ SETTINGS = (
     "compensation",
     "ethics_review",
     "methods_notes",
+    "hourly_pay",
+    "currency",
 )
+SET_BY_A_PLAN = {
+    "labels_per_item": "The study follows a plan, which sets the people on each item. Remove the plan first.",
+    "seed": "The study follows a plan, whose sample was drawn with this seed. Remove the plan first.",
+    "suspicious_first": "The study follows a plan, which needs reviews in a random order. Remove the plan first.",
+}
 LARGE = 20_000  # items
 MAX_SEED = 2**31 - 1  # what PostgreSQL's column holds
 MAX_TEXT = 200_000
@@ -113,6 +120,8 @@ def study_update(
         stored = settings_digests(current)
         if unseen := [name for name in changes if shown is not None and shown.get(name) != stored[name]]:
             raise SettingsConflict(unseen)
+        if current.design and (fixed := [name for name in SET_BY_A_PLAN if name in changes]):
+            raise SettingError(fixed[0], SET_BY_A_PLAN[fixed[0]])
         if "fault_kinds" in changes:
             questions = values.get("questions", current.questions)
             changes["questions"] = with_fault_kinds(questions, changes.pop("fault_kinds"))

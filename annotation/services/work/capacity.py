@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from django.db import transaction
-from django.db.models import Case, Count, Exists, F, OuterRef, Q, Subquery, When
+from django.db.models import Case, Count, Exists, F, IntegerField, OuterRef, Q, Subquery, When
 from django.db.models.functions import Coalesce
 
 from annotation.models import Batch, Item, Kind, Label, Member, Review, Run, State, Study
@@ -16,6 +16,13 @@ from annotation.services.work.review_needs import review_needs, review_places_st
 CHUNK = 2000
 # Such items come from files of ratings or predictions alone.
 NOTHING_TO_SHOW = Q(prompt="", question="", evidence__isnull=True)
+# Items whose `review_places` depend on what there is to review. Outside a plan's sample they are 0 whatever happens.
+_COUNTED_REVIEWS = ~Q(review_places=UNLIMITED) & ~Q(wanted=0)
+
+
+def people_wanted(study: Study, path: str = "wanted") -> Coalesce:
+    """In a query, how many people an item takes: the number that a plan gave it, or else the study's."""
+    return Coalesce(path, study.places, output_field=IntegerField())
 
 
 def place_take(item_id: int) -> bool:
@@ -49,8 +56,9 @@ def chunk_recount(study: Study, ids: Sequence[int], *, wait: bool) -> set[int]:
     labels = Label.objects.filter(item=OuterRef("pk"), state__in=HOLDS_A_PLACE, member__excluded=False)
     labels = labels.exclude(batch__in=Batch.objects.filter(state=Batch.State.REMOVING))
     taken = Coalesce(Subquery(labels.values("item").annotate(n=Count("*")).values("n")), 0)
-    places = Case(When(NOTHING_TO_SHOW, then=0), default=study.places - taken)
-    Item.objects.filter(pk__in=locked, kind=Kind.REGULAR).update(places=places, review_places=UNLIMITED)
+    places = Case(When(NOTHING_TO_SHOW, then=0), default=people_wanted(study) - taken)
+    review_places = Case(When(wanted=0, then=0), default=UNLIMITED)
+    Item.objects.filter(pk__in=locked, kind=Kind.REGULAR).update(places=places, review_places=review_places)
     reviewed = Review.objects.filter(prediction__item__in=locked).values_list("prediction__item", flat=True)
     review_places_store(review_needs(study, list(reviewed.distinct())))
     return locked
@@ -64,7 +72,7 @@ def reviewed_runs_changed(study: Study) -> None:
     for is_asked, of_one in ((questions.reviews_outputs, True), (questions.reviews_pairs, False)):
         if not is_asked:
             unanswered.filter(other__isnull=of_one).delete()
-    places_recount(study, study.items.exclude(review_places=UNLIMITED).values_list("pk", flat=True))
+    places_recount(study, study.items.filter(_COUNTED_REVIEWS).values_list("pk", flat=True))
 
 
 def predictions_arrived(run: Run, item_ids: Sequence[int]) -> None:
@@ -75,7 +83,7 @@ def predictions_arrived(run: Run, item_ids: Sequence[int]) -> None:
     Member.objects.filter(Exists(locked_labels), study=run.study_id).update(stale=True)
     items = Item.objects.filter(pk__in=item_ids)
     list(items.select_for_update(no_key=True).order_by("pk").values_list("pk"))
-    items.exclude(review_places=UNLIMITED).update(review_places=UNLIMITED)
+    items.filter(_COUNTED_REVIEWS).update(review_places=UNLIMITED)
 
 
 def queues_reset(study: Study, *, only_grown: bool = False) -> None:

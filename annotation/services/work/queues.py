@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import Exists, F, Func, IntegerField, OuterRef, QuerySet, Subquery
-from django.db.models.functions import Least
+from django.db.models.functions import Coalesce, Least
 
 from annotation.db import to_json
 from annotation.models import Batch, Item, Kind, Label, Member, Review, Study
@@ -77,11 +77,12 @@ _LACKING_REVIEWS = Item.objects.alias(outputs=_count(REVIEWABLE.filter(item=Oute
 _LABELLING = Label.objects.filter(
     item=OuterRef("pk"), state__in=HOLDS_A_PLACE, position__gt=F("member__locked"), member__held_until__isnull=False
 )
+_WANTED = Coalesce("wanted", Param("wanted"), output_field=IntegerField())
 TO_LABEL = Pool(Item.objects.filter(places__gt=0))
 TO_REVIEW = Pool(_LACKING_REVIEWS)  # in a study with no label stage
 # Reviews that an item's labellers left. Whoever takes one can never label the item, so it must have all its labels.
 TO_TAKE_OVER = Pool(
-    _LACKING_REVIEWS.alias(lacking=Least("review_places", Param("wanted"), output_field=IntegerField())).filter(
+    _LACKING_REVIEWS.alias(lacking=Least("review_places", _WANTED)).filter(
         ~NOTHING_TO_SHOW, places__lte=0, lacking__gt=_count(_LABELLING)
     )
 )
@@ -95,7 +96,7 @@ def first_pool(study: Study) -> Pool:
 def pools_of(member: Member) -> list[Pool]:
     """In the order in which they are tried. Reviews are taken over only between rounds, and where nobody can label."""
     study, between_rounds = member.study, member.position == member.locked
-    if between_rounds and study.labels_per_item and study.questionnaire.label and study.questionnaire.review:
+    if between_rounds and study.has_quota and study.questionnaire.label and study.questionnaire.review:
         return [TO_LABEL, TO_TAKE_OVER]
     return [first_pool(study)]
 

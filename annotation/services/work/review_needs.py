@@ -27,8 +27,9 @@ REVIEWABLE = Prediction.objects.filter(
 )
 
 _ITEMS = Item.objects.filter(~Exists(_HIDDEN.filter(pk=OuterRef("batch"))), pk__in=IdList("items"))
-_COUNTED = Prepared(_ITEMS.values_list("pk", "kind", "review_places"))
-_LOCKED = Prepared(_ITEMS.select_for_update(no_key=True).order_by("pk").values_list("pk", "kind", "review_places"))
+_COLUMNS = ("pk", "kind", "wanted", "review_places")
+_COUNTED = Prepared(_ITEMS.values_list(*_COLUMNS))
+_LOCKED = Prepared(_ITEMS.select_for_update(no_key=True).order_by("pk").values_list(*_COLUMNS))
 _PREDICTIONS = Prepared(REVIEWABLE.filter(item__in=IdList("items")).values_list("item", "run", "pk", "expected"))
 _REVIEWS = Prepared(
     Review.objects.filter(
@@ -68,8 +69,8 @@ class ReviewNeeds:
 def review_needs(study: Study, item_ids: Sequence[int], *, lock: bool = False) -> dict[int, ReviewNeeds]:
     """By item. With `lock`, nobody else takes or returns a review of these items until the transaction ends."""
     needs = {
-        pk: ReviewNeeds(study.places if kind == Kind.REGULAR else UNLIMITED, places)
-        for pk, kind, places in (_LOCKED if lock else _COUNTED).rows(items=to_json(item_ids))
+        pk: ReviewNeeds(UNLIMITED if kind != Kind.REGULAR else study.places if wanted is None else wanted, places)
+        for pk, kind, wanted, places in (_LOCKED if lock else _COUNTED).rows(items=to_json(item_ids))
     }
     ids = to_json(list(needs))
     for item, prediction, other, member, state in _REVIEWS.rows(items=ids):

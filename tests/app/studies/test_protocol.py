@@ -41,6 +41,7 @@ def test_every_field_of_the_protocol_can_be_set():
         "consent_version",
         "reading_aids_varied",
         "previewed",
+        "design",
     }
     assert (
         fields
