@@ -3,6 +3,7 @@
 import math
 import re
 import string
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -38,6 +39,27 @@ class Stopped(UserError):
     """The run cannot go on until someone acts. What it has stored stays, and it can be resumed."""
 
 
+class Query(ABC):
+    """Put to a model in place of an item, as a judge's questions are. It brings its own prompt, schema and reading."""
+
+    @abstractmethod
+    def prompt(self) -> str: ...
+
+    @abstractmethod
+    def reply_tokens(self) -> int:
+        """An estimate."""
+
+    @abstractmethod
+    def schema(self, *, list_options: bool = True) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def read(self, text: str) -> tuple[dict[str, Any], str]:
+        """The answers by key, and the reason. Raises Unusable."""
+
+
+Asked = Item | Query
+
+
 @dataclass(frozen=True)
 class Call:
     key: Any  # the store's own name for the item
@@ -46,6 +68,7 @@ class Call:
     input_tokens: int = 0  # estimates
     output_tokens: int = 0
     turns: Sequence[dict[str, str]] = ()  # of a chat to continue; `prompt` is then its transcript, which is not sent
+    query: Query | None = None  # with one, `item` is empty
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -54,10 +77,15 @@ class Call:
     @property
     def is_free_text(self) -> bool:
         """An item with no options has no value to predict. The whole reply is its rationale."""
-        return not self.item["options"]
+        return not self.query and not self.item["options"]
 
     def wants_schema(self, settings: Settings) -> bool:
         return settings.wants_schema and not self.is_free_text
+
+    def schema(self, settings: Settings, *, list_options: bool = True) -> dict[str, Any]:
+        if self.query:
+            return self.query.schema(list_options=list_options)
+        return reply_schema(self.item, settings, list_options=list_options)
 
 
 @dataclass
@@ -75,9 +103,11 @@ class Result:
     output_tokens: int = 0
     latency: float | None = None
     details: dict[str, Any] = field(default_factory=dict)
+    answers: dict[str, Any] | None = None  # to a query, whose reason is in `rationale`
 
     def columns(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "key"}
+        """Those of a prediction."""
+        return {name: value for name, value in vars(self).items() if name not in ("key", "answers")}
 
 
 @dataclass(frozen=True)
@@ -86,16 +116,17 @@ class Estimate:
     input_tokens: int
     output_tokens: int
     cost: float | None
+    unit: str = "item"  # what `items` counts
 
     def __add__(self, other: "Estimate") -> "Estimate":
         cost = None if self.cost is None else self.cost + (other.cost or 0)
         tokens = self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens
-        return Estimate(self.items + other.items, *tokens, cost)
+        return Estimate(self.items + other.items, *tokens, cost, self.unit)
 
     def __str__(self) -> str:
         tokens = f", about {self.input_tokens:,} input and {self.output_tokens:,} output tokens"
         cost = f", costing about {self.cost:,.2f} at your prices" if self.cost else ""
-        return f"{plural(self.items, 'item')}{tokens if self.input_tokens else ''}{cost}"
+        return f"{plural(self.items, self.unit)}{tokens if self.input_tokens else ''}{cost}"
 
 
 def count_tokens(text: str) -> int:
@@ -106,7 +137,10 @@ def count_tokens(text: str) -> int:
     return math.ceil(marks + (len(data) - marks + foreign) / 4.8)
 
 
-def make_call(key: Any, item: Item, settings: Settings) -> Call:
+def make_call(key: Any, item: Asked, settings: Settings) -> Call:
+    if isinstance(item, Query):
+        prompt, typical = item.prompt(), item.reply_tokens()
+        return Call(key, {}, prompt, count_tokens(prompt), min(settings.max_tokens or typical, typical), query=item)
     if settings.backend == "baseline":
         return Call(key, item)
     prompt = prompt_text(
@@ -121,21 +155,20 @@ def make_call(key: Any, item: Item, settings: Settings) -> Call:
     return Call(key, item, prompt, count_tokens(prompt), min(settings.max_tokens or typical, typical), turns)
 
 
-def estimate(sample: Sequence[Item], total: int, settings: Settings, limits: Limits) -> Estimate:
+def estimate(sample: Sequence[Asked], total: int, settings: Settings, limits: Limits, unit: str = "item") -> Estimate:
     """What `total` items like those of the sample will take."""
     calls = [make_call(None, item, settings) for item in sample]
     scale = total / max(len(calls), 1)
     input_tokens = round(scale * sum(call.input_tokens for call in calls))
     output_tokens = round(scale * sum(call.output_tokens for call in calls))
-    return Estimate(total, input_tokens, output_tokens, limits.cost(input_tokens, output_tokens))
+    return Estimate(total, input_tokens, output_tokens, limits.cost(input_tokens, output_tokens), unit)
 
 
 def reply_schema(item: Item, settings: Settings, *, list_options: bool = True) -> dict[str, Any]:
     """A schema that OpenAI's and Azure's strict modes take. Keys are generated in order, so the rationale is first."""
     options = shown_options(item, settings.shuffle_seed)
     value: dict[str, Any] = {"type": "string"}
-    fit = len(options) <= _MAX_ENUM_VALUES and sum(map(len, options)) <= _MAX_ENUM_CHARS
-    if list_options and fit and not any(map(_REFUSED_IN_ENUM.search, options)):
+    if list_options and enum_fits(options):
         value["enum"] = options
     properties = {
         "rationale": {"type": "string"},
@@ -144,4 +177,14 @@ def reply_schema(item: Item, settings: Settings, *, list_options: bool = True) -
     }
     if settings.answer_only:
         properties = {"value": value}
+    return strict_object(properties)
+
+
+def enum_fits(values: Sequence[str]) -> bool:
+    """Whether OpenAI takes a schema whose enums have these values between them."""
+    is_small = len(values) <= _MAX_ENUM_VALUES and sum(map(len, values)) <= _MAX_ENUM_CHARS
+    return is_small and not any(map(_REFUSED_IN_ENUM.search, values))
+
+
+def strict_object(properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}

@@ -14,7 +14,7 @@ import orjson
 
 from annolect.errors import UserError
 from annolect.files import whole_file
-from inference.calls import OK, SAMPLE_SIZE, Estimate, Result, estimate
+from inference.calls import OK, SAMPLE_SIZE, Asked, Estimate, Result, estimate
 from inference.loop import batches_outstanding
 from inference.prompts import Item
 from inference.settings import CAPS, Limits, Settings, provenance
@@ -45,6 +45,8 @@ def read_record(path: Path) -> dict[str, Any]:
 
 class FileStore:
     halted = False
+    noun, unit = "prediction", "item"  # what a line of the file is, and what an estimate counts
+    identity: tuple[str, ...] = ("item",)  # the fields that tell one line from another
 
     def __init__(
         self,
@@ -65,7 +67,7 @@ class FileStore:
         self._columns = {"run": name, **{key: getattr(settings, key) for key in ("backend", "model", "configuration")}}
         self._record_path = record_path(path)
         self._record: dict[str, Any] = {"run": name, "shard": list(shard), "ledger": {}, "retried_tokens": [0, 0]}
-        self._answered: set[str] = set()
+        self._answered: set[tuple[Any, ...]] = set()
         self._unclaimed = self.remaining()
         self._retry_failed = retry_failed
         self._read_record()
@@ -101,9 +103,10 @@ class FileStore:
             for number, line in enumerate((line for line in file if line.endswith(b"\n")), 1):
                 try:
                     row = orjson.loads(line)
-                    yield line, {key: row[key] for key in ("item", "status", "input_tokens", "output_tokens")}
+                    yield line, {key: row[key] for key in (*self.identity, "status", "input_tokens", "output_tokens")}
                 except (ValueError, LookupError, TypeError):
-                    raise UserError(f"Line {number} of {self.path} is not a prediction. Remove it to resume.") from None
+                    place = f"Line {number} of {self.path}"
+                    raise UserError(f"{place} is not a {self.noun}. Remove it to resume.") from None
 
     def _kept(self, row: dict[str, Any]) -> bool:
         return row["status"] == OK or not self._retry_failed
@@ -126,7 +129,7 @@ class FileStore:
         self.output_tokens += row["output_tokens"]
 
     def _count(self, row: dict[str, Any]) -> None:
-        self._answered.add(row["item"])
+        self._answered.add(tuple(row[name] for name in self.identity))
         self.statuses[row["status"]] += 1
 
     @property
@@ -136,7 +139,7 @@ class FileStore:
     def estimate(self, limits: Limits) -> Estimate:
         """Reads the whole batch, so that a fault in it is found before any call is paid for."""
         seen: set[str] = set()
-        sample: list[Item] = []
+        sample: list[Asked] = []
         stride = 1
         for key, item in self.remaining():
             if key in seen:
@@ -146,33 +149,45 @@ class FileStore:
             if len(sample) == 2 * SAMPLE_SIZE:
                 sample, stride = sample[::2], stride * 2
             seen.add(key)
-        self._total = self.statuses.total() + len(seen)
-        if not self._total and not any(map(self._askable, self.items())):
+        self._total = self.statuses.total() + self._lines_for(seen)
+        if not self._total:
+            self._check_not_empty()
+        return estimate(sample, len(seen), self.settings, limits, self.unit)
+
+    def _check_not_empty(self) -> None:
+        if not any(map(self._askable, self.items())):
             raise UserError("The batch has no item with a prompt, a question or evidence.")
-        return estimate(sample, len(seen), self.settings, limits)
+
+    def _lines_for(self, keys: set[str]) -> int:
+        """How many lines those calls will add."""
+        return len(keys)
 
     def _askable(self, item: Item) -> bool:
         """Items that came with loaded labels or predictions may have no text to ask about."""
         return self.settings.backend == "baseline" or any(map(item.get, ("prompt", "question", "evidence")))
 
-    def remaining(self) -> Iterator[tuple[Any, Item]]:
+    def remaining(self) -> Iterator[tuple[Any, Asked]]:
         index, count = self.shard
         for item in islice(self.items(), index, None, count):
-            if item["id"] not in self._answered and self._askable(item):
+            if (item["id"],) not in self._answered and self._askable(item):
                 yield item["id"], item
 
-    def claim(self, count: int) -> list[tuple[Any, Item]]:
+    def claim(self, count: int) -> list[tuple[Any, Asked]]:
         return list(islice(self._unclaimed, count))
 
     def save(self, results: list[Result]) -> None:
-        rows = [{"item": result.key, **self._columns, **result.columns()} for result in results]
+        rows = self._rows(results)
         with self.path.open("ab") as file:
             file.writelines(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
+        for result in results:
+            self._spend(vars(result))
         for row in rows:
-            self._spend(row)
             self._count(row)
         if self.progress:
             self.progress(self.statuses.total(), self._total)
+
+    def _rows(self, results: list[Result]) -> list[dict[str, Any]]:
+        return [{"item": result.key, **self._columns, **result.columns()} for result in results]
 
     def note(self, holdup: str) -> None:
         """The log has it already, and nobody else is watching."""

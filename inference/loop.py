@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from typing import Any, Protocol
 
 from inference.backends.base import Backend
-from inference.calls import Call, Result, Stopped, make_call
-from inference.prompts import Item
+from inference.calls import Asked, Call, Result, Stopped, make_call
 from inference.settings import Limits, Settings
 
 GRACE = 3.0  # seconds for which calls that are already paid for may still arrive after a stop
@@ -30,10 +29,10 @@ class Store(Protocol):
     def opening_failures(self) -> int:
         """The number of results so far if all of them are failures, else 0."""
 
-    def claim(self, count: int) -> list[tuple[Any, Item]]:
+    def claim(self, count: int) -> list[tuple[Any, Asked]]:
         """About that many unanswered items, with their keys, that nobody else holds. Empty when there are none."""
 
-    def remaining(self) -> Iterator[tuple[Any, Item]]:
+    def remaining(self) -> Iterator[tuple[Any, Asked]]:
         """Every unanswered item."""
 
     def save(self, results: list[Result]) -> None: ...
@@ -57,7 +56,7 @@ class Feed:
         self.exhausted = False
         self.cap_cause = ""
         self.in_flight: dict[Any, Call] = {}
-        self._claimed: deque[tuple[Any, Item]] = deque()
+        self._claimed: deque[tuple[Any, Asked]] = deque()
         self._longest_reply = 0
         self._input_scale = 1.0  # the most by which a prompt has exceeded its estimate
 

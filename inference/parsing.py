@@ -37,7 +37,7 @@ _THINKING_ENDS = re.compile(
     r"</(?:think(?:ing)?|thought)>|\[/THINK\]|<\|channel\|>final[^\n]{0,30}?<\|message\|>|assistantfinal", re.IGNORECASE
 )
 _END_OF_TURN = re.compile(r"<\|(return|end)\|>\s*\Z")
-_OBJECT_STARTS = re.compile(r"""\{\s*(["']|(rationale|value|answer|reasoning)\s*:)""", re.IGNORECASE)
+_OBJECT_STARTS = re.compile(r"""\{\s*(["']|(rationale|value|answer|reason|reasoning)\s*:)""", re.IGNORECASE)
 _STATES_VALUE = re.compile(r"""\b(value|answer)["']?\s*:\s*["'\d-]""", re.IGNORECASE)
 _PROBABILITY = re.compile(r"(?P<share>0?\.\d{1,20}|1\.0{1,20})|(?P<percent>\d\d?(\.\d{1,20})?|100) ?%")
 _ONLY_THINKING = (
@@ -86,40 +86,40 @@ def read(call: Call, reply: Reply, *, answer_only: bool) -> Result:
         result.details = {**reply.details, "tokens_estimated": True}
     if failure := reply.failure or _UNFINISHED.get(reply.stop_reason.partition(":")[0].lower()):
         result.status = failure
-    elif not reply.text.strip() and (call.is_free_text or not _is_misfiled_answer(reply.thinking, call.item)):
+    elif not reply.text.strip() and (call.is_free_text or not _is_misfiled_answer(reply.thinking, call)):
         result.status = "empty"
         if reply.thinking.strip():
             result.error = _ONLY_THINKING
     else:
         try:
-            answer = parse(text, call.item, answer_only=answer_only)
+            if call.query:
+                result.answers, result.rationale = call.query.read(_after_thinking(text))
+            else:
+                answer = parse(text, call.item, answer_only=answer_only)
+                result.value, result.confidence, result.rationale, result.probability = answer
         except Unusable as reason:
             result.status, result.error = "invalid", storable(str(reason))
-        else:
-            result.value, result.confidence, result.rationale, result.probability = answer
     return result
 
 
-def _is_misfiled_answer(thinking: str, item: Item) -> bool:
+def _is_misfiled_answer(thinking: str, call: Call) -> bool:
     """Whether the "thinking" is just a JSON object or an option, as when the model never began to think."""
     thinking = thinking.strip()[:MAX_REPLY_CHARS]
     with suppress(Broken, Unusable):
         if _OBJECT_STARTS.match(thinking):
             return read_object(thinking, 0)[1] == len(thinking)
-        return bool(thinking and Options(item).named(thinking))
+        return bool(thinking and not call.query and Options(call.item).named(thinking))
     return False
 
 
 def parse(text: str, item: Item, *, answer_only: bool = False) -> Answer:
     """Raises Unusable where the value is not clear, or the rationale that was asked for is missing."""
-    if len(text) > MAX_REPLY_CHARS:
-        raise Unusable(f"The reply is longer than {MAX_REPLY_CHARS:,} characters.")
     text, options = _after_thinking(text), Options(item)
     if not item["options"]:
         if not text.strip():
             raise Unusable("The reply has nothing after its thinking.")
         return Answer(None, rationale=storable(text.strip()))
-    pairs = [pair for found in _objects(text) for pair in found]
+    pairs = [pair for found in json_objects(text) for pair in found]
     if not (values := _said("value", pairs)):
         if not answer_only:
             raise Unusable("The reply holds no JSON object with an answer.")
@@ -127,7 +127,7 @@ def parse(text: str, item: Item, *, answer_only: bool = False) -> Answer:
     value = _only("value", {_option(each, options) for each in values})
     if answer_only:
         return Answer(value)
-    rationales = {_as_text(each) for each in _said("rationale", pairs)} - {""}
+    rationales = {as_text(each) for each in _said("rationale", pairs)} - {""}
     level, probability = _confidence(_said("confidence", pairs))
     return Answer(value, level, storable(_only("rationale", rationales)), probability)
 
@@ -140,7 +140,7 @@ def _option(said: object, options: Options) -> str:
     return found[0]
 
 
-def _as_text(said: object) -> str:
+def as_text(said: object) -> str:
     """A rationale may come as a list of sentences or steps."""
     parts: list[Any] = said if isinstance(said, list) else [said]
     return "\n".join(parts).strip() if all(isinstance(part, str) for part in parts) else ""
@@ -161,6 +161,8 @@ def storable(text: str) -> str:
 
 
 def _after_thinking(text: str) -> str:
+    if len(text) > MAX_REPLY_CHARS:
+        raise Unusable(f"The reply is longer than {MAX_REPLY_CHARS:,} characters.")
     if _OBJECT_STARTS.match(text.lstrip()):
         return text
     # Chat templates often open the block themselves, so only its end is sure to be in the reply.
@@ -170,12 +172,12 @@ def _after_thinking(text: str) -> str:
     return _END_OF_TURN.sub("", answer)
 
 
-def _objects(text: str) -> Iterator[Pairs]:
-    """The whole JSON objects. If a broken one states a value too, they may be only drafts, and the reply is refused."""
+def json_objects(text: str, states_answer: re.Pattern[str] = _STATES_VALUE) -> Iterator[Pairs]:
+    """The whole JSON objects. If a broken one states an answer, they may be only drafts, and the reply is refused."""
     position, broken, unread_from = 0, False, 0
     for _ in range(_MAX_OBJECT_STARTS):
         start = _OBJECT_STARTS.search(text, position)
-        if broken and _STATES_VALUE.search(text, unread_from, start.start() if start else len(text)):
+        if broken and states_answer.search(text, unread_from, start.start() if start else len(text)):
             raise Unusable("The reply's JSON is broken.")
         if not start:
             return

@@ -94,15 +94,17 @@ class Settings:
         chosen = {"temperature": temperature, "top_p": self.top_p, "seed": self.seed}
         return {name: value for name, value in chosen.items() if value not in (None, SERVER_DEFAULT)}
 
-    def check_resumes(self, stored: dict[str, Any]) -> None:
-        """Refuse to add answers made under these settings to answers made under others."""
+    def changes_from(self, stored: dict[str, Any]) -> list[str]:
         before = asdict(Settings(**stored))
-        changes = [
+        return [
             name if name == "template" else f"{name} (was {before[name]!r}, now {value!r})"
             for name, value in asdict(self).items()
             if before[name] != value
         ]
-        if changes:
+
+    def check_resumes(self, stored: dict[str, Any]) -> None:
+        """Refuse to add answers made under these settings to answers made under others."""
+        if changes := self.changes_from(stored):
             raise UserError(
                 f"This run was started with other settings: {', '.join(changes)}. "
                 "Repeat the original settings to resume it, or start a run under another name."
@@ -189,13 +191,13 @@ def given(kind: type, values: dict[str, Any]) -> dict[str, Any]:
     return {each.name: values[each.name] for each in fields(kind) if values.get(each.name) not in (None, "", [])}
 
 
-def provenance(settings: Settings) -> dict[str, dict[str, str]]:
+def provenance(settings: Settings, templates: dict[str, str] | None = None) -> dict[str, dict[str, str]]:
     """What a run's record holds beside its settings: package versions, and the prompt templates in force."""
     from importlib import metadata
 
     packages = ("numpy", "scikit-learn") if settings.backend == "baseline" else (settings.backend,)
     installed = {each.name: each.version for name in packages for each in metadata.distributions(name=name)}
-    templates = {
+    templates = templates or {
         kind: settings.template or default
         for kind, default in default_templates(answer_only=settings.answer_only).items()
         if settings.backend != "baseline"

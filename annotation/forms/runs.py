@@ -1,14 +1,18 @@
-"""Forms for runs. They offer the operator's endpoints by name, and nothing that could carry an address or a key."""
+"""Forms for runs and judges. They offer endpoints by name, and nothing that could carry an address or a key."""
 
+from dataclasses import asdict
 from typing import Any
 
 from django import forms
 
 from annolect.evidence import configurations
+from annotation.models import Study
 from annotation.models.runs import Execution
+from annotation.services.runs import judges
 from annotation.services.runs.managing import MAX_NAME
 from annotation.services.runs.runs import MAX_BASE_NAME
 from inference import endpoints
+from inference.judging.rubric import MAX_INSTRUCTIONS
 from inference.prompts import MAX_TEMPLATE_CHARS
 from inference.settings import SERVER_DEFAULT, Limits, Settings, baseline_methods, given
 
@@ -29,7 +33,7 @@ class LimitsForm(forms.Form):
         "Calls at once", "On each worker. Lowered by itself at a rate limit.", initial=Limits.concurrency
     )
     workers = _integer("Workers", "The most that share a large run.", initial=Limits.workers)
-    token_cap = _integer("Token cap", "Input and output together, for each run.")
+    token_cap = _integer("Token cap", "Input and output together.")
     cost_cap = _number("Cost cap", "Needs both prices.")
     input_price = _number("Input price", "Per million tokens.")
     output_price = _number("Output price", "Per million tokens.")
@@ -40,7 +44,7 @@ class LimitsForm(forms.Form):
         return {name: self.cleaned_data[name] for name in LimitsForm.base_fields if name in self.data}
 
 
-class JudgeForm(LimitsForm):
+class LlmForm(LimitsForm):
     source = forms.ChoiceField(label="Answered by")
     model = forms.CharField(
         required=False, max_length=200, help_text="As the server names it; on Azure, the deployment."
@@ -51,6 +55,16 @@ class JudgeForm(LimitsForm):
     reasoning_effort = forms.CharField(required=False, max_length=20, help_text="Such as none, low or high.")
     no_temperature = forms.BooleanField(label="Send no temperature (some reasoning models take none)", required=False)
     batch_api = forms.BooleanField(label="Use OpenAI's Batch API (cheaper; up to a day)", required=False)
+
+    SETTINGS = ("model", "temperature", "max_tokens", "seed", "reasoning_effort", "batch_api")
+
+    @classmethod
+    def values_of(cls, execution: Execution) -> dict[str, Any]:
+        """The form as it would have been filled in for that execution."""
+        values = {name: execution.settings[name] for name in cls.SETTINGS}
+        if values["temperature"] == SERVER_DEFAULT:
+            values.update(temperature=None, no_temperature=True)
+        return values | {name: execution.limits[name] for name in LimitsForm.base_fields}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -78,19 +92,10 @@ class JudgeForm(LimitsForm):
         return Limits().updated(self.limit_changes())
 
 
-class CorrectionForm(JudgeForm):
+class CorrectionForm(LlmForm):
     """The model and its settings, for a run that has no answers yet."""
 
     source = forms.ChoiceField(label="Answered by", required=False)
-    SETTINGS = ("model", "temperature", "max_tokens", "seed", "reasoning_effort", "batch_api")
-
-    @classmethod
-    def values_of(cls, execution: Execution) -> dict[str, Any]:
-        """What the form holds before anything is corrected."""
-        values = {name: execution.settings[name] for name in cls.SETTINGS}
-        if values["temperature"] == SERVER_DEFAULT:
-            values.update(temperature=None, no_temperature=True)
-        return values | {name: execution.limits[name] for name in LimitsForm.base_fields}
 
     def _sources(self) -> list[tuple[str, list[tuple[str, str]]]]:
         return [("As it is", [("", "The same server as before")]), *super()._sources()]
@@ -100,7 +105,55 @@ class CorrectionForm(JudgeForm):
         return {name: values[name] for name in self.SETTINGS}
 
 
-class RunForm(JudgeForm):
+class NewForm(LlmForm):
+    position = _integer("Item number", initial=1, max_value=10**9)
+
+    def previewed(self) -> int:
+        """The position of the item whose prompt is shown."""
+        return (self.cleaned_data["position"] or 1) - 1
+
+
+class JudgeForm(NewForm):
+    name = forms.CharField(required=False, max_length=judges.MAX_NAME, help_text="Empty: the model's name.")
+    runs = forms.MultipleChoiceField(label="Runs to judge", widget=forms.CheckboxSelectMultiple)
+    instructions = forms.CharField(
+        label="Extra instructions",
+        required=False,
+        max_length=MAX_INSTRUCTIONS,
+        widget=forms.Textarea({"rows": 4, "dir": "auto"}),
+        help_text="For this judge alone, after the study's guidelines. Reviewers do not get them.",
+    )
+    position = _integer("Output or pair number", initial=1, max_value=10**9)
+
+    def __init__(self, study: Study, *args: Any, needs_runs: bool = True, **kwargs: Any) -> None:
+        """Without `needs_runs`, naming none means those that are chosen for review."""
+        super().__init__(*args, **kwargs)
+        self.study_runs = {run.name: run for run in study.runs.order_by("name")}
+        field: Any = self.fields["runs"]
+        field.choices, field.required = [(name, run.title) for name, run in self.study_runs.items()], needs_runs
+        field.initial = [name for name, run in self.study_runs.items() if run.for_review]
+
+    @classmethod
+    def values_like(cls, execution: Execution, *, keep_name: bool) -> dict[str, Any]:
+        judge = execution.owner
+        return cls.values_of(execution) | {
+            "source": _ENDPOINT + execution.limits["endpoint"],
+            "name": judge.name if keep_name and judge.name != judge.model else "",
+            "runs": list(judge.runs.values_list("name", flat=True)),
+            "instructions": judge.rubric["instructions"],
+        }
+
+    def request(self) -> judges.JudgeRequest:
+        values = self.cleaned_data
+        runs = [self.study_runs[name] for name in dict.fromkeys(values["runs"])]
+        return judges.JudgeRequest(self.settings(), asdict(self.limits()), runs, values["name"], values["instructions"])
+
+
+class JudgeNameForm(forms.Form):
+    name = forms.CharField(max_length=judges.MAX_NAME, help_text="In reports, exports and commands.")
+
+
+class RunForm(NewForm):
     name = forms.CharField(
         required=False, max_length=MAX_BASE_NAME, help_text="Annotators never see it. Empty: the model's name."
     )
@@ -118,7 +171,6 @@ class RunForm(JudgeForm):
     template = forms.CharField(
         required=False, max_length=MAX_TEMPLATE_CHARS, widget=forms.Textarea({"rows": 9, "dir": "auto"})
     )
-    position = _integer("Item number", initial=1, max_value=10**9)
 
     def _sources(self) -> list[tuple[str, list[tuple[str, str]]]]:
         baselines = [(_BASELINE + name, f"{name}: {text}") for name, text in baseline_methods().items()]
@@ -136,10 +188,6 @@ class RunForm(JudgeForm):
             "limits": self.limits(),
             "ablation": ablation,
         }
-
-    def previewed(self) -> int:
-        """The position of the item whose prompt is shown."""
-        return (self.cleaned_data["position"] or 1) - 1
 
     def settings(self) -> Settings:
         values = self.cleaned_data

@@ -1,7 +1,8 @@
-"""The options that `predict`, `runs` and `verify --judge` share."""
+"""The options that `predict`, `verify`, `runs` and `judges` share."""
 
 import json
 from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
 from typing import Any
 
 from annolect.errors import UserError
@@ -24,7 +25,7 @@ def _json_object(text: str) -> dict[str, Any]:
 
 def add_model_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group(
-        "model settings (fixed once the run has answers; only those given are sent)"
+        "model settings (fixed once there are answers; only those given are sent)"
     ).add_argument
     add("--backend", choices=BACKENDS, help="default: openai, which is any compatible server")
     add("--temperature", type=_temperature, metavar="T", help="with --answer-only, 0.2 unless given as 'default'")
@@ -42,6 +43,14 @@ def add_model_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--retry-failed", action="store_true", help="also repeat the calls that failed")
 
 
+def add_control_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--background", action="store_true", help="go on with it on the workers")
+    parser.add_argument("--workers", type=int, metavar="N", help="with --background: the most workers to use")
+    parser.add_argument("--name", metavar="NAME", help="for `rename`: the new name")
+    parser.add_argument("--yes", action="store_true", help="confirm `delete`")
+    add_limit_arguments(parser)
+
+
 def add_limit_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("endpoint and limits (may change when resuming)").add_argument
     add("--base-url", dest="base_urls", action="append", metavar="URL", help="repeat it to spread over several servers")
@@ -52,8 +61,8 @@ def add_limit_arguments(parser: ArgumentParser) -> None:
     add("--retries", type=int, metavar="N", help=f"after a server error or timeout (default: {Limits.retries})")
     add("--context-window", type=int, metavar="TOKENS", help="fail longer prompts; with vllm, the context to load")
     add("--batch-size", type=int, metavar="N", help=f"requests per Batch API file (default: {Limits.batch_size})")
-    add("--token-cap", type=int, metavar="N", help="stop before the run's input and output tokens pass this")
-    add("--cost-cap", type=float, metavar="AMOUNT", help="stop before the run's cost passes this; needs both prices")
+    add("--token-cap", type=int, metavar="N", help="stop before the input and output tokens pass this")
+    add("--cost-cap", type=float, metavar="AMOUNT", help="stop before the cost passes this; needs both prices")
     add("--input-price", type=float, metavar="PRICE", help="per million tokens")
     add("--output-price", type=float, metavar="PRICE", help="per million tokens")
 
@@ -65,3 +74,10 @@ def settings_from(options: dict[str, Any]) -> Settings:
     if values.get("engine") and values.get("backend") != "vllm":
         raise UserError("--tensor-parallel and --engine belong to --backend vllm.")
     return Settings(**{"model": "", **values})
+
+
+def text_in(path: Path | None, what: str) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig").strip() if path else ""
+    except (OSError, UnicodeError) as error:
+        raise UserError(f"Cannot read the {what} {path}: {error}") from None

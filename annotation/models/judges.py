@@ -1,5 +1,6 @@
 """Machines that answer the review questions, and what they said. They are never pooled with people."""
 
+from functools import cached_property
 from typing import Any, Self
 
 from django.db import models
@@ -11,7 +12,7 @@ from annolect.questions import Questionnaire
 from annotation.models.expressions import AnswerText, finds_any_fault
 from annotation.models.fields import UserJSONField
 from annotation.models.items import Batch, Kind, hidden_batches
-from annotation.models.runs import Prediction
+from annotation.models.runs import Prediction, Run
 from annotation.models.studies import Study
 
 # The checker's, as text. Without the cast, a comparison would take its other side for JSON.
@@ -30,6 +31,11 @@ class Judge(models.Model):
     model = models.CharField(max_length=200, blank=True)
     created = models.DateTimeField(auto_now_add=True)
 
+    # Of an LLM judge only.
+    rubric = models.JSONField(null=True, blank=True)  # inference.judging.rubric.Rubric
+    runs = models.ManyToManyField(Run, related_name="judges")  # whose outputs it is to judge
+    replaces = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")  # when it finishes
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["study", "name"], name="judge_once"),
@@ -38,6 +44,26 @@ class Judge(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    @property
+    def label(self) -> str:
+        """What gave its answers, for staff."""
+        if self.kind == self.Kind.CHECKER:
+            return "the automatic checker, no LLM"
+        return self.model if self.kind == self.Kind.LLM else f"{self.model}, from a file".removeprefix(", ")
+
+    @property
+    def url(self) -> str:
+        return f"{self.study.url}judges/{self.pk}/"
+
+    @cached_property
+    def run_ids(self) -> set[int]:
+        """A draft sets them here, until they are saved."""
+        return set(self.runs.values_list("pk", flat=True))
 
 
 class JudgementQuerySet(models.QuerySet["Judgement"]):

@@ -1,6 +1,6 @@
 """Runs of a model or baseline, and their predictions."""
 
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.db.models.functions import Now
@@ -33,6 +33,10 @@ class Run(models.Model):
     def title(self) -> str:
         """What to call the run in headings, tables and figures."""
         return self.display_name or self.name
+
+    @property
+    def url(self) -> str:
+        return f"{self.study.url}runs/{self.pk}/"
 
     @property
     def label(self) -> str:
@@ -80,11 +84,7 @@ class Prediction(models.Model):
 
 
 class Execution(models.Model):
-    """The making of a run's predictions, or of an LLM judge's verdicts on them. Loading a file makes none."""
-
-    class Purpose(models.TextChoices):
-        PREDICT = "predict"
-        JUDGE = "judge"
+    """The making of a run's predictions, or of an LLM judge's judgements. Loading a file makes none."""
 
     class State(models.TextChoices):
         NEW = "new"
@@ -93,8 +93,9 @@ class Execution(models.Model):
         CANCELLED = "cancelled"  # by a person; pages call it "paused"
         DONE = "done"
 
-    run = models.ForeignKey(Run, models.CASCADE, related_name="executions", db_index=False)
-    purpose = models.CharField(max_length=8, choices=Purpose, default=Purpose.PREDICT)
+    # It has one of these two.
+    run = models.ForeignKey(Run, models.CASCADE, null=True, blank=True, related_name="executions", db_index=False)
+    judge = models.ForeignKey("Judge", models.CASCADE, null=True, blank=True, related_name="executions", db_index=False)
     state = models.CharField(max_length=16, choices=State, default=State.NEW)
     foreground = models.BooleanField(default=False)  # in a command, not on the workers
     attempt = models.PositiveIntegerField(default=0)  # failures of earlier attempts are to be done again
@@ -114,11 +115,22 @@ class Execution(models.Model):
     limits = models.JSONField()  # inference.settings.Limits
     provenance = models.JSONField()  # versions and templates
     ledger = models.JSONField(default=dict, blank=True)  # the Batch API's notes
-    # The settings of an earlier judge whose verdicts stay until this one gives its first. Empty if they were loaded.
-    replaces = models.JSONField(null=True, blank=True)
+    halves = models.JSONField(default=dict, blank=True)  # a judge's results on pairs whose other order is still to come
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["run", "purpose"], name="execution_once")]
+        constraints = [
+            models.UniqueConstraint(fields=["run"], name="execution_once"),
+            models.UniqueConstraint(fields=["judge"], name="judge_execution_once"),
+        ]
+
+    @property
+    def owner(self) -> Any:
+        """Its run or its judge."""
+        return self.judge or self.run
+
+    @property
+    def purpose(self) -> str:
+        return "judge" if self.judge else "predict"
 
     @property
     def status(self) -> str:

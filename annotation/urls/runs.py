@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.views import runs
+from annotation.views.runs import executions, judges, runs
 
 urlpatterns = [
     path("s/<slug:study>/runs/", runs.run_list, name="runs"),
@@ -11,8 +11,14 @@ urlpatterns = [
     path("s/<slug:study>/runs/<int:pk>/correct/", runs.run_correct, name="run-correct"),
     path("s/<slug:study>/runs/<int:pk>/checker/", runs.run_checker, name="run-checker"),
     path("s/<slug:study>/runs/<int:pk>/verify/", runs.run_verify, name="run-verify"),
-    path("s/<slug:study>/runs/<int:pk>/judge/", runs.run_judge, name="run-judge"),
     path("s/<slug:study>/runs/<int:pk>/delete/", runs.run_delete, name="run-delete"),
-    path("s/<slug:study>/runs/<int:pk>/<slug:purpose>/progress/", runs.run_progress, name="run-progress"),
-    path("s/<slug:study>/runs/<int:pk>/<slug:purpose>/control/", runs.run_control, name="run-control"),
+    path("s/<slug:study>/runs/<int:pk>/progress/", executions.show_progress, {"owner": "run"}),
+    path("s/<slug:study>/runs/<int:pk>/control/", executions.control, {"owner": "run"}),
+    path("s/<slug:study>/judges/", judges.judge_list, name="judges"),
+    path("s/<slug:study>/judges/new/", judges.judge_new, name="judge-new"),
+    path("s/<slug:study>/judges/<int:pk>/", judges.judge_detail, name="judge"),
+    path("s/<slug:study>/judges/<int:pk>/rename/", judges.judge_rename, name="judge-rename"),
+    path("s/<slug:study>/judges/<int:pk>/delete/", judges.judge_delete, name="judge-delete"),
+    path("s/<slug:study>/judges/<int:pk>/progress/", executions.show_progress, {"owner": "judge"}),
+    path("s/<slug:study>/judges/<int:pk>/control/", executions.control, {"owner": "judge"}),
 ]

@@ -20,7 +20,7 @@ from inference import endpoints
 from inference.backends import protocol
 from inference.backends.clients import batch_client
 from inference.backends.errors import PACE, STOP, TRANSIENT, read_error
-from inference.calls import Call, Result, Stopped, make_call, reply_schema
+from inference.calls import Call, Result, Stopped, make_call
 from inference.loop import Store, batches_outstanding
 from inference.parsing import Reply, read
 from inference.settings import Limits, Settings
@@ -173,7 +173,7 @@ class BatchRun:
             yield call
 
     def _body(self, call: Call) -> dict[str, Any]:
-        schema = reply_schema(call.item, self.settings) if call.wants_schema(self.settings) else None
+        schema = call.schema(self.settings) if call.wants_schema(self.settings) else None
         return protocol.request_body(call, self.settings, schema=schema, token_field="max_completion_tokens")
 
     def _line(self, call: Call) -> bytes:

@@ -21,7 +21,7 @@ from inference.backends.base import Backend
 from inference.backends.clients import chat_client
 from inference.backends.errors import DOWN, PACE, STOP, TRANSIENT, Trouble, read_error, retry_after
 from inference.backends.pacing import Pace, Spacing, backoff
-from inference.calls import Call, Result, reply_schema
+from inference.calls import Call, Result
 from inference.parsing import Reply, read
 from inference.settings import Limits, Settings
 
@@ -152,7 +152,7 @@ class ChatBackend(Backend):
         """
         if not call.wants_schema(self.settings):
             return [None]
-        full, plain = (reply_schema(call.item, self.settings, list_options=listed) for listed in (True, False))
+        full, plain = (call.schema(self.settings, list_options=listed) for listed in (True, False))
         schemas: list[dict[str, Any] | None] = [plain] if full == plain else [full, plain]
         return schemas if self.settings.schema == "on" else [*schemas, None]
 

@@ -6,13 +6,13 @@ from functools import cache
 from typing import Any
 
 from inference.backends.base import Backend
-from inference.calls import Call, Result, Stopped, reply_schema
+from inference.calls import Call, Result, Stopped
 from inference.parsing import Reply, read
 from inference.settings import Limits, Settings
 
 _MIN_CHUNK = 256  # enough to keep a GPU full; a kill repeats at most one chunk
 _DEFAULT_MAX_TOKENS = 512  # vLLM's own default is 16
-_DEFAULT_MAX_TOKENS_LONG = 8192  # for thinking, and for free text
+_DEFAULT_MAX_TOKENS_LONG = 8192  # for thinking, free text and a judge's answers
 _THINKING_ENDS = "</think>"
 _ENGINE_DEFAULTS = {
     "enable_prefix_caching": True,
@@ -117,10 +117,10 @@ class VllmBackend(Backend):
         from vllm.sampling_params import SamplingParams, StructuredOutputsParams
 
         extra = {name: value for name, value in self.settings.extra.items() if name != "chat_template_kwargs"}
-        longer = {"max_tokens": _DEFAULT_MAX_TOKENS_LONG} if call.is_free_text else {}
+        longer = {"max_tokens": _DEFAULT_MAX_TOKENS_LONG} if call.is_free_text or call.query else {}
         fields = {**self._defaults, **longer, **self.settings.sampling(), **extra}
         if self.settings.max_tokens:
             fields["max_tokens"] = self.settings.max_tokens
         if call.wants_schema(self.settings):
-            fields["structured_outputs"] = StructuredOutputsParams(json=reply_schema(call.item, self.settings))
+            fields["structured_outputs"] = StructuredOutputsParams(json=call.schema(self.settings))
         return SamplingParams(**fields)

@@ -35,9 +35,10 @@ RULES = {
     """,
     "researcher": """
         S/dashboard/ S/items/ S/items/disputed/ S/items/*/ S/export/ S/export/download/
-        S/runs/ S/runs/*/ S/runs/*/*/progress/ S/report/ S/report/download/*/ S/report/figures/*/*.* S/report/tables/
+        S/runs/ S/runs/*/ S/runs/*/progress/ S/report/ S/report/download/*/ S/report/figures/*/*.* S/report/tables/
         S/work/preview/ S/work/preview/label/*/ S/work/preview/review/*/ S/work/preview/review/*/aids/
-        S/runs/*/checker/
+        S/runs/*/checker/ S/judges/ S/judges/*/ S/judges/*/progress/
+        GET:A/judges/ GET:A/judges/*/ A/judges/*/record/ A/judges/*/judgements/
         A/dashboard/ A/items/ A/items/*/ GET:A/runs/ GET:A/runs/*/ A/runs/*/record/ A/runs/*/predictions/
         A/report/ A/export/ A/tables/
     """,
@@ -47,14 +48,15 @@ RULES = {
         S/items/*/adjudicate/ S/sample/ S/sample/upload/ S/benchmark/ POST:S/report/tables/
         S/batches/ S/batches/uploads/*/ S/batches/jobs/*/ S/batches/*/pause/ S/batches/*/resume/ S/batches/*/remove/
         S/batches/*/rename/
-        S/runs/new/ S/runs/*/review/ S/runs/*/verify/ S/runs/*/judge/ S/runs/*/delete/ S/runs/*/*/control/
+        S/runs/new/ S/runs/*/review/ S/runs/*/verify/ S/runs/*/delete/ S/runs/*/control/
         A/ A/settings/ A/aid-sheets/ A/aid-sheets/*/ A/items/*/adjudication/ A/tables/*/
         A/batches/ A/batches/*/ A/batches/sample/ A/batches/benchmark/ A/knowledge-bases/ A/jobs/ A/jobs/*/
         A/uploads/ A/uploads/*/ A/uploads/*/preview/ A/uploads/*/load/
         A/invites/ A/invites/shared/ A/invites/*/revoke/ A/people/ A/people/*/ A/people/*/exclusion/ A/people/*/access/
         A/runs/ A/runs/sources/ A/runs/estimate/ A/runs/*/ A/runs/*/cancel/ A/runs/*/resume/ A/runs/*/verify/
         A/runs/*/judge/ A/runs/*/judge/estimate/ A/runs/*/pause/ A/runs/*/rename/ A/runs/*/correct/
-        S/runs/*/rename/ S/runs/*/correct/
+        S/runs/*/rename/ S/runs/*/correct/ S/judges/new/ S/judges/*/rename/ S/judges/*/delete/ S/judges/*/control/
+        A/judges/ A/judges/estimate/ A/judges/*/ A/judges/*/pause/ A/judges/*/resume/
     """,
     "server admin": "accounts/ POST:/ POST:api/studies/",
 }
@@ -62,7 +64,7 @@ RANKS = list(RULES)
 RULE_OF = {route: rule for rule, routes in RULES.items() for route in routes.split()}
 METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
 PARTS = {"position": 1, "number": 1, "stage": "label", "format": "json", "version": "v", "key": "k"}
-PARTS |= {"token": "unknown", "purpose": "predict", "kind": "visibility"}
+PARTS |= {"token": "unknown", "kind": "visibility"}
 # One body for all pages, with enough in it to make each act.
 FORM = {"kind": "visibility", "remove": "aid.txt", "do": "revoke", "action": "cancel", "name": "pilot", "option": 0}
 FORM |= {"value": "yes", "confidence": "high", "contradicts": "no", "source": "baseline:vote", "shown": "all"}
@@ -71,9 +73,10 @@ JSON = {
     "A/work/reviews/*/": {"contradicts": False},
     "A/runs/estimate/": {"source": "baseline:vote"},
     "A/runs/*/judge/estimate/": {"source": "endpoint:lab", "model": "m"},
+    "A/judges/estimate/": {"source": "endpoint:lab", "model": "m"},
     "A/items/*/adjudication/": {"value": "no"},
 }
-FORM_FOR = {"S/runs/*/judge/": JSON["A/runs/*/judge/estimate/"], "S/runs/new/": FORM | {"name": "new"}}
+FORM_FOR = {"S/judges/new/": JSON["A/judges/estimate/"] | {"runs": "model"}, "S/runs/new/": FORM | {"name": "new"}}
 # Before any lock there is no review; the rest name what is gone, or somebody else's.
 NOTHING_THERE = {"join/*/", "S/report/figures/*/*.*", "A/work/reviews/*/"}
 NOTHING_THERE |= {"S/work/review/*/aids/", "A/work/reviews/*/aids/"}

@@ -2,10 +2,11 @@
 
 from dataclasses import asdict
 
-from annotation.models import Item, Label, Prediction, Review
+from annotation.models import Item, Judgement, Label, Prediction, Review
 from annotation.models.people import Adjudication
 from annotation.services.data import uploads
 from annotation.services.people import invites
+from annotation.services.runs.judges import study_rubric
 from annotation.services.studies import adjudication, aid_sheets
 from inference.settings import Limits, Settings, provenance
 from tests.api.support import file
@@ -25,6 +26,10 @@ def build(study):
     settings = Settings("vote", "baseline")
     made = {"settings": asdict(settings), "limits": asdict(Limits()), "provenance": provenance(settings)}
     run.executions.create(state="stopped", total=4, done=4, **made)
+    judge = study.judges.create(name="j", kind="llm", model="j", rubric=asdict(study_rubric(study)))
+    judge.runs.add(run)
+    judge.executions.create(state="stopped", total=4, done=1, **made | {"settings": asdict(Settings("j"))})
+    judge.judgements.create(prediction=items[0].predictions.get(), answers={"contradicts": True}, reason=SECRET)
     other = Annotator(add_member(study, "other"))
     other.label_all()
     other.lock()
@@ -41,6 +46,7 @@ def build(study):
         "items": items[0].pk,
         "batches": items[0].batch_id,
         "runs": run.pk,
+        "judges": judge.pk,
         "people": other.member.pk,
         "uploads": upload.pk,
         "jobs": uploads.upload_load(upload).pk,  # it fails, and quotes the study's gold
@@ -57,4 +63,5 @@ def swap_secrets():
     Prediction.objects.update(value="yes", confidence="low")
     Label.objects.filter(member__name="other").update(answers={"label": "no", "confidence": "low"})
     Review.objects.filter(member__name="other").update(answers={"contradicts": True})
+    Judgement.objects.update(answers={"contradicts": False})
     Adjudication.objects.update(value="no")

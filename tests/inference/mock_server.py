@@ -32,8 +32,23 @@ def error(status, message="No.", *, headers=None, **fields):
     return web.json_response({"error": {"message": message, **fields}}, status=status, headers=headers)
 
 
+def first_of(schema):
+    """The plainest value that a schema allows."""
+    if "anyOf" in schema or "enum" in schema:
+        return first_of(schema["anyOf"][0]) if "anyOf" in schema else schema["enum"][0]
+    if schema["type"] == "object":
+        return {name: first_of(part) for name, part in schema["properties"].items()}
+    return {"array": [], "string": "Because."}[schema["type"]]
+
+
+def judgement(reason="Because.", **answers):
+    return completion(json.dumps({"reason": reason, **answers}))
+
+
 def first_option(body, **more):
     schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
+    if schema and "value" not in schema["properties"]:
+        return completion(json.dumps(first_of(schema)), **more)
     return answer(schema["properties"]["value"].get("enum", "a")[0] if schema else "a", **more)
 
 

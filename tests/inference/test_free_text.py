@@ -7,8 +7,8 @@ import pytest
 from django.core.management import call_command
 
 from inference.backends import cut_prompts
-from inference.judge import judge_item
 from inference.prompts import prompt_text
+from tests.app.people.joining import run as command
 from tests.cast import add_items, client_for
 from tests.inference.mock_server import completion, first_option
 from tests.inference.support import predict, text_items
@@ -106,5 +106,5 @@ def test_a_studys_run_stores_and_shows_it_and_a_judge_is_told_of_no_answer(study
     assert list(run.predictions.values_list("status", "value", "rationale")) == [("ok", None, "It was wet.")] * 2
     page = client_for(admin.user).get(f"{study.url}runs/{run.pk}/").text
     assert "It was wet." in page and "None" not in page
-    asked = judge_item(SUMMARY, "", "It was wet.")["prompt"]
-    assert "It rained." in asked and "Options" not in asked and "<answer>" not in asked
+    asked = command(*["verify", "pilot", "--run", "r", "--judge", "j", "--endpoint", "lab", "--dry-run"])
+    assert "It rained." in asked and "Options" not in asked and "The model says" not in asked

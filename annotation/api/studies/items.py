@@ -43,6 +43,19 @@ Review = shape_with_answers(
     planted=str,
     **_ANSWER,
 )
+Judgement = shape(
+    "Judgement",
+    item=via("prediction.item.key", str),
+    run=via("prediction.run.name", str),
+    other=via("other.run.name", str | None),
+    judge=via("judge.name", str),
+    status=str,
+    answers=serializers.DictField(help_text="By key. In a preference, `run` is `left` and `other` is `right`."),
+    scores=dict[str, float],
+    flipped=list[str],
+    reason=str,
+    error=str,
+)
 Prediction = shape(
     "Prediction",
     item=via("item.key", str),

@@ -14,8 +14,8 @@ from django.core.management.base import CommandParser
 from annolect.errors import UserError
 from annolect.evidence import configurations
 from annotation.management.base import AnnolectCommand
-from annotation.management.run_options import add_model_arguments, settings_from
-from annotation.management.run_output import NothingAnswered, progress_bars, run_in_foreground, say, summary
+from annotation.management.run_options import add_model_arguments, settings_from, text_in
+from annotation.management.run_output import NothingAnswered, run_in_foreground, run_to_file, say
 from annotation.services.ops.database import database_prepare
 from annotation.services.runs.executions import LimitChanges
 from annotation.services.runs.runs import run_variants, runs_draft, runs_preview, runs_save, strictest
@@ -24,9 +24,7 @@ from annotation.services.typology.knowledge import kb_names, kb_store_path
 from annotation.tables.records.contents import read_items
 from inference.applicability import check_applies
 from inference.backends.base import Knowledge
-from inference.calls import OK, make_call
 from inference.files import FileStore, parse_shard
-from inference.runner import advance
 from inference.settings import Limits, Settings, baseline_methods, given
 
 
@@ -52,7 +50,7 @@ class Command(AnnolectCommand):
         add_model_arguments(parser)
 
     def handle(self, *args: str, **options: Any) -> None:
-        settings = settings_from({**options, "template": _template(options["template_file"])})
+        settings = settings_from({**options, "template": text_in(options["template_file"], "template")})
         limits = given(Limits, options)
         if options["out"]:
             self._to_files(settings, limits, options)
@@ -109,23 +107,4 @@ def _to_file(name: str, settings: Settings, changes: LimitChanges, options: dict
     path = out.with_stem(f"{out.stem}-{settings.configuration}") if options["ablation"] else out
     shard = parse_shard(options["shard"] or "0/1")
     store = FileStore(items, path, name, settings, shard=shard, retry_failed=options["retry_failed"])
-    limits = store.limits(changes)
-    estimate = store.estimate(limits)
-    say(f"{name}: {estimate} to do.")
-    if options["dry_run"]:
-        return "".join(make_call(*row, settings).prompt for row in store.claim(1))
-    store.open()
-    with progress_bars(name) as bars:
-        store.progress = bars["progress"]
-        if estimate.items:
-            advance(store, settings, limits, knowledge=Knowledge(items(), progress=bars["imputing"]))
-    failures = {status: count for status, count in store.statuses.items() if status != OK}
-    tokens = store.input_tokens, store.output_tokens
-    return summary(str(path), store.statuses[OK], failures, tokens, "The file's `error` field")
-
-
-def _template(path: Path | None) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig").strip() if path else ""
-    except (OSError, UnicodeError) as error:
-        raise UserError(f"Cannot read the template {path}: {error}") from None
+    return run_to_file(name, store, changes, dry_run=options["dry_run"])

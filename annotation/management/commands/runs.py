@@ -8,11 +8,11 @@ from django.core.management.base import CommandParser
 from annolect.errors import UserError
 from annolect.terminal import row
 from annotation.management.base import AnnolectCommand
-from annotation.management.run_options import add_limit_arguments
-from annotation.management.run_output import run_in_foreground
+from annotation.management.run_options import add_control_arguments
+from annotation.management.run_output import control, json_lines, standing_in_words
 from annotation.models import Run, Study
 from annotation.models.runs import Execution
-from annotation.services.runs import executions, managing, progress, runs
+from annotation.services.runs import judges, managing, progress, runs
 from annotation.services.studies.lookup import study_named
 from inference.settings import Limits, given
 
@@ -25,14 +25,10 @@ class Command(AnnolectCommand):
         parser.add_argument("study", metavar="STUDY")
         parser.add_argument("action", nargs="?", default="list", choices=ACTIONS)
         parser.add_argument("--run", metavar="NAME")
-        parser.add_argument("--judge", action="store_true", help="failures, pause, resume or retry of the LLM judge")
-        parser.add_argument("--background", action="store_true", help="resume, retry or correct on the workers")
-        parser.add_argument("--workers", type=int, metavar="N", help="with --background: the most workers to use")
+        parser.add_argument("--judge", action="store_true", help="failures, pause, resume or retry of its newest judge")
         parser.add_argument("--model", metavar="M", help="for `correct`: the right model")
-        parser.add_argument("--name", metavar="NAME", help="for `rename`: the new name")
         parser.add_argument("--display-name", metavar="TEXT", help="for `rename`: the name for readers; '' removes it")
-        parser.add_argument("--yes", action="store_true", help="confirm `delete`")
-        add_limit_arguments(parser)
+        add_control_arguments(parser)
 
     def handle(self, *args: str, **options: Any) -> str:
         study, action = study_named(options["study"]), options["action"]
@@ -42,28 +38,29 @@ class Command(AnnolectCommand):
             raise UserError(f"`{action}` needs --run NAME.")
         if options["judge"] and action in _ON_THE_RUN:
             raise UserError(f"`{action}` acts on the whole run, so it takes no --judge.")
-        run, purpose = runs.run_named(study, options["run"]), "judge" if options["judge"] else "predict"
+        run = runs.run_named(study, options["run"])
+        judge = judges.run_judge(run) if options["judge"] and action != "show" else None
         if action == "show":
             return json.dumps(progress.run_record(run), indent=2, ensure_ascii=False)
         if action == "failures":
-            return "\n".join(json.dumps(row, ensure_ascii=False) for row in progress.run_failures(run, purpose))
+            return json_lines(progress.judge_failures(judge, run) if judge else progress.run_failures(run))
         if action in ("review", "no-review"):
             return _review(run, action == "review")
         if action == "rename":
             return _rename(run, options["name"], options["display_name"])
         if action == "delete":
             return _delete(run, options["yes"])
-        return _control(run, purpose, action, options)
+        if action == "correct":
+            return control(_corrected(run, options), action, options)
+        return control(judges.judge_execution(judge) if judge else runs.run_execution(run), action, options)
 
 
 def _listing(study: Study) -> str:
-    predicting = Execution.objects.filter(run__study=study, purpose=Execution.Purpose.PREDICT).select_related("run")
-    made = {each.execution.run_id: each for each in progress.standings(predicting)}
+    made = progress.runs_standings(study.runs.all())
     lines = []
     for run in study.runs.order_by("name"):
         if standing := made.get(run.pk):
-            status = "paused" if standing.status == Execution.State.CANCELLED else standing.status
-            state = f"{status}, {standing.done:,} of {standing.total:,}, {standing.failed:,} failed"
+            state = standing_in_words(standing)
         else:
             state = f"loaded, {progress.run_counts(run)['done']:,}"
         review, waiting = "for review" if run.for_review else "", standing.waiting_for if standing else ""
@@ -92,16 +89,7 @@ def _delete(run: Run, confirmed: bool) -> str:
     return f"Deleted {run.name}."
 
 
-def _control(run: Run, purpose: str, action: str, options: dict[str, Any]) -> str:
-    execution, limits = runs.run_execution(run, purpose), given(Limits, options)
-    if action in ("pause", "cancel"):
-        executions.execution_pause(execution, background=False)
-        return f"Paused. {execution.message}".strip()
-    if action == "correct":
-        if not options["model"]:
-            raise UserError("`correct` needs --model M. To change other settings, repeat the `predict` line with them.")
-        execution = runs.run_correct(run, {"model": options["model"]}, limits)
-    if not options["background"]:
-        return run_in_foreground(execution, limits=limits, retry_failed=action == "retry")
-    executions.execution_start(execution, limits=limits, retry_failed=action == "retry")
-    return "Queued for the workers."
+def _corrected(run: Run, options: dict[str, Any]) -> Execution:
+    if not options["model"]:
+        raise UserError("`correct` needs --model M. To change other settings, repeat the `predict` line with them.")
+    return runs.run_correct(run, {"model": options["model"]}, given(Limits, options))

@@ -1,4 +1,4 @@
-"""Starting, resuming, retrying and pausing the work behind a run or its judge."""
+"""Starting, resuming, retrying and pausing the work behind a run or an LLM judge."""
 
 import math
 from collections.abc import Mapping
@@ -6,7 +6,6 @@ from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, Min
 from django.utils import timezone
 from django_tasks import task
 
@@ -17,7 +16,8 @@ from annotation.services.runs.lanes import LaneStore, lane_queue, lane_work
 from annotation.services.runs.purposes import workload_of
 from annotation.tables.rows import Progress
 from inference import endpoints
-from inference.calls import SAMPLE_SIZE, Estimate, estimate
+from inference.calls import Estimate, estimate
+from inference.judging.wording import TEMPLATES
 from inference.loop import batches_outstanding
 from inference.settings import Limits, Settings, provenance
 
@@ -27,9 +27,9 @@ _ITEMS_PER_LANE = 200  # fewer are not worth another worker
 LimitChanges = Mapping[str, Any]  # fields of `Limits`. One that is left out stays, and None restores its default.
 
 
-def execution_draft(run: Run, purpose: str, settings: Settings, limits: LimitChanges) -> Execution:
+def execution_draft(run: Run, settings: Settings, limits: LimitChanges) -> Execution:
     """The run's execution as it would be with these settings, checked but not saved."""
-    execution = (run.pk and run.executions.filter(purpose=purpose).first()) or Execution(run=run, purpose=purpose)
+    execution = (run.pk and run.executions.first()) or Execution(run=run)
     if not execution.pk or Settings(**execution.settings) != settings:
         if execution.pk and (batches_outstanding(execution.ledger) or workload_of(execution).has_answers()):
             settings.check_resumes(execution.settings)
@@ -40,7 +40,8 @@ def execution_draft(run: Run, purpose: str, settings: Settings, limits: LimitCha
 
 def execution_begin_again(execution: Execution, settings: Settings) -> None:
     """Give a draft other settings. As a new attempt, it asks again whatever failed under the earlier ones."""
-    execution.settings, execution.provenance, execution.ledger = asdict(settings), provenance(settings), {}
+    execution.settings, execution.ledger, execution.halves = asdict(settings), {}, {}
+    execution.provenance = provenance(settings, TEMPLATES if execution.judge else None)
     if execution.pk:
         execution.attempt += 1
 
@@ -59,11 +60,8 @@ def _check_endpoint(execution: Execution) -> None:
 def execution_estimate(execution: Execution, *, retry_failed: bool = False) -> Estimate:
     """What is still to do, from items spread evenly over it."""
     workload = workload_of(execution)
-    ids = list(workload.in_study(workload.todo if execution.pk else workload.scope).values_list("pk", flat=True))
-    if retry_failed and execution.pk:
-        ids = sorted({*ids, *workload.failures().values_list("item", flat=True)})
-    sample = workload.rows(workload.scope.filter(pk__in=ids[:: math.ceil(len(ids) / SAMPLE_SIZE) or 1]))
-    return estimate([item for _, item in sample], len(ids), Settings(**execution.settings), Limits(**execution.limits))
+    sample, total = workload.sample(retry_failed=retry_failed)
+    return estimate(sample, total, Settings(**execution.settings), Limits(**execution.limits), workload.unit)
 
 
 def execution_start(
@@ -71,8 +69,9 @@ def execution_start(
 ) -> None:
     """Start or resume on the workers. Without `take_over`, one that is running is left alone."""
     if execution.settings["backend"] == "vllm":
+        command = "verify" if execution.judge else "predict"
         raise UserError(
-            "A run with vLLM in-process goes on only in the foreground: repeat its `annolect predict` line."
+            f"With vLLM in-process it goes on only in the foreground: repeat its `annolect {command}` line."
         )
     if execution.status == Execution.State.RUNNING and not take_over:
         raise UserError("It is already running.")
@@ -92,27 +91,29 @@ def execution_run(
     [lane] = _restart(execution, foreground=True, retry_failed=retry_failed)
     lane_work(lane.pk, lane.lease, progress=progress, imputing=imputing)
     if not Execution.objects.filter(pk=execution.pk).exists():
-        raise UserError("The run was deleted.")
+        raise UserError("It was deleted.")
     execution.refresh_from_db()
     if execution.state == Execution.State.RUNNING:
-        raise UserError("Another command has taken this run over.")
+        raise UserError("Another command has taken it over.")
     if execution.state != Execution.State.DONE:
-        raise UserError(execution.message or "The run was paused.")
+        raise UserError(execution.message or "It was paused.")
 
 
 def _restart(execution: Execution, *, foreground: bool, retry_failed: bool) -> list[Lane]:
     """Make new lanes, and put the cursor at the start so that whatever lacks an answer is found again."""
     row = Execution.objects.filter(pk=execution.pk)
     changed_settings = row.filter(attempt__lt=execution.attempt).exists()
+    workload = workload_of(execution)
+    workload.prepare(retry_failed=retry_failed)
     if retry_failed:
         execution.attempt += 1
+        workload = workload_of(execution)
     if changed_settings:
-        _store_settings(execution)
-    workload = workload_of(execution)
-    if retry_failed or changed_settings:
-        workload.reopen_failures()
+        with transaction.atomic():
+            execution.save(update_fields=["settings", "provenance", "ledger", "halves", "attempt"])
+            workload.store_owner()
     # Counted before the transaction, which annotators' answers would otherwise wait for.
-    counts, span = workload.counts(), workload.in_study(workload.scope).aggregate(first=Min("pk"), last=Max("pk"))
+    counts, span = workload.counts(), workload.span()
     with transaction.atomic():
         row.update(
             limits=execution.limits,
@@ -132,17 +133,6 @@ def _restart(execution: Execution, *, foreground: bool, retry_failed: bool) -> l
         lanes = [execution.lanes.create(due=in_seconds(LEASE_SECONDS)) for _ in range(wanted)]
     execution.refresh_from_db()
     return lanes
-
-
-@transaction.atomic
-def _store_settings(execution: Execution) -> None:
-    names = ["settings", "provenance", "ledger", "attempt", "replaces"]
-    if execution.replaces is not None:
-        execution.input_tokens = execution.output_tokens = 0  # an earlier judge's do not count towards this one's caps
-        names += ["input_tokens", "output_tokens"]
-    execution.save(update_fields=names)
-    if execution.purpose == Execution.Purpose.PREDICT:
-        execution.run.save(update_fields=["backend", "model", "configuration"])
 
 
 def _lanes_wanted(execution: Execution, items: int) -> int:

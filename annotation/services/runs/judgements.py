@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import count
+from itertools import count, islice
 from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from annotation.db import insert_rows, to_json
 from annotation.models import Judge, Judgement, Prediction, Study
 from annotation.models.judges import with_verdicts
 from inference.judge import CONTRADICTS, Finding, checker
 
+_DELETE_CHUNK = 5000
 _CHECKER_COLUMNS = ("verdict", "claims")
 _JUDGE_COLUMNS = ("judge_model", "judge_name", "judge_contradicts")
 _UNKNOWN_FAILURE = "failed"  # a file names a judge, and has no answer from it
@@ -28,10 +32,30 @@ def checker_ensure(study: Study) -> Judge:
 
 
 def judges_prune(study: Study) -> None:
-    """Delete the judges that are nothing but their judgements, if those are all gone."""
-    for judge in study.judges.exclude(kind=Judge.Kind.LLM):
+    """Delete the judges that have no judgement left, and no run to judge."""
+    for judge in study.judges.filter(runs=None):
         if not judge.judgements.exists():
             judge.delete()
+
+
+def judgements_delete(judgements: QuerySet[Judgement]) -> None:
+    """In short transactions, so that annotators' writes never wait long."""
+    ids = list(judgements.values_list("pk", flat=True))
+    for start in range(0, len(ids), _DELETE_CHUNK):
+        Judgement.objects.filter(pk__in=ids[start : start + _DELETE_CHUNK]).delete()
+
+
+def judge_take_place(judge: Judge, earlier: Judge) -> None:
+    """Delete what the earlier judge said of this one's runs. If that is all of it, a namesake takes over its name."""
+    on_runs = Q(prediction__run__in=judge.run_ids) | Q(other__run__in=judge.run_ids)
+    earlier.runs.remove(*judge.run_ids)
+    judgements_delete(earlier.judgements.filter(on_runs))
+    with transaction.atomic():
+        if not earlier.runs.exists():
+            if judge.name in islice(numbered_names(earlier.name), earlier.study.judges.count() + 1):
+                judge.name = earlier.name
+            earlier.delete()
+        Judge.objects.filter(pk=judge.pk).update(name=judge.name, replaces=None)
 
 
 def findings_replace(judge: Judge, findings: Mapping[int, Finding | None], batch: int | None = None) -> None:

@@ -17,10 +17,11 @@ from django_tasks import task
 
 from annolect.errors import UserError
 from annotation.db import has_grown, statistics_refresh
-from annotation.models import Item, Prediction
+from annotation.models import Item
 from annotation.models.runs import Execution, Lane
 from annotation.services.ops.leases import heartbeat, in_seconds, lease_renew, lease_take, leases_overdue
-from annotation.services.runs.purposes import Claimed, workload_of
+from annotation.services.runs.purposes import workload_of
+from annotation.services.runs.workload import Claimed
 from annotation.services.typology.knowledge import kb_named
 from annotation.tables.rows import Progress
 from inference.backends.base import Knowledge
@@ -45,37 +46,37 @@ class LaneStore:
         self.opening_failures = execution.failed if execution.failed == execution.done else 0
         self.halted = False
         self._inherited = list(lane.values_list("held", flat=True).first() or ())
-        self._held: set[int] = set()
+        self._held: set[Any] = set()  # the keys of calls
 
     def claim(self, count: int) -> list[Claimed]:
         if self._inherited:
-            rows, self._inherited = list(self.workload.rows(self.workload.todo.filter(pk__in=self._inherited))), []
-            self._held.update(pk for pk, _ in rows)
+            rows, self._inherited = self.workload.among(self._inherited), []
+            self._held.update(key for key, _ in rows)
             if rows:
                 return rows
         while not self.halted:
             if (cursor := self.row.values_list("cursor", flat=True).first()) is None:
                 self.halted = True
-            elif not (rows := self.workload.after(cursor, count)) or self._take(cursor, [pk for pk, _ in rows]):
+            elif not (rows := self.workload.after(cursor, count)) or self._take(cursor, [key for key, _ in rows]):
                 return rows
         return []
 
     @transaction.atomic
-    def _take(self, cursor: int, ids: list[int]) -> bool:
-        if not self.row.filter(cursor=cursor).update(cursor=ids[-1]):
+    def _take(self, cursor: int, keys: list[Any]) -> bool:
+        if not self.row.filter(cursor=cursor).update(cursor=self.workload.item_of(keys[-1])):
             return False
-        if not self.lane.update(held=[*self._held, *ids]):
+        if not self.lane.update(held=sorted(set(map(self.workload.item_of, [*self._held, *keys])))):
             transaction.set_rollback(True)
             self.halted = True
             return False
-        self._held.update(ids)
+        self._held.update(keys)
         return True
 
     def remaining(self) -> Iterator[Claimed]:
         cursor = 0
         while rows := self.workload.after(cursor, _PAGE):
             yield from rows
-            cursor = rows[-1][0]
+            cursor = self.workload.item_of(rows[-1][0])
 
     def save(self, results: list[Result]) -> None:
         keys = [result.key for result in results]
@@ -86,20 +87,16 @@ class LaneStore:
             if now is None:
                 self.halted = True
                 return
-            wanted = set(self.workload.todo.filter(pk__in=keys).values_list("pk", flat=True))
-            if fresh := [result for result in results if result.key in wanted]:
-                self.workload.write(fresh)
+            statuses = self.workload.store(results)
             self.input_tokens = now["input_tokens"] + sum(result.input_tokens for result in results)
             self.output_tokens = now["output_tokens"] + sum(result.output_tokens for result in results)
-            done, failed = now["done"] + len(fresh), now["failed"] + sum(result.status != OK for result in fresh)
+            done, failed = now["done"] + len(statuses), now["failed"] + sum(status != OK for status in statuses)
             changes: dict[str, Any] = {"message": ""} if now["state"] == Execution.State.RUNNING else {}
             changes.update(input_tokens=self.input_tokens, output_tokens=self.output_tokens)
             self.row.update(done=done, failed=failed, **changes)
         if has_grown(now["done"], done):
-            statistics_refresh(Prediction)
+            statistics_refresh(self.workload.table)
         self.opening_failures = failed if failed == done else 0
-        if fresh and self.opening_failures:
-            self.workload.check_start(failed, fresh[-1])
         self._held.difference_update(keys)
         self.halted |= now["state"] != Execution.State.RUNNING
         if self.progress:
@@ -151,7 +148,7 @@ def lane_work(
     """Work in the lane, unless someone else has taken that lease. True if it should be queued again at once."""
     if (lane := lease_take(Lane.objects.filter(pk=lane_id), lease)) is None:
         return False
-    if not (execution := Execution.objects.select_related("run__study").filter(lanes=lane_id).first()):
+    if not (execution := Execution.objects.select_related("run__study", "judge__study").filter(lanes=lane_id).first()):
         return False
     if execution.waiting:
         lane.update(due=execution.paused_until)
@@ -173,7 +170,7 @@ def lane_work(
 
 
 def _advance(store: LaneStore, seconds: float, imputing: Progress | None) -> float | None:
-    execution, study = store.execution, store.execution.run.study
+    execution, study = store.execution, store.execution.owner.study
     if execution.done_at_start == execution.total:
         return None  # before a model is loaded, or a knowledge base imputed, for nothing
     try:
@@ -210,4 +207,6 @@ def _leave(store: LaneStore, cause: str = "") -> None:
             return
         store.row.update(state=Execution.State.DONE)
     # Batches may have come or gone meanwhile.
-    store.row.filter(state=Execution.State.DONE).update(**workload_of(store.execution).counts())
+    workload = workload_of(store.execution)
+    store.row.filter(state=Execution.State.DONE).update(**workload.counts())
+    workload.finish()

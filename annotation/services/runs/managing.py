@@ -60,12 +60,12 @@ def run_reviews_made(run: Run) -> int:
 
 def refuse_open_batches(execution: Execution) -> None:
     if execution.settings["batch_api"] and execution.state == Execution.State.RUNNING:
-        raise UserError("Pause it first, so that its batches are cancelled and not charged for.")
+        raise UserError(f"Pause {execution.owner.name} first, so that its batches are cancelled and not charged for.")
 
 
 def run_delete(run: Run) -> None:
     """Refused once people have reviewed it, as their work would go with it."""
-    for execution in run.executions.all():
+    for execution in Execution.objects.filter(Q(run=run) | Q(judge__runs=run)):
         refuse_open_batches(execution)
     with transaction.atomic():
         Run.objects.filter(pk=run.pk).update(for_review=False)

@@ -21,7 +21,7 @@ from annotation.services.runs.executions import (
     execution_start,
 )
 from annotation.services.runs.managing import check_name, run_rename, run_set_review
-from annotation.services.runs.purposes import workload_of
+from annotation.services.runs.predicting import Predicting
 from annotation.services.typology.knowledge import kb_named
 from inference.applicability import check_applies
 from inference.backends.base import Knowledge
@@ -40,10 +40,10 @@ def run_named(study: Study, name: str) -> Run:
         raise UserError(f"{study.name} has no run named {name!r}. Its runs: {known}.") from None
 
 
-def run_execution(run: Run, purpose: str = Execution.Purpose.PREDICT) -> Execution:
-    if execution := run.executions.filter(purpose=purpose).first():
+def run_execution(run: Run) -> Execution:
+    if execution := run.executions.first():
         return execution
-    raise UserError(f"{run.name} {'has no judge' if purpose == Execution.Purpose.JUDGE else 'was loaded from a file'}.")
+    raise UserError(f"{run.name} was loaded from a file.")
 
 
 def run_variants(name: str, settings: Settings, *, ablation: bool) -> dict[str, Settings]:
@@ -77,12 +77,12 @@ def runs_draft(
     executions = []
     for each, its_settings in run_variants(name, settings, ablation=ablation).items():
         run = study.runs.filter(name=each).first() or Run(study=study, name=each)
-        if run.pk and not (resume and run.executions.filter(purpose=Execution.Purpose.PREDICT).exists()):
+        if run.pk and not (resume and run.executions.exists()):
             how = " It was loaded from a file, so it cannot be resumed." if resume else ""
             raise UserError(f"There is already a run named {each!r}.{how} Choose another name.")
         run.backend, run.model, run.configuration = settings.backend, settings.model, its_settings.configuration
-        executions.append(execution_draft(run, Execution.Purpose.PREDICT, its_settings, limits))
-    workload = workload_of(executions[0])
+        executions.append(execution_draft(run, its_settings, limits))
+    workload = Predicting(executions[0])
     if not workload.in_study(workload.scope).exists():
         raise UserError(f"{study.name} has no items to answer. Load a batch first.")
     return Drafts(executions, _check_applies(study, strictest(settings, ablation=ablation)))
@@ -118,15 +118,15 @@ def runs_save(drafts: Drafts, *, for_review: bool = False) -> None:
     try:
         with transaction.atomic():
             for execution in drafts.executions:
-                if not execution.run.pk:
-                    execution.run.save()
+                if not execution.owner.pk:
+                    execution.owner.save()
                 if not execution.pk:
                     execution.save()
     except IntegrityError:
         raise UserError("Someone else has just started the same run.") from None
     if for_review:
         for execution in drafts.executions:
-            run_set_review(execution.run, True)
+            run_set_review(execution.owner, True)
 
 
 def runs_start(
@@ -137,7 +137,7 @@ def runs_start(
     runs_save(drafts, for_review=for_review)
     for execution in drafts.executions:
         execution_start(execution)
-    return [execution.run for execution in drafts.executions]
+    return [execution.owner for execution in drafts.executions]
 
 
 def run_predict(study: Study, name: str, settings: Settings, *, for_review: bool = False) -> Run:
@@ -146,13 +146,13 @@ def run_predict(study: Study, name: str, settings: Settings, *, for_review: bool
     runs_save(drafts, for_review=for_review)
     [execution] = drafts.executions
     execution_run(execution)
-    return execution.run
+    return execution.owner
 
 
 def run_correctable(execution: Execution) -> bool:
     """Whether the settings may still change: an LLM's run that is not running, and has not answered anything."""
     idle = execution.settings["backend"] != "baseline" and execution.status != Execution.State.RUNNING
-    return idle and not workload_of(execution).has_answers()
+    return idle and not Predicting(execution).has_answers()
 
 
 def correction_draft(run: Run, changes: Mapping[str, Any], limits: LimitChanges) -> Drafts:
@@ -170,7 +170,7 @@ def run_correct(run: Run, changes: Mapping[str, Any], limits: LimitChanges) -> E
     [execution] = correction_draft(run, changes, limits).executions
     name = _default_name(execution.settings["model"])
     if run.name == _default_name(run.model) and not run.study.runs.filter(name=name).exists():
-        run_rename(execution.run, name=name)
+        run_rename(execution.owner, name=name)
     return execution
 
 
@@ -184,14 +184,13 @@ class Preview:
 def runs_preview(drafts: Drafts, position: int = 0) -> Preview:
     """The estimate for all the drafts, and the last one's prompt for the item at that position."""
     estimates = [execution_estimate(execution) for execution in drafts.executions]
-    workload, settings = workload_of(drafts.executions[-1]), Settings(**drafts.executions[-1].settings)
-    items = workload.in_study(workload.scope).order_by("key")
-    [(key, item)] = list(workload.rows(items[position : position + 1])) or workload.rows(items[:1])
+    workload, settings = Predicting(drafts.executions[-1]), Settings(**drafts.executions[-1].settings)
+    call = make_call(*workload.example(position), settings)
     cautions = list(drafts.cautions)
-    if settings.template and (names := facts_left_out(settings.template, item)):
+    if settings.template and (names := facts_left_out(settings.template, call.item)):
         placeholders = joined([f"{{{{ {name} }}}}" for name in names])
-        cautions.append(f"The template leaves out {placeholders}, which reviewers and the judge will be shown.")
-    return Preview(sum(estimates[1:], estimates[0]), make_call(key, item, settings).prompt, cautions)
+        cautions.append(f"The template leaves out {placeholders}, which reviewers and judges will be shown.")
+    return Preview(sum(estimates[1:], estimates[0]), call.prompt, cautions)
 
 
 def runs_preview_new(

@@ -10,7 +10,7 @@ from annolect.evidence import facts_of_line
 from annotation.models import Prediction, Run, Study
 from annotation.models.jobs import Job
 from annotation.models.judges import with_verdicts
-from annotation.models.runs import Execution, PredictionQuerySet
+from annotation.models.runs import PredictionQuerySet
 from annotation.services.ops.jobs import job, job_start
 from annotation.services.runs.judgements import checker_ensure, findings_replace
 from annotation.services.runs.records import run_loaded_record
@@ -25,6 +25,10 @@ _JOB = "verify-run"
 
 def _answered(run: Run) -> PredictionQuerySet:
     return Prediction.objects.visible().filter(run=run, status=Prediction.OK)
+
+
+def has_answers_to_verify(run: Run) -> bool:
+    return _answered(run).exists()
 
 
 def run_verify(run: Run, *, progress: Progress | None = None) -> Counter[str]:
@@ -43,7 +47,7 @@ def run_verify(run: Run, *, progress: Progress | None = None) -> Counter[str]:
 
 def verify_start(run: Run) -> Job:
     """Have a worker verify the run, unless one has been asked to already."""
-    if not _answered(run).exists():
+    if not has_answers_to_verify(run):
         raise UserError(f"{run.name} has no answers to verify.")
     if (latest := verify_latest(run)) and not latest.finished:
         return latest
@@ -69,7 +73,7 @@ def verdicts_line(run: Run, verdicts: Counter[str]) -> str:
 
 def verify_caution(run: Run) -> str:
     """Why the run may never have seen the evidence that it is checked against. Empty where it is known to have."""
-    made = run.executions.filter(purpose=Execution.Purpose.PREDICT).values("settings").first()
+    made = run.executions.values("settings").first()
     if not (record := made or run_loaded_record(run)):
         why = "This run was loaded from a file, so it may never have seen the evidence that the study holds."
     elif (settings := Settings(**record["settings"])).is_imputer:

@@ -13,6 +13,8 @@ from annolect.questions.toml import preset
 from annolect.text import quoted
 from annotation.models import Batch, Judge, Label, Review, Study
 from annotation.models.expressions import AnswerText, FindsFault
+from annotation.models.runs import Execution
+from inference.judging.rubric import Rubric
 
 
 def check_questions(study: Study, new: Questionnaire) -> None:
@@ -39,6 +41,10 @@ def _people_answered(study: Study, question: Question) -> bool:
 
 
 def _judge_answered(judge: Judge, question: Question) -> bool:
+    """One that is at work is about to."""
+    is_at_work = any(execution.status == Execution.State.RUNNING for execution in judge.executions.all())
+    if is_at_work and question.key in Rubric(**judge.rubric or {}).questionnaire.by_key:
+        return True
     return question.stage == "review" and _any_answer(judge.judgements.all(), question)
 
 

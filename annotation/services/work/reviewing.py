@@ -6,7 +6,6 @@ from django.http import Http404
 from annolect.evidence import facts_of
 from annotation.models import Batch, Kind, Member, Prediction, Review, State
 from annotation.models.answers import HOLDS_A_PLACE
-from annotation.models.runs import Execution
 from annotation.prepared import Param, Prepared
 from annotation.services.work.pool import member_catch_up
 from annotation.services.work.review_needs import outputs_of, review_needs, review_places_store
@@ -43,7 +42,7 @@ def review_waiting(member: Member) -> Review | None:
 def prompt_sent(prediction: Prediction) -> str:
     """The prompt as the prediction's run worded it; the default one where the run was loaded from a file."""
     run, item = prediction.run, prediction.item
-    settings = run.executions.filter(purpose=Execution.Purpose.PREDICT).values_list("settings", flat=True).first() or {}
+    settings = run.executions.values_list("settings", flat=True).first() or {}
     wording = {name: settings[name] for name in ("template", "answer_only", "shuffle_seed") if name in settings}
     # The id only seeds the order of the options.
     return prompt_text(facts_of(item).as_line() | {"id": item.key}, configuration=run.configuration, **wording)

@@ -48,14 +48,14 @@ def words(client, url):
 def test_a_run_is_paused_by_that_name_everywhere(client, admin):
     page = start(client)
     pauses = [
-        lambda: client.post(page + "predict/control/", {"action": "pause"}),
+        lambda: client.post(page + "control/", {"action": "pause"}),
         lambda: command("runs pilot pause --run m"),
         lambda: Api(admin)("POST", f"runs/{Run.objects.get().pk}/pause/"),
     ]
     for pause in pauses:
         pause()
         assert "Predictions paused" in words(client, page) and "paused, 0 of 3" in command("runs pilot")
-        client.post(page + "predict/control/", {"action": "resume"})
+        client.post(page + "control/", {"action": "resume"})
         assert Execution.objects.get().state == "running"
 
 
@@ -144,18 +144,19 @@ def test_a_refused_deletion_changes_nothing(client, annotator):
 def test_counts_follow_the_items_that_come_and_go_after_a_run_is_done(client, admin):
     page = start(client)
     work_off()
-    client.post(page + "judge/", FORM)
+    judge_page = client.post("/s/pilot/judges/new/", FORM | {"runs": Run.objects.get().name}).url
     client.post(page + "verify/")
     work_off()
     add_items(admin.study, 2, prefix="new")
     assert "more to do 3 of 5 items" in words(client, page) and "3 of 5" in words(client, "/s/pilot/runs/")
-    client.post(page + "predict/control/", {"action": "resume"})
+    client.post(page + "control/", {"action": "resume"})
     work_off()
     text = words(client, page)
-    assert "done 5 of 5 items" in text and "3 of 5 rationales" in text and "not yet seen the other 2" in text
+    assert "done 5 of 5 items" in text and "not yet seen the other 2" in text
+    assert "3 of 5 judgements" in words(client, judge_page)
     Batch.objects.filter(name="i").update(state=Batch.State.REMOVING)
     text = words(client, page)
-    assert "2 of 2 items" in text and "0 of 2 rationales" in text and "finds a contradiction" not in text
+    assert "2 of 2 items" in text and "0 of 2 judgements" in words(client, judge_page)
     Item.objects.filter(batch__name="i").delete()
     assert "done, 2 of 2" in command("runs pilot")
     assert [(each["done"], each["total"]) for each in Api(admin)("GET", "runs/")["results"][0]["executions"]] in (
@@ -169,7 +170,7 @@ def test_failures_stay_in_the_count_until_their_retry_replaces_them(client, mock
     page = start(client)
     work_off()
     for action in ("retry", "pause"):
-        client.post(page + "predict/control/", {"action": action})
+        client.post(page + "control/", {"action": action})
         assert "2 failed" in words(client, page) and Prediction.objects.exclude(status="ok").count() == 2
 
 

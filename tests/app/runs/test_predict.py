@@ -13,8 +13,7 @@ from annolect.evidence import evidence_votes
 from annotation.models import Item, Prediction, Review, Run
 from annotation.models.judges import with_verdicts
 from annotation.models.runs import Execution
-from annotation.services.runs import executions, judges, progress
-from inference.settings import Settings
+from annotation.services.runs import progress
 from tests.cast import add_items, add_member, add_run, client_for
 from tests.inference.mock_server import MockServer, answer, completion, error
 from tests.inference.support import KEY, rows_of, text_items
@@ -256,29 +255,6 @@ def test_the_runs_command_retries_shows_and_deletes(study, annotator, mock):
     review.delete()
     command("runs pilot delete --run r --yes")
     assert not Prediction.objects.exists()
-
-
-def judge(run, model="j", retry_failed=False, **options):
-    execution = judges.judge_prepare(run, Settings(model), {"endpoint": "lab", "concurrency": 1}, **options)
-    executions.execution_run(execution, retry_failed=retry_failed)
-    return list(with_verdicts(run.predictions.order_by("item")).values_list("judge_model", "judge_contradicts"))
-
-
-def test_the_judge_resumes_and_never_turns_a_failure_into_a_verdict(study, mock):
-    first, *_ = add_items(study, 4, gold="SECRET")
-    run = add_run(study)
-    run.predictions.filter(item=first).update(rationale="")
-    mock.script = [answer("yes"), completion("junk"), error(401)]
-    with pytest.raises(UserError, match="401"):
-        judge(run)
-    mock.reply = lambda body: answer("no")
-    assert judge(run) == [("", None), ("j", True), ("j", None), ("j", False)]
-    assert [row["raw"] for row in progress.run_failures(run, "judge")] == ["junk"]
-    assert judge(run, retry_failed=True)[2] == ("j", False) and len(mock.requests) == 5
-    assert all("Does the rationale contradict the evidence?" in each and "SECRET" not in each for each in mock.prompts)
-    with pytest.raises(UserError, match="other settings"):
-        judge(run, "k")
-    assert judge(run, "k", replace_judge=True)[1:] == [("k", False)] * 3
 
 
 def test_the_judge_sees_only_the_evidence_that_the_run_saw(typology, mock, sampled):

@@ -3,7 +3,7 @@ import pytest
 from annotation.models import Prediction, Run
 from annotation.models.runs import Execution
 from tests.cast import add_items, add_run, client_for
-from tests.inference.mock_server import answer, completion, error
+from tests.inference.mock_server import completion, error
 from tests.inference.support import KEY, work_off
 
 pytest_plugins = ["tests.inference.support"]
@@ -53,7 +53,7 @@ def test_a_bad_form_is_explained_and_kept(client, study, fields, message):
 def test_a_form_cannot_choose_an_address_a_key_or_a_back_end(client):
     smuggled = {"base_urls": "http://127.0.0.1:9/v1", "key_env": "HOME", "backend": "vllm", "endpoint": "x"}
     page = start(client, **smuggled)
-    client.post(page + "predict/control/", {"action": "resume", **smuggled})
+    client.post(page + "control/", {"action": "resume", **smuggled})
     execution = Execution.objects.get()
     assert [execution.limits[name] for name in ("endpoint", "base_urls", "key_env")] == ["lab", [], ""]
     assert execution.settings["backend"] == "openai"
@@ -65,10 +65,10 @@ def test_a_run_goes_from_the_form_through_a_stop_to_a_retry(client, mock):
     text = client.get(page).text
     assert "&lt;script&gt;junk" in text and "&lt;i&gt;[key]" in text and "Retry 1 failure" in text
     assert KEY not in text and mock.url not in text
-    client.post(page + "predict/control/", {"action": "retry"})
-    assert "every 1s" in client.get(page + "predict/progress/").text
+    client.post(page + "control/", {"action": "retry"})
+    assert "every 1s" in client.get(page + "progress/").text
     work_off()
-    assert client.get(page + "predict/progress/").headers["HX-Refresh"] == "true"
+    assert client.get(page + "progress/").headers["HX-Refresh"] == "true"
     assert Prediction.objects.filter(status="ok", run__for_review=True).count() == 3
     assert "3 of 3" in client.get("/s/pilot/runs/").text
 
@@ -76,7 +76,7 @@ def test_a_run_goes_from_the_form_through_a_stop_to_a_retry(client, mock):
 def test_a_cap_is_lifted_on_resuming(client):
     page = start(client, token_cap=250)
     assert "cap of 250 tokens" in client.get(page).text
-    client.post(page + "predict/control/", {"action": "resume", "token_cap": ""})
+    client.post(page + "control/", {"action": "resume", "token_cap": ""})
     work_off()
     assert Execution.objects.get().state == "done"
 
@@ -85,31 +85,25 @@ def test_a_loaded_run_can_be_reviewed_judged_checked_and_deleted(client, study, 
     page = f"/s/pilot/runs/{add_run(study, for_review=False).pk}/"
     client.post(page + "review/", {"chosen": "yes"})
     assert Run.objects.get().for_review
-    assert "contradict the evidence?" in client.post(page + "judge/", FORM).text and not mock.requests
-    mock.script = [answer("no")]
-    client.post(page + "judge/", {**FORM, "start": ""})
+    client.post("/s/pilot/judges/new/", {**FORM, "runs": "model", "start": ""})
     client.post(page + "verify/")
     work_off()
     text = client.get(page).text
-    assert "a contradiction in 2 of 3 rationales" in text and "3 unchecked" in text
+    assert "3 judgements of it" in text and "3 unchecked" in text
     client.post(page + "delete/")
-    assert not Run.objects.exists()
+    assert not Run.objects.exists() and not study.judges.exists()
 
 
 def test_researchers_watch_and_nobody_else_gets_in(client, researcher, annotator, outsider):
     page = start(client)
     changes = [
         NEW,
-        *(
-            page + part
-            for part in ("review/", "verify/", "judge/", "rename/", "correct/", "delete/", "predict/control/")
-        ),
+        *(page + part for part in ("review/", "verify/", "rename/", "correct/", "delete/", "control/")),
     ]
     for member, reads, writes in ((researcher, 200, 403), (annotator, 403, 403), (outsider, 404, 404)):
         other = client_for(member.user)
         assert {
-            other.get(url).status_code
-            for url in ("/s/pilot/runs/", page, page + "predict/progress/", page + "checker/")
+            other.get(url).status_code for url in ("/s/pilot/runs/", page, page + "progress/", page + "checker/")
         } == {reads}
         assert {other.post(url).status_code for url in changes} == {writes}
     assert client_for(outsider.user).get(page.replace("pilot", "other")).status_code == 404

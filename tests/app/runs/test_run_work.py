@@ -161,7 +161,7 @@ def test_the_batch_api_waits_off_the_worker_and_is_cancelled_remotely(study, moc
     mock.finish_batches_at_once = False
     execution = start(study, 4, Settings("m", batch_api=True))
     assert work_off() == 1 and state(execution) == ("running", 0, 0)
-    with pytest.raises(UserError, match="Pause it first"):
+    with pytest.raises(UserError, match="Pause r first"):
         managing.run_delete(execution.run)
     executions.execution_pause(execution)
     work_off()

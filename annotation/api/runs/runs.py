@@ -10,35 +10,22 @@ from rest_framework import serializers
 from annotation.api.framework.inputs import inputs, text, valid
 from annotation.api.framework.operations import Call, operation
 from annotation.api.framework.paging import PAGE, page, page_of
-from annotation.api.framework.shapes import shape, via
+from annotation.api.framework.shapes import shape
 from annotation.api.ops import Started
+from annotation.api.runs.executions import PURPOSES, RETRY, SOURCE, Estimate, Standing
+from annotation.api.runs.judges import JudgeOfRun, preview_of, started
 from annotation.api.studies.items import Prediction
-from annotation.forms.runs import CorrectionForm, JudgeForm, LimitsForm, RenameForm, RunForm
+from annotation.forms.runs import CorrectionForm, LimitsForm, RenameForm, RunForm
 from annotation.models import Role, Run
 from annotation.models.jobs import Job
 from annotation.models.judges import with_verdicts
 from annotation.models.runs import Execution
 from annotation.services.runs import executions, judges, managing, progress, runs, verify
 
-_Standing = shape(
-    "Standing",
-    job=via("execution.purpose", Execution.Purpose),
-    status=serializers.ChoiceField([*Execution.State.values, "interrupted"], help_text="`cancelled` is paused."),
-    message=via("execution.message", str),
-    waiting_for=str,
-    total=int,
-    done=int,
-    failed=int,
-    input_tokens=via("execution.input_tokens", int),
-    output_tokens=via("execution.output_tokens", int),
-    cost=via("execution.cost", float | None),
-    seconds_left=via("execution.seconds_left", float | None),
-)
 
-
-class ExecutionSerializer(_Standing):  # type: ignore[valid-type,misc]
-    def to_representation(self, instance: Execution) -> Any:
-        return super().to_representation(*progress.standings([instance]))
+class StandingsSerializer(serializers.ListSerializer[Any]):
+    def get_attribute(self, instance: Run) -> list[progress.Standing]:
+        return progress.run_standings(instance)
 
 
 Listed = shape(
@@ -51,41 +38,34 @@ Listed = shape(
     configuration=str,
     for_review=bool,
     created=datetime,
-    executions=ExecutionSerializer(many=True),
+    executions=StandingsSerializer(child=Standing()),
 )
 Failure = shape("Failure", item=str, status=str, error=str, raw=str)
 Record = shape("RunRecord", record=dict, failures=Failure(many=True))
-Estimate = shape(
-    "RunEstimate",
-    items=via("estimate.items", int),
-    input_tokens=via("estimate.input_tokens", int),
-    output_tokens=via("estimate.output_tokens", int),
-    cost=via("estimate.cost", float | None),
-    prompt=str,
-    cautions=list[str],
-)
 Sources = shape("Sources", sources=dict[str, str])
 
-_SOURCE = {"required": True, "allow_blank": False, "help_text": "One of the run sources, such as `baseline:vote`."}
-NewRun = inputs("NewRun", RunForm, source=text(**_SOURCE))
-NewJudge = inputs("NewJudge", JudgeForm, source=text(**_SOURCE | {"help_text": "An endpoint among the run sources."}))
+NewRun = inputs("NewRun", RunForm, source=text(**SOURCE))
 Correction = inputs(
     "Correction", CorrectionForm, defaults=False, source=text(help_text="An endpoint among the run sources.")
 )
 Names = inputs("RunNames", RenameForm, name=text(allow_blank=False, help_text=RenameForm.base_fields["name"].help_text))
-_PURPOSE = {"choices": Execution.Purpose.values, "default": Execution.Purpose.PREDICT.value}
+_PURPOSE = {"choices": PURPOSES, "default": "predict", "help_text": "`judge` is the run's newest LLM judge."}
 Cancel = inputs("Cancel", job=serializers.ChoiceField(**_PURPOSE))  # type: ignore[arg-type]
 Resume = inputs(
     "Resume",
     LimitsForm,
     defaults=False,
     job=serializers.ChoiceField(**_PURPOSE),  # type: ignore[arg-type]
-    retry_failed=serializers.BooleanField(default=False, help_text="Also ask again where the reply was a failure."),
+    retry_failed=RETRY,
 )
 
 
 def _run(call: Call, id: int) -> Run:
     return get_object_or_404(call.study.runs, pk=id)
+
+
+def _execution(run: Run, purpose: str) -> Execution:
+    return judges.judge_execution(judges.run_judge(run)) if purpose == "judge" else runs.run_execution(run)
 
 
 @operation(Role.ADMIN, Sources)
@@ -97,7 +77,7 @@ def list_sources(call: Call) -> dict[str, Any]:
 @operation(Role.RESEARCHER, page_of(Listed), takes=PAGE)
 def list_runs(call: Call) -> dict[str, Any]:
     """List the runs"""
-    return page(call, call.study.runs.prefetch_related("executions"))
+    return page(call, call.study.runs.all())
 
 
 @operation(Role.ADMIN, Estimate, takes=NewRun, heavy=True)
@@ -121,7 +101,7 @@ def start_run(call: Call) -> dict[str, list[Run]]:
 def show_run(call: Call, id: int) -> Run:
     """Show a run's progress
 
-    `executions` has the making of its predictions, unless they came from a file, and its judge, if it has one.
+    `executions` has the making of its predictions, unless they came from a file, and its newest LLM judge, if any.
     """
     return _run(call, id)
 
@@ -152,7 +132,7 @@ def correct_run(call: Call, id: int) -> Run:
         values["no_temperature"] = False
     form = valid(CorrectionForm(values | call.given))
     executions.execution_start(execution := runs.run_correct(run, form.setting_changes(), form.limit_changes()))
-    return execution.run
+    return execution.owner
 
 
 @operation(Role.ADMIN)
@@ -173,7 +153,7 @@ def show_record(call: Call, id: int) -> dict[str, Any]:
 
 @operation(Role.RESEARCHER, page_of(Prediction), takes=PAGE, reveals=True)
 def list_predictions(call: Call, id: int) -> dict[str, Any]:
-    """List a run's predictions, with the checker's and the judge's verdicts"""
+    """List a run's predictions, with the checker's verdicts and the newest judge's `contradicts`"""
     return page(call, with_verdicts(_run(call, id).predictions.visible()).select_related("item"), "item_id")
 
 
@@ -183,7 +163,7 @@ def pause_run(call: Call, id: int) -> Run:
 
     What is stored stays, and it can be resumed. Its `status` is then `cancelled`.
     """
-    executions.execution_pause(runs.run_execution(run := _run(call, id), call.given["job"]))
+    executions.execution_pause(_execution(run := _run(call, id), call.given["job"]))
     return run
 
 
@@ -202,7 +182,7 @@ def resume_run(call: Call, id: int) -> Run:
 
     A limit that you leave out stays as it was, and null lifts it.
     """
-    execution = runs.run_execution(run := _run(call, id), call.given["job"])
+    execution = _execution(run := _run(call, id), call.given["job"])
     limits = valid(LimitsForm(call.given)).limit_changes()
     executions.execution_start(execution, limits=limits, retry_failed=call.given["retry_failed"])
     return run
@@ -217,19 +197,14 @@ def verify_run(call: Call, id: int) -> Job:
     return verify.verify_start(_run(call, id))
 
 
-@operation(Role.ADMIN, Estimate, takes=NewJudge, reveals=True, heavy=True)
+@operation(Role.ADMIN, Estimate, takes=JudgeOfRun, reveals=True, heavy=True)
 def estimate_judge(call: Call, id: int) -> runs.Preview:
-    """Estimate an LLM judge's tokens and cost, and show one of its prompts"""
-    run, form = _run(call, id), valid(JudgeForm(call.given))
-    return judges.judge_preview(run, form.settings(), form.limits())
+    """Estimate an LLM judge of one run, and show one of its prompts"""
+    return preview_of(call, runs=[_run(call, id).name])
 
 
-@operation(Role.ADMIN, Listed, takes=NewJudge, status=202)
+@operation(Role.ADMIN, Listed, takes=JudgeOfRun, status=202)
 def start_judge(call: Call, id: int) -> Run:
-    """Have an LLM judge a run's rationales, in place of an earlier judge
-
-    The earlier judge's verdicts stay until the new one gives its first.
-    """
-    run, form = _run(call, id), valid(JudgeForm(call.given))
-    judges.judge_start(run, form.settings(), form.limits())
+    """Have an LLM judge one run, beside any earlier judge"""
+    started(call, runs=[(run := _run(call, id)).name])
     return run
