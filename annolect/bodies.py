@@ -11,6 +11,8 @@ from annolect.errors import UserError
 class CutShort(UserError):
     """Not an OSError, which Django would swallow and go on with an empty form."""
 
+    status = 408  # tells a client that the same request may be sent again
+
     def __init__(self) -> None:
         super().__init__("Only part of the request arrived, so nothing was stored. Send it again.")
 

@@ -3,3 +3,5 @@
 
 class UserError(Exception):
     """Something that the user can put right. The text names the cause and, where there is one, the fix."""
+
+    status = 400  # of the reply, where it comes over HTTP

@@ -121,7 +121,7 @@ class ProblemMiddleware(MiddlewareMixin):
 
 def _explained(request: HttpRequest, error: Exception) -> HttpResponse | None:
     if isinstance(error, UserError):
-        return problem(request, 400, "That did not work", str(error))
+        return problem(request, error.status, "That did not work", str(error))
     return _unavailable(request, error)
 
 

@@ -7,9 +7,12 @@ function showProblem(text) {
   box.hidden = !text;
 }
 
+// No reply, a request that arrived in part, a proxy's rate limit, or a fault of the server: sending it again may work.
+const mayPass = ({ status }) => [0, 408, 429].includes(status) || status >= 500;
+
 document.addEventListener("htmx:afterRequest", ({ detail: { xhr, successful, elt } }) => {
   if (successful) return showProblem("");
-  if (elt.hasAttribute("data-retries") && (xhr.status === 0 || xhr.status >= 500)) return;
+  if (elt.hasAttribute("data-retries") && mayPass(xhr)) return;
   const plain = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
   showProblem(plain ? xhr.responseText : "The server did not answer. Check your connection and try again.");
 });

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from annolect.bodies import CutShort
 from tests.chromium import centre_of, serious_findings
 from tests.live import Server
 from typology.items import sample_items
@@ -116,7 +117,7 @@ def test_a_retry_sends_the_first_request_whatever_is_pressed_meanwhile(server, j
     press(page, "y", "h")
     page.context.set_offline(True)
     page.click("#skip" if skips else "#save")
-    press(page, *(["x", "Enter"] if skips else []), then="text=Not saved yet")
+    press(page, *(["x", "Enter"] if skips else []), then=f"text=Your {'skip' if skips else 'answer'} stays here")
     page.click(".facts h2")
     press(page, "Tab", "Tab", "n", "s", "Enter", "ArrowLeft")
     page.wait_for_timeout(700)
@@ -197,6 +198,16 @@ def test_an_answer_stays_on_screen_and_is_retried_when_the_network_drops(join, r
     page.wait_for_selector("h1:has-text('Item 2')")
     press(page, "ArrowLeft", then="text=You answered this")
     assert (page.is_checked("[name=value][value='1']"), page.input_value("[name=version]")) == (True, "1")
+
+
+@pytest.mark.parametrize("status", [CutShort.status, 429, 502])
+def test_an_answer_that_was_cut_short_or_held_back_by_a_proxy_is_sent_again(join, status):
+    page = join()
+    page.route("**/label/1/", lambda route: route.fulfill(status=status, content_type="text/plain", body="No."))
+    press(page, "y", "h", "Enter", then="text=Your answer stays here")
+    assert not page.is_visible("#problem")
+    page.unroute("**/label/1/")
+    page.wait_for_selector("h1:has-text('Item 2')")
 
 
 def test_words_are_marked_by_key_and_by_mouse(join):

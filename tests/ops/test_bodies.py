@@ -82,7 +82,7 @@ def test_nothing_is_stored_from_a_body_that_is_cut_short(server, person):
         with begun(server, *request) as connection:
             connection.shutdown(socket.SHUT_WR)
             status, text = reply_on(connection)
-        assert status == 400 and "Only part of the request arrived" in text, request[1]
+        assert status == 408 and "Only part of the request arrived" in text, request[1]
     assert server.python(STORED) == before
     person.submit(answer)
     assert person.position == 2
@@ -96,7 +96,7 @@ def test_stalled_bodies_hold_up_nobody_and_are_hung_up_on(server, person):
         stalled = list(map(stack.enter_context, forms + uploads))
         person.open()
         assert select(stalled, [], [], 0)[0] == []
-        assert [reply_on(each)[0] for each in stalled] == [400] * len(stalled)
+        assert [reply_on(each)[0] for each in stalled] == [408] * len(stalled)
         assert {each.recv(1) for each in stalled} == {b""}
     assert server.python(STORED) == before
     with begun(server, server.admin, f"{BASE}batches/", FILE, large, missing=0) as connection:

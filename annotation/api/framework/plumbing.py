@@ -14,7 +14,6 @@ from rest_framework.views import exception_handler
 from annolect.errors import UserError
 from annotation.models.tokens import Token
 from annotation.services.people.tokens import token_use
-from annotation.services.work.saving import Conflict
 from annotation.views.ops.errors import NOT_FOUND
 
 
@@ -64,7 +63,7 @@ class AnyAccept(negotiation.DefaultContentNegotiation):
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:
     """Every refusal is `{"detail": one message}`. One about particular inputs also has `errors`, by field."""
     if isinstance(error, UserError):
-        return Response({"detail": str(error)}, 409 if isinstance(error, Conflict) else 400)
+        return Response({"detail": str(error)}, error.status)
     if isinstance(error, exceptions.ValidationError):
         errors = dict(_by_field(error.detail))
         detail = " ".join(text if field == "__all__" else f"{field}: {text}" for field, text in errors.items())

@@ -26,6 +26,8 @@ _LOCKED_MEMBER = Prepared(Member.objects.select_for_update(no_key=True).filter(p
 class Conflict(UserError):
     """The request was sound, but things have moved on since its page was shown."""
 
+    status = 409
+
 
 @contextmanager
 def member_transaction(member: Member) -> Iterator[None]:

@@ -66,13 +66,13 @@
   work.addEventListener("htmx:afterRequest", ({ detail: { elt, xhr } }) => {
     if (elt !== pending?.form) return;
     clearTimeout(pending.timer);
-    if (xhr.status && xhr.status < 500 && xhr.status !== 408) {
+    if (!mayPass(xhr)) {
       settle();
       freeze(false);
       return say(xhr.status < 400 ? "" : "Not saved.");
     }
     const cause = xhr.status === 503 && xhr.getResponseHeader("Content-Type")?.startsWith("text/plain") && xhr.responseText;
-    const what = elt.elements.skip ? "skip" : "answer";
+    const what = pending.fields.some(([name]) => name === "skip") ? "skip" : "answer";
     say(`Not saved yet. ${cause || "The server cannot be reached."} Your ${what} stays here and will be sent again.`);
     pending.delay = Math.min(pending.delay * 2 || 500, 5000);
     pending.timer = setTimeout(() => htmx.trigger(elt, "submit"), pending.delay);
