@@ -55,6 +55,8 @@ Relatives favour 1, as do the {anchors|nearby languages}.
 Relatives favour 1, but the {area disagrees|anchors disagree}.
 Value 1 is supported by most relatives and the {anchors|nearby languages}.
 {Two of three anchors|All three sources} point to 1.
+General anchor feature trends across the knowledge base lean toward {1|0}.
+The general distribution of anchor features favours {1|0}.
 The closest relative {has|lacks} it.
 Closest geographic neighbor Kwangali supports {0|1}
 Closest phylogenetic neighbor {Tswana|Zulu} supports 1
@@ -319,6 +321,14 @@ def test_the_pools_nearest_language_counts_as_shown():
     evidence = EVIDENCE | {"nearest": {"area": [{"name": "Yeyi", "value": "1", "rank": 0, "distance": 9}]}}
     [claim] = check("The nearest geographic neighbour, Yeyi, has 1.", evidence, "1", OPTIONS).claims
     assert (claim.status, claim.rows) == ("supported", ())
+
+
+def test_the_pools_nearest_language_is_found_by_its_distance_where_there_are_no_ranks():
+    area = [{key: row[key] for key in ("name", "value", "distance")} for row in EVIDENCE["area"]]
+    evidence = {"area": area, "nearest": {"area": [{"name": "Yeyi", "value": "1", "distance": 9}]}}
+    assert check("The nearest geographic neighbour, Yeyi, has 1.", evidence, "1", OPTIONS).verdict == "supported"
+    [claim] = check("Most nearby languages have 1.", evidence, "1", OPTIONS).claims
+    assert claim.fact == "The area neighbours vote 3 for 0, 2 for 1."
 
 
 def test_a_neighbour_of_unknown_value_casts_no_vote():

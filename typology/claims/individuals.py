@@ -31,6 +31,8 @@ def _at_place(statement: Statement, block: Block, lookup: EvidenceLookup) -> tup
     orders = [shown, [row for row in shown if row.language.get("value") is not None]]
     if all("rank" in row.language for row in rows):
         orders.append(sorted(rows, key=lambda row: row.language["rank"]))
+    elif all("distance" in row.language for row in rows):
+        orders.append(sorted(rows, key=lambda row: row.language["distance"]))
     firm = [order[place - 1 if place > 0 else place] for order in orders if len(order) >= abs(place)]
     distances = {row.language.get("distance") for row in firm} - {None}
     return firm, [row for row in rows if row.language.get("distance") in distances]

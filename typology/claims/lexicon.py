@@ -49,6 +49,11 @@ ENTRIES: list[tuple[Tags, str]] = [
      "(correlated|observed|associated|related|predictive) (feature|clue|trait)"),
     ({"block": "anchors", "cited": True, "noun": "many"}, "anchor(s| features), correlates, feature correlations, "
      "(correlated|observed|associated|related|predictive) (features|clues|traits)"),
+    # Here "general" is no hedge: it stands for the anchors' counts over the knowledge base.
+    ({"block": "anchors", "cited": True, "noun": "many"},
+     "general anchor feature trends(| across the knowledge base), "
+     "general (distribution of|trends for|knowledge base trends for|cross linguistic trends for) "
+     "(|the )(|observed )anchor features(| across the knowledge base)"),
     ({"block": NEIGHBOURS, "cited": True, "noun": "one"}, "neighbo(|u)r"),
     ({"block": NEIGHBOURS, "cited": True, "noun": "many"}, "neighbo(|u)r(s|hood)"),
     ({"noun": "one"}, "language, member, variety, clue, case, example"),

@@ -52,7 +52,11 @@ class EvidenceLookup:
         return "no known value" if value is None else self.labels.get(value, value)
 
     def listing(self, counts: dict[str, int]) -> str:
-        return ", ".join(f"{count} {self.label(value)}" for value, count in Counter(counts).most_common() if count)
+        """For example "4 Yes, 1 No". Where the values are numbers too, "4 for 1, 1 for 0"."""
+        named = [(count, self.label(value)) for value, count in Counter(counts).most_common() if count]
+        return ", ".join(
+            f"{count} for {label}" if label[:1].isdigit() else f"{count} {label}" for count, label in named
+        )
 
     def tally_fact(self, blocks: Sequence[Block]) -> str:
         """For example: The family neighbours vote 4 Yes, 1 No."""
