@@ -88,7 +88,7 @@ def item(row: Row) -> Row:
 def prediction(row: Row, run: str) -> Row:
     """Read from the raw reply, as the file's own fields are shortened, or filled in where the reply was cut off."""
     said = {key: str(json.loads(value, strict=False)) for key, value in QUOTED_FIELD.findall(row["raw"])}
-    known = {"item": row["id"], "run": run, "raw": row["raw"], "prediction_extra": {"published_value": row["value"]}}
+    known = {"item": row["id"], "run": run, "raw": row["raw"]}
     if said.get("value") not in ("0", "1"):
         return known | {"status": "invalid", "error": "The reply states no value."}
     confidence = said.get("confidence") if said.get("confidence") in ("low", "medium", "high") else None
@@ -107,15 +107,15 @@ def write(path: Path, lines: Iterable[Row]) -> None:
 def convert(prompts: Path, out: Path, runs: dict[str, Path]) -> None:
     items = {row["id"]: item(row) for row in rows(prompts)}
     write(out / "items.jsonl", items.values())
-    predictions = []
     for run, path in runs.items():
         given = rows(path)
-        own = [prediction(row, run) for row in given if row["id"] in items]
-        failed = sum(one["status"] != "ok" for one in own)
-        print(f"{run}: {len(own)} of {len(given)} replies are to these prompts, and {failed} of those state no value.")
-        predictions += own
-    if predictions:
-        write(out / "predictions.jsonl", predictions)
+        matched = [row for row in given if row["id"] in items]
+        read = [prediction(row, run) for row in matched]
+        write(out / "replies" / f"{run}.jsonl", read)
+        published = ({"item": row["id"], "run": f"{run}-as-published", "value": row["value"]} for row in matched)
+        write(out / "as-published" / f"{run}.jsonl", published)
+        failed = sum(one["status"] != "ok" for one in read)
+        print(f"{run}: {len(read)} of {len(given)} replies are to these prompts, and {failed} of those state no value.")
 
 
 if __name__ == "__main__":
