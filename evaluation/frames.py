@@ -15,6 +15,7 @@ from annolect.questions import Questionnaire
 from annolect.questions.base import Stage
 from annolect.questions.toml import preset
 from annolect.text import joined
+from evaluation.model import Paragraph
 
 META = "meta."
 VOTE = "vote."
@@ -48,7 +49,7 @@ class Frames:
         unless its `state` is `undecided`. `flipped.KEY` marks an answer that changed with the order of a pair.
     questions: what was asked. By default the standard questions, with `fault_kinds` and any other kinds that are named.
     cautions: facts that the frames cannot show, such as who was excluded. They are printed at the top.
-    methods: more sentences for the methods paragraph.
+    methods: paragraphs on how the study was run, for Methods.
     models: per run, what made its predictions.
     run_titles, option_names: what readers are to call runs, and the items' options.
     drawn_at_random: the stages whose work is known to have been handed out in a random order.
@@ -63,7 +64,7 @@ class Frames:
     title: str = "Report"
     fault_kinds: Sequence[str] = ()
     cautions: Sequence[str] = ()
-    methods: Sequence[str] = ()
+    methods: Sequence[Paragraph] = ()
     models: Mapping[str, str] = field(default_factory=dict)
     questions: Questionnaire | None = None
     run_titles: Mapping[str, str] = field(default_factory=dict)

@@ -137,7 +137,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Section:
-    """`findings` open the report as its summary; `text` opens the section; `methods` join the methods paragraph.
+    """`findings` open the report as its summary; `text` opens the section; `methods` are its paragraph of Methods.
 
     The first finding and the first figure are the main ones, and can stand for the section by themselves.
     """
@@ -159,6 +159,27 @@ class Section:
 
 
 @dataclass(frozen=True)
+class Paragraph:
+    """One subject of Methods. `missing` names what a paper should say about it, and nobody has stated."""
+
+    title: str
+    sentences: Sequence[str]
+    missing: Sequence[str] = ()
+
+    @property
+    def stated(self) -> str:
+        return " ".join(filter(None, self.sentences))
+
+    @property
+    def gap(self) -> str:
+        return f"[Not stated: {'; '.join(self.missing)}.]" if self.missing else ""
+
+    @property
+    def text(self) -> str:
+        return f"{self.stated} {self.gap}".strip()
+
+
+@dataclass(frozen=True)
 class Report:
     """`cautions` are what a reader must know before trusting a number, such as who was left out."""
 
@@ -166,9 +187,13 @@ class Report:
     summary: Sequence[str]
     cautions: Sequence[str]
     sections: Sequence[Section]
-    methods: str
+    paragraphs: Sequence[Paragraph]  # of Methods
     counts: Mapping[str, int] = field(default_factory=dict)
     slices: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the meta fields, with their values if few
+
+    @property
+    def methods(self) -> str:
+        return "\n\n".join(f"{paragraph.title}. {paragraph.text}" for paragraph in self.paragraphs)
 
     def for_readers(self) -> Report:
         """Without the columns that are only for programs."""

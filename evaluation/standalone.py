@@ -12,9 +12,9 @@ from evaluation.exported import tidied
 from evaluation.frames import Frames
 from evaluation.model import Report
 from evaluation.options import CONFIDENCE, Level, Options
-from evaluation.report import methods_paragraph
 from evaluation.report.answers.stages import Stages
 from evaluation.report.coding import factorize
+from evaluation.report.methods import methods_paragraphs
 from evaluation.report.scoring import Scoring, as_numbers
 from evaluation.report.sections import agreement, people, scores
 from evaluation.report.study import Study
@@ -54,7 +54,7 @@ def measure_agreement(
     overview = f"{plural(len(coded), 'rating')} of {plural(counts['items'], 'item')} by {raters}."
     cautions = [*cautions, *_cautions(counts["blank"], repeats, undecided)]
     summary = [overview, *(line for section in sections for line in section.findings)]
-    methods = methods_paragraph([overview, *cautions, *(line for section in sections for line in section.methods)])
+    methods = methods_paragraphs([overview, *cautions], sections)
     report = Report(title, summary, cautions, sections, methods, counts)
     return Agreement(agreement.coefficients(coded, level, scoring.points), report)
 

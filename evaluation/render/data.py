@@ -15,6 +15,7 @@ def as_data(report: Report) -> dict[str, Any]:
         "summary": list(report.summary),
         "cautions": list(report.cautions),
         "methods": report.methods,
+        "methods_missing": [what for paragraph in report.paragraphs for what in paragraph.missing],
         "sections": [_section(section) for section in report.sections],
     }
 

@@ -66,7 +66,8 @@ def render_latex(report: Report, *, figures: bool = False) -> str:
         parts += [rf"\section*{{{tex(section.title)}}}", *map(tex, section.text)]
         blocks = [block for block in section.blocks if figures or isinstance(block, Table)]
         parts += [_table(block) if isinstance(block, Table) else _figure(block) for block in blocks]
-    parts += [r"\section*{Methods}", tex(report.methods), r"\end{document}"]
+    methods = [rf"\paragraph{{{tex(one.title)}.}} {tex(one.text)}" for one in report.paragraphs]
+    parts += [r"\section*{Methods}", *methods, r"\end{document}"]
     return "\n\n".join(parts) + "\n"
 
 

@@ -20,7 +20,7 @@ def render_text(report: Report, *, folded: bool = False) -> str:
         tables = [one for one in section.blocks if isinstance(one, Table) and (folded or not one.folded)]
         if tables or section.text:
             parts += [_heading(section.title, "-"), *map(_wrap, section.text), *map(table_text, tables)]
-    parts += [_heading("Methods", "-"), _wrap(report.methods)]
+    parts += [_heading("Methods", "-"), *(_wrap(f"{one.title}. {one.text}") for one in report.paragraphs)]
     if hidden := sum(table.folded and not folded for table in report.tables.values()):
         parts.append(f"Not shown: {plural(hidden, 'table')} of detail. Add --details.")
     return "\n\n".join(filter(None, parts)) + "\n"

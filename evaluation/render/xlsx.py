@@ -46,7 +46,7 @@ def _sheet_name(key: str, number: int) -> str:
 def _summary(sheet: Worksheet, report: Report, sheets: dict[str, Table], formats: Formats) -> None:
     sheet.set_column(0, 0, 130)
     sheet.write_string(0, 0, report.title, formats["title"])
-    lines = [*report.summary, *report.cautions, "", report.methods, ""]
+    lines = [*report.summary, *report.cautions, "", *(f"{one.title}. {one.text}" for one in report.paragraphs), ""]
     for row, line in enumerate(lines, 1):
         sheet.write_string(row, 0, line, formats["prose"])
     for row, (name, table) in enumerate(sheets.items(), len(lines) + 1):

@@ -7,13 +7,10 @@
 1.0
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from annolect import __version__
 from annolect.text import joined, plural
 from evaluation.exported import tidied
 from evaluation.frames import Frames
@@ -22,6 +19,7 @@ from evaluation.options import Options
 from evaluation.report import typology
 from evaluation.report.answers.estimates import Estimates
 from evaluation.report.answers.stages import Stages
+from evaluation.report.methods import methods_paragraphs
 from evaluation.report.scoring import Scoring
 from evaluation.report.sections import (
     agreement,
@@ -36,14 +34,6 @@ from evaluation.report.sections import (
 )
 from evaluation.report.sections.reviews import judges, preferences, rationales, reliance, reviewers, steps
 from evaluation.report.study import Study
-from evaluation.statistics.intervals import DRAWS, SEED
-
-INTERVALS = (
-    "Intervals are 95%: Wilson's for a proportion of items and for the F1 of one class, and otherwise a Bayesian "
-    f"bootstrap over items ({DRAWS:,} draws, seed {SEED}) with half an imagined item for and half against, so that a "
-    "perfect score still has one; they treat the raters as fixed."
-)
-SOFTWARE = f"Computed by annolect {__version__} with NumPy {np.__version__} and pandas {pd.__version__}."
 
 
 def build_report(frames: Frames, options: Options | None = None) -> Report:
@@ -64,14 +54,9 @@ def build_report(frames: Frames, options: Options | None = None) -> Report:
     if options.where:
         cautions.insert(0, f"Only items with {chosen} are included.")
     summary = [overview, *(line for section in sections for line in section.findings), *_gaps(scoring, counts)]
-    methods = [overview, *frames.methods, *(line for section in sections for line in section.methods)]
-    return Report(
-        frames.title, summary, cautions, sections, methods_paragraph([*methods, *cautions]), counts, frames.slices()
-    )
-
-
-def methods_paragraph(sentences: Sequence[str]) -> str:
-    return " ".join(dict.fromkeys([*sentences, INTERVALS, SOFTWARE]))
+    scope = ["How the study was run is described for all its items."] if options.where and frames.methods else []
+    methods = methods_paragraphs([overview, *cautions, *scope], sections, frames.methods)
+    return Report(frames.title, summary, cautions, sections, methods, counts, frames.slices())
 
 
 def _sections(scoring: Scoring, stages: Stages) -> list[Section]:

@@ -171,7 +171,7 @@ def test_a_machine_that_adds_nothing_gets_no_credit(verdicts):
 def test_a_slice_is_not_called_the_study():
     report = build_report(STUDY, Options(where={"resource_group": "low"}))
     size = "The slice resource_group = low has 200 of the study's 600 items, with 300 labels"
-    assert report.summary[0].startswith(size) and report.methods.startswith(size)
+    assert report.summary[0].startswith(size) and report.paragraphs[0].text.startswith(size)
     assert "all 200 rationales in this slice" in summary(report)
 
 

@@ -19,6 +19,7 @@ from annolect.questions.preference import Preference
 from annolect.text import joined, plural
 from annotation.models import Item, Judge, Judgement, Kind, Label, Prediction, Review, Run, State, Study
 from annotation.models.people import Adjudication
+from annotation.services.reports.methods import study_methods
 from annotation.services.runs.verify import verify_caution
 from evaluation.frames import CHECKER, FLIPPED, META, VOTE, Frames
 from evaluation.statistics.intervals import Ints
@@ -26,7 +27,6 @@ from evaluation.statistics.intervals import Ints
 # Items that each bring meta keys of their own would otherwise make a table of items x items.
 MOST_META_FIELDS = 100
 NAMING_ITEMS = 20  # whose evidence is asked what it calls the options
-UNCOUNTED = "Practice items and attention checks are left out."
 
 
 def study_frames(study: Study) -> Frames:
@@ -36,7 +36,7 @@ def study_frames(study: Study) -> Frames:
     return replace(
         frames,
         cautions=[*_exclusions(study), *_checker_cautions(study)],
-        methods=[UNCOUNTED] if study.batches.exclude(kind=Kind.REGULAR).exists() else [],
+        methods=study_methods(study),
         models={run.name: _maker(run) for run in runs if run.model},
         run_titles={run.name: run.title for run in runs},
         option_names=_option_names(study, frames.items),

@@ -9,7 +9,7 @@ from annolect.text import joined
 from annotation.models import Study
 from annotation.models.runs import Prediction, Run
 from annotation.services.typology.knowledge import kb_named
-from evaluation.model import Report, Section
+from evaluation.model import Paragraph, Report, Section
 from evaluation.statistics.ratings import FAILED, NONE
 from typology.imputers import PROTOCOLS
 from typology.imputers.base import Progress
@@ -94,4 +94,6 @@ def _run_answers(run: Run, items: list[int], options: list[tuple[str, ...]]) -> 
 
 def _report(comparison: Comparison, about: str, cautions: list[str], draws: Sequence[str] = ()) -> Report:
     section = Section("baselines", "Scores", comparison.tables(draws))
-    return Report(f"Baselines on {comparison.kb.label}", [about], cautions, [section], METHODS_NOTE)
+    return Report(
+        f"Baselines on {comparison.kb.label}", [about], cautions, [section], [Paragraph("Scores", [METHODS_NOTE])]
+    )
