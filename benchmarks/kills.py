@@ -1,4 +1,4 @@
-"""SIGKILL, over and over, while simulated annotators label and review and while imports and runs go on.
+"""SIGKILL, over and over, while simulated annotators answer every type of question, and while imports and runs go on.
 
     python -m benchmarks.kills [--kills 100] [--postgres] [--seed 0] [--hurry]
 
@@ -29,9 +29,10 @@ import psutil
 
 from benchmarks.harness.ours import Annolect
 from benchmarks.harness.workload import make_items
+from tests.every_question import TOML, simulated_answers
 from tests.inference.mock_server import MockServer
 from tests.servers import Postgres, family, wait_for
-from tests.visitors import endpoint_env
+from tests.visitors import STUDY, endpoint_env
 from tests.web import Refused
 
 PLAN = [
@@ -49,17 +50,31 @@ RUNS = "runs"  # a study of its own, so that a run's size does not grow with the
 CRASH_LOOP_SECONDS = 6  # the server gives up on a web process that dies again sooner
 
 
+class EveryQuestion(Annolect):
+    """With two runs, so that there are pairs."""
+
+    runs = ("vote", "second")
+
+    def start(self):
+        super().start()
+        (questions := self.folder / "questions.toml").write_text(TOML)
+        self.server.run("study", STUDY, "--questions", questions)
+
+
 def annotate(annotator, stop, tally):
     """Gives what was acknowledged, by stage and position."""
     acknowledged = {}
     while not stop.wait(PAUSE):
-        key, fields = (annotator.stage, annotator.position), annotator.decide()
+        key, fields, answers = (annotator.stage, annotator.position), {"version": 0}, {}
         if annotator.stage is None:
             insist(annotator.open, tally)
             continue
+        if annotator.stage != "lock":
+            form, answers = simulated_answers(annotator.rng, annotator.stage, annotator.screen)
+            fields |= form
         assert key not in acknowledged, f"{key} was acknowledged, and then asked for again"
         insist(lambda fields=fields: annotator.submit(fields), tally)
-        acknowledged[key] = fields
+        acknowledged[key] = answers
         tally["acknowledged"] += 1
     return acknowledged
 
@@ -188,7 +203,7 @@ def main():
         mock = stack.enter_context(MockServer(0.05, record=False).running())
         url = stack.enter_context(Postgres(durable=True)).url if options.postgres else ""
         folder = Path(stack.enter_context(TemporaryDirectory()))
-        tool = stack.enter_context(Annolect(folder, env={**endpoint_env(mock), "DATABASE_URL": url}))
+        tool = stack.enter_context(EveryQuestion(folder, env={**endpoint_env(mock), "DATABASE_URL": url}))
         os.environ.update(tool.server.env)
         django.setup()  # for the audit, which reads the server's database
         run(tool, mock, options)

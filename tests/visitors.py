@@ -39,7 +39,8 @@ class Annotator:
         self.read(self.browser.get(self.page))
 
     def read(self, reply):
-        form = FORM.search(reply.text)
+        self.screen = reply.text
+        form = FORM.search(self.screen)
         self.action, self.stage, self.position = (form[1], form[2], int(form[3])) if form else (None, None, None)
 
     def decide(self):

@@ -7,7 +7,6 @@ from django.db.models import Count, F, Q
 from django.db.models.functions import Now
 
 from annotation.models import Batch, Item, Label, Member, Prediction, Review, Revision, State
-from annotation.models.expressions import AnswerText
 from annotation.models.jobs import Job
 from annotation.models.runs import Execution, Lane
 from annotation.services.ops.schema import snapshot
@@ -49,26 +48,27 @@ def check_batches_whole(sizes):
     """Gives the names of the visible batches, each of which has all its items and their predictions."""
     with snapshot():
         items = Item.objects.visible().filter(study__name=STUDY).values_list("batch__name").annotate(Count("pk"))
-        said = Prediction.objects.visible().filter(run__study__name=STUDY)
-        items, said = dict(items), dict(said.values_list("item__batch__name").annotate(Count("pk")))
-    assert items == said == {name: sizes[name] for name in items}, f"half a batch: {items}, {said}"
+        items, said = dict(items), Prediction.objects.visible().filter(run__study__name=STUDY)
+        first, second = (
+            dict(said.filter(run__name=run).values_list("item__batch__name").annotate(Count("pk")))
+            for run in ("vote", "second")
+        )
+    assert items == first == second == {name: sizes[name] for name in items}, (
+        f"half a batch: {items}, {first}, {second}"
+    )
     return set(items)
 
 
 def _answers(member):
-    labels = member.labels.filter(state=State.DONE).values_list(
-        "position", AnswerText("label"), AnswerText("confidence")
-    )
-    reviews = member.reviews.filter(state=State.DONE).values_list("position", "answers__contradicts")
-    return {("label", at): said for at, *said in labels} | {("review", at): said for at, *said in reviews}
+    return {
+        (stage, position): answers
+        for stage, rows in (("label", member.labels), ("review", member.reviews))
+        for position, answers in rows.filter(state=State.DONE).values_list("position", "answers")
+    }
 
 
 def _expected(acknowledged):
-    return {
-        key: [fields["value"], fields["confidence"]] if key[0] == "label" else [fields["contradicts"] == "yes"]
-        for key, fields in acknowledged.items()
-        if key[0] != "lock"
-    }
+    return {key: answers for key, answers in acknowledged.items() if key[0] != "lock"}
 
 
 def check_everything(acknowledged, sizes, run_items):

@@ -13,6 +13,7 @@ class Annolect:
     """With the text that the peers get."""
 
     name, version = "annolect", __version__
+    runs = ("vote",)
 
     def __init__(self, folder, *options, env=None):
         self.folder = folder
@@ -43,11 +44,11 @@ class Annolect:
     def items_file(self, items, name="items.jsonl"):
         """Each line is an item with its prediction."""
 
-        def line(item):
+        def line(item, run):
             kept = {name: item[name] for name in ("id", "options", "gold", "value", "rationale")}
-            return {**kept, **self.facts(item), "run": "vote", "model_confidence": item["confidence"]}
+            return {**kept, **self.facts(item), "run": run, "model_confidence": item["confidence"]}
 
-        return write_lines(self.folder / name, map(line, items))
+        return write_lines(self.folder / name, (line(item, run) for item in items for run in self.runs))
 
     def load(self, items):
         """From the start of the upload until the job's page says that it is done."""

@@ -163,7 +163,7 @@ def ids(study, monkeypatch, mock):
     monkeypatch.setattr("annotation.throttle.Throttle.reached", lambda *_: False)
     study.show_verdicts = True
     study.save()
-    return world.build(study)
+    return world.build(study, every_question=True)
 
 
 def test_every_route_has_a_rule_and_every_rule_a_route():

@@ -1,5 +1,6 @@
 """A study with one of everything, so that every route has something to show."""
 
+import random
 from dataclasses import asdict
 
 from annotation.models import Item, Judgement, Label, Prediction, Review
@@ -12,13 +13,17 @@ from inference.settings import Limits, Settings, provenance
 from tests.api.support import file
 from tests.app.work.annotating import Annotator
 from tests.cast import add_items, add_member, add_run
+from tests.every_question import QUESTIONS, answer_everything, turn_over
 
 SECRET = "hushhush"  # in every text that an annotator must not see; too long to turn up in a random token
 EVIDENCE = {"family": [{"name": "Finnish", "value": "yes"}], "area": [{"name": "Saami", "value": "no"}]}
 
 
-def build(study):
+def build(study, *, every_question=False):
     """Gives the id of one thing of each kind, by the part of a path that comes before it."""
+    if every_question:
+        study.questions = dict(QUESTIONS.definition)
+        study.save()
     hidden = {"meta": {"note": SECRET}, "extra": {"explanation": SECRET}, "evidence": EVIDENCE | {"answer": SECRET}}
     items = add_items(study, 4, prefix=SECRET, **hidden)
     study.batches.update(name="first")
@@ -31,9 +36,13 @@ def build(study):
     judge.executions.create(state="stopped", total=4, done=1, **made | {"settings": asdict(Settings("j"))})
     judge.judgements.create(prediction=items[0].predictions.get(), answers={"contradicts": True}, reason=SECRET)
     other = Annotator(add_member(study, "other"))
-    other.label_all()
-    other.lock()
-    other.review_all()
+    if every_question:
+        add_run(study, "second", rationale=f"Saami lacks it.\nSo {SECRET}.")
+        answer_everything(other, random.Random(0), words=SECRET)
+    else:
+        other.label_all()
+        other.lock()
+        other.review_all()
     Label.objects.update(comment=SECRET)
     Review.objects.update(comment=SECRET)
     adjudication.item_adjudicate(items[0], "yes", comment=SECRET)
@@ -61,7 +70,8 @@ def swap_secrets():
         item.gold = {"no": "yes", "yes": "no"}[item.gold]
         item.save()
     Prediction.objects.update(value="yes", confidence="low")
-    Label.objects.filter(member__name="other").update(answers={"label": "no", "confidence": "low"})
-    Review.objects.filter(member__name="other").update(answers={"contradicts": True})
     Judgement.objects.update(answers={"contradicts": False})
+    for answer in [*Label.objects.filter(member__name="other"), *Review.objects.filter(member__name="other")]:
+        answer.answers = turn_over(answer.answers)
+        answer.save()
     Adjudication.objects.update(value="no")

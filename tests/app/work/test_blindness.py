@@ -1,18 +1,34 @@
 """Promise 1: before the lock, no byte sent to an annotator depends on gold, a model's output or another's answer."""
 
+import random
 import re
 
 import pytest
 
-from annotation.models import Item, Kind, Label, Prediction
+from annotation.models import Item, Kind, Label, Prediction, Run
 from tests.app.work.annotating import Annotator
 from tests.cast import add_items, add_member, add_run, add_verdicts
+from tests.every_question import QUESTIONS, answer_everything, turn_over
 
 PATHS = [
     "",
     "overview/",
     *(f"{stage}/{n}/{end}" for stage in ("label", "review") for n in (1, 2, 3, 9) for end in ("", "prompt/")),
+    *(f"review/{n}/aids/" for n in (1, 2, 3)),
 ]
+BLOCKS = [
+    {"type": "text", "text": "Because it is so."},
+    {"type": "table", "rows": [{"number": 1, "odd": True}]},
+    {"type": "data", "data": {"numbers": [1, 2]}},
+    {"type": "chat", "messages": [{"role": "user", "content": "Is it odd?"}]},
+    {"type": "typology", "family": [{"name": "Finnish", "value": "yes"}]},
+]
+
+
+def turn_over_all(member):
+    for answer in [*member.labels.all(), *member.reviews.all()]:
+        answer.answers, answer.comment = turn_over(answer.answers), "Changed."
+        answer.save()
 
 
 def everything_sent(person):
@@ -22,13 +38,13 @@ def everything_sent(person):
 
 @pytest.mark.parametrize("labelled", [2, 4])
 def test_nothing_sent_changes_when_everything_secret_does(study, annotator, labelled):
-    study.show_verdicts = True
+    study.show_verdicts, study.questions = True, dict(QUESTIONS.definition)
     study.save()
-    add_items(study, 4)
+    add_items(study, 4, evidence=BLOCKS)
     add_run(study)
+    add_run(study, "second")
     other = Annotator(add_member(study, "other"))
-    other.label_all()
-    other.lock()
+    answer_everything(other, random.Random(0))
     ann = Annotator(annotator)
     ann.label_all(limit=labelled)
     before = everything_sent(ann)
@@ -39,7 +55,28 @@ def test_nothing_sent_changes_when_everything_secret_does(study, annotator, labe
         item.save()
     Prediction.objects.update(value="yes", confidence="low", rationale="Changed.")
     add_verdicts(Prediction.objects.all(), verdict="contradicted", judge_model="j", judge_contradicts=True)
-    Label.objects.filter(member=other.member).update(answers={"label": "no", "confidence": "low"}, comment="Changed.")
+    turn_over_all(other.member)
+
+    assert everything_sent(ann) == before
+
+
+def test_a_reviewer_is_told_nothing_of_runs_gold_judges_or_others_answers(study, annotator):
+    study.questions = dict(QUESTIONS.definition)
+    study.save()
+    add_items(study, 1, evidence=BLOCKS)
+    add_run(study)
+    add_run(study, "second")
+    other, ann = Annotator(add_member(study, "other")), Annotator(annotator)
+    answer_everything(other, random.Random(0))
+    answer_everything(ann, random.Random(1))
+    before = everything_sent(ann)
+    assert sum('name="better"' in text for *_, text in before) == 1
+
+    for run in Run.objects.all():
+        Run.objects.filter(pk=run.pk).update(name=f"renamed-{run.name}", display_name="A large model")
+    Item.objects.update(gold="yes", meta={"answer": "yes"})
+    add_verdicts(Prediction.objects.all(), verdict="contradicted", judge_model="j", judge_contradicts=True)
+    turn_over_all(other.member)
 
     assert everything_sent(ann) == before
 
