@@ -160,6 +160,25 @@ def test_a_choice_made_by_key_is_not_hidden_behind_the_save_bar(join):
     assert choice["y"] + choice["height"] <= bar["y"] + 1
 
 
+def test_a_choice_made_by_key_in_a_long_list_stays_in_view(join):
+    page = join("text", width=1280, height=500)
+    press(page, page.locator("[name=value]").first.get_attribute("aria-keyshortcuts"))
+    choice, pane = (page.locator(part).bounding_box() for part in (".choice:has(:checked)", ".asks"))
+    assert choice["y"] >= pane["y"] - 1
+
+
+def test_on_a_phone_a_long_list_has_one_column(join):
+    page = join("text", width=390, height=800)
+    assert len({choice.bounding_box()["x"] for choice in page.locator(".many .choice").all()}) == 1
+
+
+def test_a_short_rationale_stays_whole_when_more_questions_open(join):
+    page = join(width=1280, height=600)
+    reach_review(page)
+    press(page, "y")
+    assert page.eval_on_selector("#rationale", "text => text.scrollHeight - text.clientHeight") < 5
+
+
 def test_on_a_phone_no_column_of_the_evidence_is_out_of_sight(join):
     page = join(width=390, height=800)
     assert page.evaluate("[...document.querySelectorAll('.facts .scroll')].every(e => e.scrollWidth <= e.clientWidth)")

@@ -55,6 +55,8 @@
     else {
       control.closest(".choice")?.scrollIntoView({ block: "nearest" });
       control.click();
+      // Moving on to the next question can scroll a long list away, and with it the only sign of what the key chose.
+      control.closest(".many .choice")?.scrollIntoView({ block: "nearest" });
     }
   });
 
