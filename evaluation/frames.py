@@ -16,12 +16,12 @@ from annolect.questions.base import Stage
 from annolect.questions.toml import preset
 from annolect.text import joined
 from evaluation.model import Paragraph
+from evaluation.options import NO_VALUE
 
 META = "meta."
 VOTE = "vote."
 FLIPPED = "flipped."
 CHECKER = "Checker"
-NO_VALUE = "(none)"
 MOST_VALUES = 60
 # Per frame, the columns that must be there and those that may be. Answers are in a column per question, under its key.
 COLUMNS = {

@@ -12,6 +12,7 @@ from evaluation.statistics.levels import LEVELS, Level
 if TYPE_CHECKING:
     import pandas as pd
 
+NO_VALUE = "(none)"  # names the slice of the items that lack a meta field
 CONFIDENCE = ("low", "medium", "high")
 CONSENSUS = {"majority": "Human majority", "adjudicated": "Adjudicated", "dawid-skene": "Dawid–Skene"}
 METRICS = {

@@ -77,6 +77,7 @@ _IN_A_STUDY = {
     "runs/<int:id>/verify/": {"POST": "runs.runs.verify_run"},
     "runs/<int:id>/judge/": {"POST": "runs.runs.start_judge"},
     "runs/<int:id>/judge/estimate/": {"POST": "runs.runs.estimate_judge"},
+    "outputs/": {"GET": "runs.outputs.list_outputs"},
     "judges/": {"GET": "runs.judges.list_judges", "POST": "runs.judges.start_new_judge"},
     "judges/estimate/": {"POST": "runs.judges.estimate_new_judge"},
     "judges/<int:id>/": {

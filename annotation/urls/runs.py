@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.views.runs import executions, judges, runs
+from annotation.views.runs import executions, judges, outputs, runs
 
 urlpatterns = [
     path("s/<slug:study>/runs/", runs.run_list, name="runs"),
@@ -14,6 +14,7 @@ urlpatterns = [
     path("s/<slug:study>/runs/<int:pk>/delete/", runs.run_delete, name="run-delete"),
     path("s/<slug:study>/runs/<int:pk>/progress/", executions.show_progress, {"owner": "run"}),
     path("s/<slug:study>/runs/<int:pk>/control/", executions.control, {"owner": "run"}),
+    path("s/<slug:study>/outputs/", outputs.outputs, name="outputs"),
     path("s/<slug:study>/judges/", judges.judge_list, name="judges"),
     path("s/<slug:study>/judges/new/", judges.judge_new, name="judge-new"),
     path("s/<slug:study>/judges/<int:pk>/", judges.judge_detail, name="judge"),

@@ -38,7 +38,7 @@ RULES = {
         S/runs/ S/runs/*/ S/runs/*/progress/ S/report/ S/report/download/*/ S/report/figures/*/*.* S/report/tables/
         S/work/preview/ S/work/preview/label/*/ S/work/preview/review/*/ S/work/preview/review/*/aids/
         S/runs/*/checker/ S/judges/ S/judges/*/ S/judges/*/progress/
-        GET:A/judges/ GET:A/judges/*/ A/judges/*/record/ A/judges/*/judgements/
+        GET:A/judges/ GET:A/judges/*/ A/judges/*/record/ A/judges/*/judgements/ S/outputs/ A/outputs/
         A/dashboard/ A/items/ A/items/*/ GET:A/runs/ GET:A/runs/*/ A/runs/*/record/ A/runs/*/predictions/
         A/report/ A/export/ A/tables/
     """,

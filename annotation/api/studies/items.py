@@ -12,7 +12,9 @@ from annotation.api.framework.paging import page_fields, page_of, page_until
 from annotation.api.framework.shapes import shape, shape_with_answers, via
 from annotation.forms.studies.browsing import FiltersForm
 from annotation.models import Item, Kind, Role, State
+from annotation.models.judges import with_verdicts
 from annotation.models.people import Adjudication
+from annotation.services.runs.opinions import item_reviewed
 from annotation.services.studies import browsing
 from annotation.services.studies.adjudication import adjudication_clear, item_adjudicate
 
@@ -73,7 +75,12 @@ Prediction = shape(
 )
 Settled = shape("Adjudication", value=str, comment=str, saved=datetime)
 Whole = shape(
-    "ItemAnswers", item=Listed, labels=Label(many=True), predictions=Prediction(many=True), reviews=Review(many=True)
+    "ItemAnswers",
+    item=Listed,
+    labels=Label(many=True),
+    predictions=Prediction(many=True),
+    reviews=Review(many=True),
+    judgements=Judgement(many=True),
 )
 
 Filters = inputs(
@@ -108,14 +115,15 @@ def list_items(call: Call) -> dict[str, Any]:
 
 @operation(Role.RESEARCHER, Whole, reveals=True)
 def show_item(call: Call, number: int) -> dict[str, Any]:
-    """Show an item with its labels, predictions and reviews"""
+    """Show an item with its labels, predictions, reviews and judgements"""
     item = _item(call, number)
-    said = browsing.item_predictions(item)
+    said = item_reviewed(call.study, item)
     return {
         "item": item,
         "labels": browsing.item_labels(item),
-        "predictions": [prediction for prediction, _ in said],
-        "reviews": [review for _, reviews in said for review in reviews],
+        "predictions": with_verdicts(item.predictions.visible()).select_related("run").order_by("run"),
+        "reviews": [review for one in said for review in one.reviews],
+        "judgements": [judgement for one in said for judgement in one.judgements],
     }
 
 

@@ -17,7 +17,7 @@ from annolect.errors import UserError
 from annolect.evidence import Evidence, facts_of_line
 from annotation.models import Batch, Item, Kind, Label, Prediction, Review, State, Study
 from annotation.models.expressions import finds_any_fault, item_answer
-from annotation.models.judges import finding_faults, with_verdicts
+from annotation.models.judges import finding_faults
 from annotation.models.people import Adjudication
 from annotation.services.data.batches import batches_of
 
@@ -207,10 +207,3 @@ def item_labels(item: Item) -> QuerySet[Label]:
     """Everyone's answers and skips, excluded people's too, with their earlier versions."""
     labels = item.labels.visible().filter(state__in=(State.DONE, State.SKIPPED))
     return labels.select_related("member").prefetch_related("revisions").order_by("member")
-
-
-def item_predictions(item: Item) -> list[tuple[Prediction, list[Review]]]:
-    reviews = Review.objects.visible().filter(prediction__item=item, state__in=(State.DONE, State.SKIPPED))
-    given = list(reviews.select_related("member", "other__run").prefetch_related("revisions").order_by("member"))
-    predictions = with_verdicts(item.predictions.visible()).select_related("run").order_by("run")
-    return [(one, [review for review in given if review.prediction_id == one.pk]) for one in predictions]

@@ -37,7 +37,7 @@ def has_answers(study: Study, question: Question) -> bool:
 
 def _people_answered(study: Study, question: Question) -> bool:
     rows = (Label if question.stage == "label" else Review).objects.filter(member__study=study, version__gt=0)
-    return _any_answer(rows.exclude(state="skipped"), question)
+    return any_answer(rows.exclude(state="skipped"), question)
 
 
 def _judge_answered(judge: Judge, question: Question) -> bool:
@@ -45,10 +45,10 @@ def _judge_answered(judge: Judge, question: Question) -> bool:
     is_at_work = any(execution.status == Execution.State.RUNNING for execution in judge.executions.all())
     if is_at_work and question.key in Rubric(**judge.rubric or {}).questionnaire.by_key:
         return True
-    return question.stage == "review" and _any_answer(judge.judgements.all(), question)
+    return question.stage == "review" and any_answer(judge.judgements.all(), question)
 
 
-def _any_answer(rows: QuerySet[Any], question: Question) -> bool:
+def any_answer(rows: QuerySet[Any], question: Question) -> bool:
     """An optional list that everyone left empty has none."""
     if question.is_list and question.optional:
         return rows.filter(FindsFault(question)).exists()

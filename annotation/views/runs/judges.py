@@ -9,7 +9,7 @@ from annolect.questions.toml import questionnaire_written
 from annotation.access import study_view
 from annotation.forms.runs import JudgeForm, JudgeNameForm, LimitsForm
 from annotation.models import Judge, Member, Role
-from annotation.services.runs import judges, progress
+from annotation.services.runs import judges, outputs, progress
 from annotation.views.runs.executions import errors_as_messages, errors_into, form_page, require_valid
 from inference.calls import FAILURES
 
@@ -60,6 +60,7 @@ def judge_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "limit_form": execution and LimitsForm(initial=execution.limits),
         "failures": progress.judge_failures(judge, limit=progress.FAILURES_SHOWN) if standing.failed else [],
         "meanings": FAILURES,
+        "answered": outputs.judge_questions(judge),
         "flips": progress.judge_flips(judge),
         "rename_form": JudgeNameForm(initial={"name": judge.name}),
     }

@@ -12,6 +12,7 @@ from annotation.access import study_view
 from annotation.forms.studies.browsing import FiltersForm
 from annotation.models import Item, Member, Role, State
 from annotation.models.people import Adjudication
+from annotation.services.runs.opinions import item_reviewed
 from annotation.services.studies import browsing
 from annotation.services.studies.adjudication import AdjudicationConflict, adjudication_clear, item_adjudicate
 from annotation.services.studies.browsing import Cursor, Filters, Page
@@ -68,7 +69,7 @@ def _item_page(request: HttpRequest, member: Member, found: Item, conflict: str 
         "in_words": lambda answer, answers: answers_in_words(questions, answer, facts, answers),
         "labels": labels,
         "tally": Counter(one.answers.get(questions.main.key) for one in counted if questions.main),
-        "predictions": browsing.item_predictions(found),
+        "outputs": item_reviewed(member.study, found),
         "adjudication": Adjudication.objects.filter(item=found).first(),
         "cursor": Cursor(found.batch_id, found.pk),
         "conflict": conflict,

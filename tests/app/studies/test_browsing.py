@@ -109,7 +109,15 @@ def test_an_items_page_shows_all_that_was_said_as_text(study, annotator, researc
     worker.lock()
     worker.post("review/1/", contradicts="yes", kinds="Misstates the evidence", spans="[[0, 4]]")
     page = client_for(researcher.user).get(f"{study.url}items/{item.pk}/").text
-    for part in ("Is 0 odd?", "&lt;i&gt;wiki", "&lt;b&gt;second", "Earlier", "&lt;u&gt;even", "Misstates", "“Zero”"):
+    for part in (
+        "Is 0 odd?",
+        "&lt;i&gt;wiki",
+        "&lt;b&gt;second",
+        "Earlier",
+        "&lt;u&gt;even",
+        "Misstates",
+        ">Zero</mark>",
+    ):
         assert part in page
     assert client_for(outsider.user).get(f"{outsider.study.url}items/{item.pk}/").status_code == 404
 
