@@ -1,5 +1,6 @@
 """SmolLM2 on a real llama.cpp server. `.ci/local-model` prepares both. This tests the plumbing, not the answers."""
 
+import json
 import os
 import socket
 import subprocess
@@ -7,9 +8,18 @@ import time
 import urllib.request
 from contextlib import suppress
 
+import jsonschema
 import pytest
 
-from tests.inference.support import predict
+from annolect.evidence import facts_of_line
+from annolect.questions import questionnaire_from
+from inference.judge import Case, Output
+from inference.judging.files import JudgeFileStore, Names, cases_write
+from inference.judging.queries import JudgeQuery
+from inference.judging.rubric import Rubric
+from inference.runner import advance
+from inference.settings import Limits, Settings
+from tests.inference.support import predict, rows_of
 from tests.support import require
 
 ITEMS = [
@@ -69,3 +79,27 @@ def test_a_real_cut_reply_is_a_failure(url, out):
 def test_a_real_answer_alone_under_a_schema(url, out):
     [row] = predict(out, ITEMS[:1], base_urls=url, answer_only=True, schema="on", seed=0, max_tokens=30)
     assert row["value"] in ITEMS[0]["options"] and row["rationale"] == ""
+
+
+def test_a_real_judge_answers_yes_or_no_a_scale_and_spans(url, out):
+    review = [
+        {"key": "wrong", "type": "yesno", "text": "Is the output wrong?"},
+        {"key": "clarity", "type": "scale", "text": "How clear is it?", "options": [1, 2, 3]},
+        {"key": "marks", "type": "spans", "text": "Which words are wrong?"},
+    ]
+    rubric, text = Rubric.of(questionnaire_from({"review": review})), "The sky is green."
+    cases = out.with_name("cases.jsonl")
+    cases_write(cases, rubric, [(Names("sky", "r", None), Case(facts_of_line(ITEMS[0]), Output(text)))])
+    settings = Settings("m", temperature=0, max_tokens=150)
+    store = JudgeFileStore(cases, out, "j", settings, rubric)
+    store.open()
+    advance(store, settings, Limits(base_urls=url))
+    [row] = rows_of(out)
+    reply = json.loads(row["raw"])
+    jsonschema.validate(reply, JudgeQuery(rubric, Case(facts_of_line(ITEMS[0]), Output(text))).schema())
+    quotations = {mark["quote"].strip().lower() for mark in reply["marks"]}
+    if all(words and words in text.lower() for words in quotations):
+        assert (row["wrong"], row["clarity"]) == (reply["wrong"] == "yes", int(reply["clarity"]))
+        assert {text[start:end].lower() for start, end in row["marks"]} == quotations
+    else:
+        assert row["status"] == "invalid" and "is not in the text" in row["error"] and "wrong" not in row
