@@ -1,6 +1,6 @@
 """Accuracy and speed of the rationale checker.
 
-1. Reading: the share of real Llama-70B rationales that yield a claim. Their evidence is not public.
+1. Reading: the share of real Llama-70B rationales that yield a claim. They are tested without their prompts.
 2. Precision and recall of `contradicted`, on the model-labelled rationales in `tests/claims/rationales/`.
    The grammar was developed on sets A to D. Set E is held out: whoever reads its errors must replace it.
 """
