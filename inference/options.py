@@ -9,7 +9,9 @@ from functools import cached_property
 from inference.prompts import Item, option_names
 
 _WRAPPING = " \t\r\n\"'`*_$“”‘’"
-_ENCLOSED = re.compile(r"\\(?:boxed|text\w*|math\w+)\s*\{(.*)\}|\\\((.*)\\\)|\\\[(.*)\\\]|\(([^()]*)\)|\[([^\[\]]*)\]")
+_ENCLOSED = re.compile(
+    r"\\(?:boxed|text\w*|math\w+)\s*\{(.*)\}|\\\((.*)\\\)|\\\[(.*)\\\]|\(([^()]*)\)|\[([^\[\]]*)\]|\[\[([^\[\]]*)\]\]"
+)
 _MAX_ENCLOSURES = 4
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,20})(\.[0-9]{1,20})?")
 _LETTER = re.compile(r"[A-Za-z]")

@@ -15,10 +15,15 @@ _ANNOUNCEMENT = re.compile(
     r"\b(?P<final>final )?(?:answer|(?:correct|best|right) (?:option|choice))"
     r"(?:(?: (?:is|would be|should be|must be)\b)?[*_ ]{0,6}(?P<colon>[:：])| (?:is|would be|should be|must be)\b)"
     r"(?:[*_]+(?=\s))?\s*"
-    r"|^[#*_ ]*(?P<heading>(?:final )?answer)[*_ ]*\n\s*|(?P<tag><answer>)\s*",
+    r"|^[#*_ ]*(?P<heading>(?:final )?answer)[*_ ]*\n\s*|(?P<tag><answer>)\s*"
+    r"|^[#*_ ]*answer[*_]* [-–—] "
+    # Only as the reply's last words, since earlier on it may be a step of the working.
+    r"|\bI(?: would| will|'d|'ll)? (?:choose|pick|select|go with) (?=[^\n.]{1,80}\.?[*_]{0,2}\s{0,9}\Z)",
     re.IGNORECASE | re.MULTILINE,
 )
 _BOXED = re.compile(r"\\boxed\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
+# LaTeX's fonts and spaces, as in "\textbf{(B)}\ 12".
+_TYPESETTING = re.compile(r"\\(?:text|math)[a-z]{0,8} ?\{([^{}]*)\}|\\[ ,;:]|~")
 _LINE = re.compile(r"^[ \t]*(?!```)(?:[-•*#>]+[ \t]+)?(\S.*)", re.MULTILINE)
 _LINE_END = re.compile(r"\n|</answer>|\Z")
 # Words before an announcement, in its clause, that keep it from being one: "if the answer is A", "a wrong answer: C".
@@ -63,7 +68,7 @@ def plain_answer(text: str, options: Options) -> str:
 def _announced(text: str, options: Options) -> Iterator[_Statement]:
     for box in _BOXED.finditer(text):
         # Working may be boxed too, so a box that holds no option is passed over.
-        if found := options.leading(box[1]):
+        if found := options.leading(box[1]) or options.leading(_TYPESETTING.sub(r"\1 ", box[1]).strip()):
             yield _Statement(box.start(), found[0], final=True)
     for count, words in enumerate(_ANNOUNCEMENT.finditer(text)):
         if count > _MAX_STATEMENTS:
