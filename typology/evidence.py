@@ -85,7 +85,7 @@ def _feature(feature: Feature) -> TargetFeature:
 
 def _why_short(block: NeighbourBlock, shown: int, pool: int) -> str:
     kind = "relative" if block == "family" else "nearby language"
-    searched = f"{pool} {kind}{'s' * (pool > 1)}"
+    searched = f"{pool} {kind}s" if pool > 1 else f"{pool} {kind}"
     if shown == pool:
         return f"The database has only {searched}."
     # "Available", as a neighbour's value may be known and held out for another item.

@@ -13,7 +13,7 @@ class Annolect:
     """With the text that the peers get."""
 
     name, version = "annolect", __version__
-    runs = ("vote",)
+    runs, annotator = ("vote",), Annotator
 
     def __init__(self, folder, *options, env=None):
         self.folder = folder
@@ -61,7 +61,7 @@ class Annolect:
 
     def annotators(self, count):
         links = self.server.run("invite", STUDY, "--count", count).split()
-        return [Annotator(self.server.url, link, seed) for seed, link in enumerate(links)]
+        return [self.annotator(self.server.url, link, seed) for seed, link in enumerate(links)]
 
     def export(self):
         return self.admin.browser.get(BASE + "export/download/?table=labels&format=csv").body

@@ -15,21 +15,15 @@ from tests.web import Browser
 QUESTIONS = {"value": ["0", "1"], "confidence": list(LEVELS), "contradicts": ["yes", "no"]}
 ADMIN_KEY = "only-for-this-benchmark"
 INSTANCE = re.compile(r'id="instance_id"[^>]*value="(i\d+)"')
+MODEL = {
+    "annotation_type": "pure_display",
+    "name": "model",
+    "description": "The model says {{instance_obj.model_value}}",
+    "labels": ["{{instance_obj.model_rationale}}"],
+}
 
 
-def configuration():
-    value, confidence, contradicts = (
-        {"annotation_type": "radio", "name": name, "description": name, "labels": labels}
-        for name, labels in QUESTIONS.items()
-    )
-    answered = [{"schema": name, "operator": "not_empty"} for name in ("value", "confidence")]
-    later = {"display_logic": {"show_when": answered, "logic": "all"}}
-    model = {
-        "annotation_type": "pure_display",
-        "name": "model",
-        "description": "The model says {{instance_obj.model_value}}",
-        "labels": ["{{instance_obj.model_rationale}}"],
-    }
+def configuration(schemes):
     tracking = ("keystroke_logging", "annotation_telemetry", "authenticity", "interaction_tracking")
     return {
         "annotation_task_name": "bench",
@@ -37,7 +31,7 @@ def configuration():
         "data_files": ["items.jsonl"],
         "output_annotation_dir": "answers",
         "item_properties": {"id_key": "id", "text_key": "text"},
-        "annotation_schemes": [value, confidence, model | later, contradicts | later],
+        "annotation_schemes": schemes,
         "num_annotators_per_item": LABELS_PER_ITEM,
         "user_config": {"allow_all_users": True, "users": []},
         "admin_api_key": ADMIN_KEY,
@@ -56,11 +50,16 @@ class Annotator:
         found = INSTANCE.search(self.browser.get(self.page).text)
         self.item = found and found[1]
 
+    def decide(self):
+        """The options that are chosen, and the spans."""
+        answers = zip(QUESTIONS, simulated_answer(self.rng), strict=True)
+        return {f"{name}:{value}": value for name, value in answers}, []
+
     def answer(self):
         """The three requests that its page cannot do without: save, move on, and load the next page."""
-        chosen = {f"{name}:{value}": value for name, value in zip(QUESTIONS, simulated_answer(self.rng), strict=True)}
+        chosen, spans = self.decide()
         saved = self.browser.post_json(
-            "/updateinstance", {"instance_id": self.item, "annotations": chosen, "span_annotations": []}
+            "/updateinstance", {"instance_id": self.item, "annotations": chosen, "span_annotations": spans}
         )
         assert saved.json().get("status") != "error", saved.text
         move = {"action": "next_instance", "instance_id": self.item}
@@ -73,10 +72,19 @@ class Annotator:
 
 class Potato(Rival):
     name, venv, distribution = "potato", "potato-venv", "potato_annotation"
-    joined = 0
+    joined, annotator = 0, Annotator
+
+    def schemes(self):
+        value, confidence, contradicts = (
+            {"annotation_type": "radio", "name": name, "description": name, "labels": labels}
+            for name, labels in QUESTIONS.items()
+        )
+        answered = [{"schema": name, "operator": "not_empty"} for name in ("value", "confidence")]
+        later = {"display_logic": {"show_when": answered, "logic": "all"}}
+        return [value, confidence, MODEL | later, contradicts | later]
 
     def start(self):
-        (self.folder / "config.yaml").write_text(json.dumps(configuration()))
+        (self.folder / "config.yaml").write_text(json.dumps(configuration(self.schemes())))
         self.restart(make_items(1))
 
     def restart(self, items):
@@ -112,7 +120,7 @@ class Potato(Rival):
 
     def annotators(self, count):
         self.joined += count
-        return [Annotator(self.url, f"annotator{n}") for n in range(self.joined - count, self.joined)]
+        return [self.annotator(self.url, f"annotator{n}") for n in range(self.joined - count, self.joined)]
 
     def export(self):
         reply = Browser(self.url).post_json("/admin/api/export", {"format": "csv"}, X_API_Key=ADMIN_KEY)

@@ -62,7 +62,8 @@ class OperationSchema(AutoSchema):
         asked = self.operation
         more = " ".join((getdoc(asked.function) or "").splitlines()[2:])
         role = "Any token may call it." if asked.rule == ANYONE else f"Least role: **{asked.rule}**."
-        return " ".join([more, role, "Whoever calls it is **no longer blind**." * asked.reveals]).strip()
+        reveals = "Whoever calls it is **no longer blind**." if asked.reveals else ""
+        return f"{more} {role} {reveals}".strip()
 
     def get_override_parameters(self) -> list[Any]:
         return [self.operation.takes] if self.method == "GET" and self.operation.takes is not NOTHING else []

@@ -143,14 +143,14 @@ def _among(kb: KnowledgeBase, cells: Cells) -> np.ndarray:
 
 
 def _avoided(count: int) -> list[str]:
-    return [f"Cells left out, as the study already asks about them or shows their values: {count:,}."] * (count > 0)
+    return [f"Cells left out, as the study already asks about them or shows their values: {count:,}."] if count else []
 
 
 def _thinned(kb: KnowledgeBase, cells: Cells, asked: Cells) -> list[str]:
     known = kb.matrix != MISSING
     hidden = known & _among(kb, np.concatenate([cells, asked]))
     thin = (2 * hidden.sum(axis=0) > known.sum(axis=0))[cells[:, 1]].sum()
-    return [f"Items with thin evidence, as most values of their feature are held out: {thin:,}."] * int(thin > 0)
+    return [f"Items with thin evidence, as most values of their feature are held out: {thin:,}."] if thin else []
 
 
 def plan_write(plan: Plan, out: Path, progress: Progress) -> None:
