@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left
 from functools import lru_cache
 from html import escape
-from itertools import accumulate
 from typing import Any
 
 from markupsafe import Markup
@@ -22,6 +21,7 @@ _TAGS = {
 _LITERAL_STAR = re.compile(r"\*(?<=[\d)]\*)(?=[\d(])")
 _LINE = re.compile(r"[^\r\0]+")  # a browser would drop these two characters, and so shift the offsets
 _LETTER = re.compile(r"[^\W\d_]")
+_CONTINUATION = re.compile(rb"[\x80-\xbf]")
 _MASK = "x"
 
 
@@ -36,6 +36,8 @@ def render_text(text: str, offset: int = 0) -> Markup:
 
 
 def _located(text: str, at: int) -> str:
+    if text and "\r" not in text and "\0" not in text:
+        return f'<span data-at="{at}">{escape(text, False)}</span>'
     return "".join(
         f'<span data-at="{at + part.start()}">{escape(part[0], False)}</span>' for part in _LINE.finditer(text)
     )
@@ -56,14 +58,13 @@ class _Writer:
 
         source = self._masked()
         options = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
-        # The parser counts bytes.
-        ends = None if source.isascii() else list(accumulate(map(len, map(str.encode, source)), initial=0))
+        # The parser counts bytes, so each offset goes back by the continuation bytes of UTF-8 before it.
+        continuations = [found.start() for found in _CONTINUATION.finditer(source.encode())]
         for event, place in pyromark.events_with_range(source, options=options):
             start, end = place["start"], place["end"]
-            if ends:
-                start, end = bisect_left(ends, start), bisect_left(ends, end)
-            kind, detail = _named(event)
-            self._event(kind, detail, start, end)
+            if continuations:
+                start, end = start - bisect_left(continuations, start), end - bisect_left(continuations, end)
+            self._event(event, start, end)
         self._passed(len(self.text), len(self.text))
         return "" if self.hides_words else "".join(self.parts)
 
@@ -77,20 +78,20 @@ class _Writer:
         # Without its opening sign, a link, an image, a tag or an entity is plain text.
         return re.sub(r"[\[<&\0\ud800-\udfff]", ";", masked)
 
-    def _event(self, kind: str, detail: Any, start: int, end: int) -> None:
-        if kind == "Start":
-            self._open(*_named(detail), start)
-        elif kind == "End":
-            self.parts.append(self.closers.pop())
-        elif kind == "Text":
+    def _event(self, event: str | dict[str, Any], start: int, end: int) -> None:
+        if isinstance(event, str):
+            self.parts.append("<hr>" if event == "Rule" else "<br>")
+        elif "Text" in event:
             self._text(start, end)
-        elif kind == "Code":
+        elif "Start" in event:
+            self._open(*_named(event["Start"]), start)
+        elif "End" in event:
+            self.parts.append(self.closers.pop())
+        elif "Code" in event:
             ticks = len(self.text[start:end]) - len(self.text[start:end].lstrip("`"))
             self.parts.append("<code>")
             self._text(start + ticks, end - ticks)
             self.parts.append("</code>")
-        else:
-            self.parts.append("<hr>" if kind == "Rule" else "<br>")
 
     def _open(self, name: str, detail: Any, start: int) -> None:
         tag, attributes = _TAGS.get(name, "span"), ""
@@ -109,7 +110,8 @@ class _Writer:
 
     def _text(self, start: int, end: int) -> None:
         self._passed(start, end)
-        for formula in self.formulas[bisect_left(self.starts, start) : bisect_left(self.starts, end)]:
+        within = self.formulas and self.formulas[bisect_left(self.starts, start) : bisect_left(self.starts, end)]
+        for formula in within:
             self.parts += [_located(self.text[start : formula.start], self.offset + start), self._formula(formula)]
             start = formula.end
         self.parts.append(_located(self.text[start:end], self.offset + start))
@@ -120,8 +122,10 @@ class _Writer:
 
     def _passed(self, start: int, end: int) -> None:
         """Note that this stretch is shown, and whether a word before it was not."""
-        self.hides_words |= bool(_LETTER.search(self.text, self.shown_until, start))
-        self.shown_until = max(self.shown_until, end)
+        if _LETTER.search(self.text, self.shown_until, start):
+            self.hides_words = True
+        if end > self.shown_until:
+            self.shown_until = end
 
 
 def _named(event: Any) -> tuple[str, Any]:

@@ -16,14 +16,14 @@ from annotation.services.people.consent import consent_record
 from annotation.services.work.endings import ending_code
 from annotation.services.work.labelling import label_save
 from annotation.services.work.reading_aids import ReadingAid, review_aids
-from annotation.services.work.reviewing import review_at, review_save
+from annotation.services.work.reviewing import review_at
 from annotation.services.work.rounds import (
     Pause,
     member_revisits,
     open_labels,
     own_reviews,
+    review_save,
     round_lock,
-    step_after_review,
     step_current,
 )
 from annotation.services.work.saving import check_may_answer
@@ -208,8 +208,8 @@ def save_review(call: Call, position: int) -> dict[str, Any]:
     Give each of the step's `questions` its answer under that question's `field`, such as `contradicts`; or give `skip`
     and a `comment`. A preference is `left` for `prediction`, `right` for `other`, or `tie`.
     """
-    saved = review_save(call.member, position, Sent(**call.given))
-    return review_screen(call.member, saved) | {"next": _step(call.member, step_after_review(call.member))}
+    saved, following = review_save(call.member, position, Sent(**call.given))
+    return review_screen(call.member, saved) | {"next": _step(call.member, following or step_current(call.member))}
 
 
 @operation(

@@ -13,7 +13,6 @@ from annotation.services.work.saving import (
     Conflict,
     check_may_answer,
     is_repeat,
-    member_transaction,
     store,
 )
 from annotation.services.work.sent import Sent, content_of
@@ -48,29 +47,27 @@ def prompt_sent(prediction: Prediction) -> str:
     return prompt_text(facts_of(item).as_line() | {"id": item.key}, configuration=run.configuration, **wording)
 
 
-def review_save(member: Member, position: int, sent: Sent) -> Review:
-    """Store the answers, or a skip."""
-    with member_transaction(member):
-        check_may_answer(member)
-        member_catch_up(member)
-        try:
-            review = review_at(member, position)
-        except Http404:
-            raise Conflict(NOT_WANTED) from None
-        content = content_of(member, review, sent)
-        if is_repeat(review, content, sent.version):
-            return review
-        if review.state == State.DONE and review.prediction.item.kind == Kind.PRACTICE:
-            raise Conflict("You have seen this practice item's answer, so the change was not saved.")
+def review_store(member: Member, position: int, sent: Sent) -> tuple[Review, bool]:
+    """Store the answers, or a skip, inside a `member_transaction`. Returns it, and whether its item was locked."""
+    check_may_answer(member)
+    member_catch_up(member)
+    try:
+        review = review_at(member, position)
+    except Http404:
+        raise Conflict(NOT_WANTED) from None
+    content = content_of(member, review, sent)
+    if is_repeat(review, content, sent.version):
+        return review, False
+    if review.state == State.DONE and review.prediction.item.kind == Kind.PRACTICE:
+        raise Conflict("You have seen this practice item's answer, so the change was not saved.")
+    if moves_place := (review.state in HOLDS_A_PLACE) != (content["state"] in HOLDS_A_PLACE):
         _move_place(member, review, content["state"])
-        store(review, content, sent.seconds, saw_verdict=review.saw_verdict or member.study.show_verdicts)
-    return review
+    store(review, content, sent.seconds, saw_verdict=review.saw_verdict or member.study.show_verdicts)
+    return review, moves_place
 
 
 def _move_place(member: Member, review: Review, state: str) -> None:
     """A skip gives the review's place to someone else. Answering after a skip needs a place again."""
-    if (review.state in HOLDS_A_PLACE) == (state in HOLDS_A_PLACE):
-        return
     needs = review_needs(member.study, [review.prediction.item_id], lock=True)
     outputs = outputs_of(review.prediction_id, review.other_id)
     for need in needs.values():

@@ -5,15 +5,16 @@ from enum import StrEnum
 
 from django.db.models import Count, QuerySet
 
-from annotation.models import Batch, Label, Member, Review, Run, State
+from annotation.models import Batch, Kind, Label, Member, Review, Run, State
 from annotation.prepared import Param, Prepared
 from annotation.services.work.holds import hold_is_fresh, holds_expire
 from annotation.services.work.labelling import label_waiting
 from annotation.services.work.numbering import items_between, room_left
 from annotation.services.work.pool import item_hand_out, member_catch_up, paused_work
 from annotation.services.work.review_pool import reviews_open
-from annotation.services.work.reviewing import review_waiting
+from annotation.services.work.reviewing import review_store, review_waiting
 from annotation.services.work.saving import Conflict, check_may_answer, member_transaction
+from annotation.services.work.sent import Sent
 
 _ROUND = Label.objects.filter(member=Param("member"), position__gt=Param("locked"))
 _TALLY = Prepared(_ROUND.exclude(item__batch__state=Batch.State.REMOVING).values_list("state").annotate(Count("pk")))
@@ -41,9 +42,16 @@ def step_current(member: Member) -> Step:
     return _step(member) if has_room and holds_expire(member.study) else step
 
 
-def step_after_review(member: Member) -> Step:
-    """Spares the write lock while reviews are open."""
-    return (review_waiting(member) if member.position == member.locked else None) or step_current(member)
+def review_save(member: Member, position: int, sent: Sent) -> tuple[Review, Label | Review | None]:
+    """Store a review or a skip. Returns it and, where one commit can serve both, the person's next work."""
+    with member_transaction(member):
+        review, has_locked_item = review_store(member, position, sent)
+        # Practice shows its answer next. And two people who each hold an item's lock must not reach for another's.
+        if has_locked_item or review.prediction.item.kind == Kind.PRACTICE:
+            return review, None
+        if following := _work(member):
+            member.finished = False
+        return review, following
 
 
 def _step(member: Member) -> Step:

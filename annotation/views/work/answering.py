@@ -16,14 +16,14 @@ from annotation.models import Kind, Label, Member, Review, Role, State
 from annotation.services.work.labelling import label_save
 from annotation.services.work.pool import label_at
 from annotation.services.work.preview import takes_part
-from annotation.services.work.reviewing import prompt_sent, review_at, review_save
+from annotation.services.work.reviewing import prompt_sent, review_at
 from annotation.services.work.rounds import (
     Step,
     member_revisits,
     open_labels,
     own_reviews,
+    review_save,
     round_lock,
-    step_after_review,
     step_current,
 )
 from annotation.services.work.saving import Conflict
@@ -73,14 +73,14 @@ def review(request: HttpRequest, member: Member, position: int) -> HttpResponse:
         return show_step(request, member, _review_near(member, position, back="back" in request.GET))
     post = request.POST
     try:
-        saved = review_save(member, position, sent_in(post, member, "review"))
+        saved, following = review_save(member, position, sent_in(post, member, "review"))
     except Conflict as conflict:
         return show_step(
             request, member, _review_near(member, position), conflict=str(conflict), unsaved=post.get("comment")
         )
     if saved.prediction.item.kind == Kind.PRACTICE:
         return show_step(request, member, saved)
-    return show_step(request, member, step_after_review(member), saved=True)
+    return show_step(request, member, following or step_current(member), saved=True)
 
 
 @study_view(Role.ANNOTATOR)

@@ -29,8 +29,7 @@ from annotation.services.studies.progress import progress_of
 from annotation.services.studies.protocol import study_update
 from annotation.services.work.capacity import predictions_arrived
 from annotation.services.work.labelling import label_save
-from annotation.services.work.reviewing import review_save
-from annotation.services.work.rounds import Pause, round_lock, step_current
+from annotation.services.work.rounds import Pause, review_save, round_lock, step_current
 from annotation.services.work.saving import Conflict
 from annotation.services.work.screens import label_context, review_context
 from annotation.services.work.sent import Sent
