@@ -19,6 +19,8 @@ _TAGS = {
 }
 # In 2*3*4, a star is no emphasis.
 _LITERAL_STAR = re.compile(r"\*(?<=[\d)]\*)(?=[\d(])")
+# Tokenised news opens a quotation with backticks that stand alone: he said ` no ' . They open no code.
+_OPENING_QUOTE = re.compile(r"(?<!\S)``?(?= )")
 _LINE = re.compile(r"[^\r\0]+")  # a browser would drop these two characters, and so shift the offsets
 _LETTER = re.compile(r"[^\W\d_]")
 _CONTINUATION = re.compile(rb"[\x80-\xbf]")
@@ -75,6 +77,7 @@ class _Writer:
             pieces += [self.text[last : formula.start], _MASK * (formula.end - formula.start)]
             last = formula.end
         masked = _LITERAL_STAR.sub(_MASK, "".join([*pieces, self.text[last:]]))
+        masked = _OPENING_QUOTE.sub(lambda ticks: _MASK * len(ticks[0]), masked)
         # Without its opening sign, a link, an image, a tag or an entity is plain text.
         return re.sub(r"[\[<&\0\ud800-\udfff]", ";", masked)
 

@@ -105,6 +105,11 @@ def test_markdown_and_mathematics_are_drawn(text, tags):
     assert tags <= Page(render_text(text)).tags
 
 
+def test_the_opening_quotes_of_tokenised_text_are_no_code():
+    drawn = render_text("` no ' , he said , and ` never ' , `` not '' `` now '' , but `code` is")
+    assert drawn.count("<code>") == 1 and drawn.count("`") == 6
+
+
 @pytest.mark.parametrize("text", ["It cost $5 and then $10.", "$5-$10", "2*3*4 = 24", "$12*2=$<<12*2=24>>24", "`$x$`"])
 def test_prices_products_and_code_are_left_as_typed(text):
     assert not {"math", "em"} & Page(render_text(text)).tags
