@@ -1,16 +1,24 @@
 """Counts, lists and users' own text as they appear in messages, pages and reports."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 # Control characters, line separators, overrides of the writing direction, and code points that are not text.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _MOST_QUOTED = 60
+NUMERAL = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,15}|,[0-9]{1,2})?(?:e[-+]?[0-9]{1,2})?")
 
 
 def plural(count: int, noun: str, many: str = "") -> str:
     """A count with its noun: "1 item", "1,200 items". `many` is the plural where adding an s does not make it."""
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def loosely(value: str) -> str:
+    """One spelling for values that differ only in letter case, Unicode form or how a number is written."""
+    value = unicodedata.normalize("NFKC", value).strip().casefold()
+    return repr(float(value.replace(",", "."))) if NUMERAL.fullmatch(value) else value
 
 
 def one_line(text: str) -> str:

@@ -1,6 +1,5 @@
 """What every type of question has, and what each type must supply."""
 
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,7 +8,7 @@ from typing import Any, ClassVar, Literal
 import orjson
 
 from annolect.errors import UserError
-from annolect.text import listed, quoted
+from annolect.text import listed, loosely, quoted
 
 Stage = Literal["label", "review"]
 Per = Literal["output", "step", "pair"]
@@ -131,17 +130,11 @@ class Question:
 def option_named(value: Any, options: Sequence[Any]) -> Any:
     """The option that a value means: itself, or else the only one that differs just in case, or as 1.0 does from 1."""
     if not isinstance(value, list | dict):
-        for spelling in (str, _loosely):
-            if len(found := [option for option in options if spelling(option) == spelling(value)]) == 1:
+        for spelling in (str, loosely):
+            wanted = spelling(str(value))
+            if len(found := [option for option in options if spelling(str(option)) == wanted]) == 1:
                 return found[0]
     raise ValueError(f"{quoted(value)} is not one of {listed(options)}.")
-
-
-def _loosely(value: Any) -> str | float:
-    text = unicodedata.normalize("NFKC", str(value)).strip().casefold()
-    with suppress(ValueError):
-        return float(text) if text[-1:].isdigit() else text
-    return text
 
 
 def as_list(value: Any, example: str) -> list[Any]:

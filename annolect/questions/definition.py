@@ -22,7 +22,7 @@ COMMON_SETTINGS = ("key", "type", "text", "help", "per", "optional", "show_if")
 RESERVED_KEYS = frozenset(
     "item id run other rater judge value answers asked comment skip skipped seconds saved round blind labelled "  # noqa: SIM905
     "by_suspicion excluded exclusion_reason item_kind adjudicated catch_trial planted saw_verdict real_name "
-    "prolific_pid member position state version questions_version csrfmiddlewaretoken".split()
+    "judge_kind prolific_pid member position state version questions_version csrfmiddlewaretoken".split()
 )
 
 

@@ -107,7 +107,9 @@ def load_items(call: Call) -> dict[str, Any]:
     for number, item in enumerate(items, 1):
         check_value(item, number)
     name, kind, conflicts = choices["name"] or "From the API", choices["kind"], choices["conflicts"]
-    how = reading.Reading(**{choice: choices[choice] for choice in ("question", "gold_as", "missing", "layout")})
+    how = reading.Reading(
+        **{choice: choices[choice] for choice in ("question", "gold_as", "missing", "layout", "judge")}
+    )
     with errors_worded(WORDING):
         return items_load(call.study, items, name=name, kind=kind, conflicts=conflicts, reading=how).as_result(WORDING)
 

@@ -1,17 +1,17 @@
 """Single values: as text, and kept from running as a spreadsheet formula."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 import orjson
 
+from annolect.text import loosely
+
 WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
 SCIENTIFIC = re.compile(r"-?[0-9](?:\.[0-9]{1,14})?E\+0[0-9]")
 NUMBER = re.compile(r"[-+]?(?:[0-9]*[.,])?[0-9]+")
-NUMERAL = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,15}|,[0-9]{1,2})?(?:e[-+]?[0-9]{1,2})?")
 SET_MARK = "#"  # between the members of a label that came as a list, as Label Studio writes them
 # What Excel shows in a cell that it cannot calculate -> what to do about it.
 EXCEL_ERRORS = dict.fromkeys(["#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NUM!", "#NULL!", "#SPILL!"], "Mend its formula.")
@@ -19,10 +19,31 @@ EXCEL_ERRORS["#NAME?"] = "Excel takes text that starts with -, + or = for a form
 # How programs and people write a missing value.
 GAPS = frozenset({"na", "n/a", "nan", "null", "none", "-", *map(str.lower, EXCEL_ERRORS)})
 HARMLESS = re.compile(r"[-+]|[-+](?:[0-9]*\.)?[0-9]+(?:[eE][-+]?[0-9]+)?")
-RISKY = re.compile(r"(?:' ?)*[-=+@]")
+RISKY = re.compile(r"[\s']*[-=+@]")
 RISKY_STARTS = frozenset("-=+@' \t\r\n")
 # Text with apostrophes of its own is guarded by "' ", so that a linguist's '-ing' is never taken for a guarded -ing'.
-GUARD = re.compile(r"'(?=[-=+@][^']*\Z)|' (?=(?:' ?)*[-=+@])")
+GUARD = re.compile(r"'(?=[-=+@][^']*\Z)|' (?=[\s']*[-=+@])")
+
+
+class Trimmed(str):
+    """A grid's cell as `text` gives it, where that differs from the cell as it was written."""
+
+    whole: str
+
+
+def trimmed(cell: str) -> str:
+    if (plain := text(cell)) == cell or not plain:
+        return plain
+    result = Trimmed(plain)
+    result.whole = cell
+    return result
+
+
+def verbatim(value: Any) -> str:
+    """Text with its spaces and line ends as they came, since marks count its characters. Spaces alone are blank."""
+    if isinstance(value, Trimmed):
+        return value.whole
+    return value if isinstance(value, str) and not value.isspace() else text(value)
 
 
 def text(value: Any) -> str:
@@ -47,12 +68,6 @@ def plain_number(label: str) -> str:
     return match[1] if match else label
 
 
-def loosely(value: str) -> str:
-    """One spelling for values that differ only in letter case, Unicode form or how a number is written."""
-    value = unicodedata.normalize("NFKC", value).casefold()
-    return repr(float(value.replace(",", "."))) if NUMERAL.fullmatch(value) else value
-
-
 def lookalikes(values: Iterable[str]) -> list[str]:
     """Those of the distinct values that may be one value, typed in several ways."""
     groups = defaultdict(list)
@@ -63,10 +78,9 @@ def lookalikes(values: Iterable[str]) -> list[str]:
 
 def guard(value: str) -> str:
     """Text that a spreadsheet shows and does not run. `unguard` reverses it."""
-    value = value.strip()
     if not RISKY.match(value) or HARMLESS.fullmatch(value):
         return value
-    return ("' " if "'" in value else "'") + value
+    return ("' " if "'" in value or value[0].isspace() else "'") + value
 
 
 def unguard(value: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from annolect.text import quoted
 
-TABLES = ("items", "predictions", "labels", "reviews")
+TABLES = ("items", "predictions", "labels", "reviews", "judgements")
 GOLD_AS = ("value", "from-0", "from-1")  # gold is the option itself, or its position
 NO_SEPARATOR = "\x1f"  # no text holds it, so each line is one cell
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " ", "none": NO_SEPARATOR}
@@ -39,6 +39,7 @@ class Reading(Opening):
     mapping: Mapping[str, str] = field(default_factory=dict)  # field -> column; "" leaves a field out
     ignore: Sequence[str] = ()  # columns that are no field, and no rater's
     run: str = ""
+    judge: str = ""  # the machine whose answers to the review questions the files hold
     options: Sequence[str] = ()  # for items that have none of their own
     question: str = ""  # for items that have none of their own
     gold_as: str = ""  # one of GOLD_AS

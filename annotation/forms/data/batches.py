@@ -45,7 +45,7 @@ def _menu(choices: Iterable[tuple[str, str]]) -> forms.Select:
 
 class UploadForm(forms.Form):
     file = forms.FileField(
-        help_text="CSV, TSV, JSON, JSONL, xlsx, Parquet or an Inspect log, with items, predictions or labels.",
+        help_text="CSV, TSV, JSON, JSONL, xlsx, Parquet or an Inspect log, with items, outputs, or people's or judges' answers.",
         widget=forms.FileInput({"accept": ".csv,.tsv,.txt,.tab,.json,.jsonl,.ndjson,.xlsx,.xlsm,.parquet,.eval"}),
     )
 
@@ -87,7 +87,7 @@ class ReadingForm(forms.Form):
         label="Kind of items",
         required=False,
         choices=Kind,
-        help_text="Practice items and attention checks need gold, and stay out of the statistics.",
+        help_text="Practice items and attention checks need their right answers, and stay out of the statistics.",
     )
     options = forms.CharField(required=False, help_text="For items with none of their own, such as: yes, no")
     question = forms.CharField(
@@ -112,6 +112,11 @@ class ReadingForm(forms.Form):
         help_text="Such as # in food#price. Type none to take labels as typed.",
     )
     run = forms.CharField(required=False, max_length=100, help_text="A name for the predictions in the file.")
+    judge = forms.CharField(
+        required=False,
+        max_length=200,
+        help_text="If a machine gave the file's answers to the review questions, its name.",
+    )
     conflicts = forms.ChoiceField(
         label="If a row differs from the study",
         required=False,

@@ -1,4 +1,4 @@
-"""Write a study's items, labels, predictions or reviews; `load` reads them back."""
+"""Write a study's items, labels, predictions, reviews or judgements; `load` reads them back."""
 
 import sys
 from argparse import ArgumentParser

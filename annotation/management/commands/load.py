@@ -1,4 +1,4 @@
-"""Load items, predictions, labels or reviews from files; makes the study if it is new.
+"""Load items, predictions, labels, reviews or judgements from files; makes the study if it is new.
 
 The files load together, whole or not at all. docs/formats.md lists the columns.
 """
@@ -30,6 +30,7 @@ class Command(AnnolectCommand):
             metavar="NAME",
             help="the predictions' run; by default their column, or the file's name",
         )
+        add("--judge", default="", metavar="NAME", help="the files hold this machine's answers to the review questions")
         add("--options", default="", metavar="A,B", help="for items that have none of their own")
         add("--question", default="", metavar="TEXT", help="for items that have none of their own")
         add("--gold-as", choices=GOLD_AS, default="", help="gold is the option itself, or its position from 0 or 1")

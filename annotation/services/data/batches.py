@@ -45,9 +45,11 @@ class Holdings:
     labels: int
     predictions: int
     reviews: int
+    judgements: int
 
     def __str__(self) -> str:
-        return ", ".join(plural(count, name[:-1]) for name, count in asdict(self).items())
+        counts = asdict(self).items()
+        return ", ".join(plural(count, name[:-1]) for name, count in counts if count or name != "judgements")
 
 
 def batches_of(study: Study) -> QuerySet[Batch]:
@@ -74,6 +76,7 @@ def batches_with_contents(study: Study) -> list[tuple[Batch, str]]:
         ("label", Label.objects.visible()),
         ("prediction", Prediction.objects.visible()),
         ("review", Review.objects.visible().exclude(prediction__batch_id__in=hidden_batches())),
+        ("judgement", Judgement.objects.visible()),
     ):
         counts[noun] = dict(rows.filter(batch__in=batches).values_list("batch").annotate(Count("pk")))
 
@@ -107,13 +110,15 @@ def batch_holdings(batch: Batch) -> Holdings:
     """Its items with everything said about them, and the answers that it brought for other batches' items."""
     labels, reviews = Label.objects.filter(state=State.DONE), Review.objects.filter(state=State.DONE)
     on_its_items = Q(prediction__item__batch=batch)
+    on_its_outputs = Q(batch=batch) | Q(prediction__batch=batch) | Q(other__batch=batch)
     return Holdings(
         items=batch.items.count(),
         labels=labels.filter(item__batch=batch).count() + labels.filter(batch=batch).exclude(item__batch=batch).count(),
         predictions=Prediction.objects.filter(item__batch=batch).count()
         + Prediction.objects.filter(batch=batch).exclude(item__batch=batch).count(),
-        reviews=reviews.filter(on_its_items).count()
-        + reviews.filter(Q(batch=batch) | Q(prediction__batch=batch)).exclude(on_its_items).count(),
+        reviews=reviews.filter(on_its_items).count() + reviews.filter(on_its_outputs).exclude(on_its_items).count(),
+        judgements=Judgement.objects.filter(on_its_items).count()
+        + Judgement.objects.filter(on_its_outputs).exclude(on_its_items).count(),
     )
 
 

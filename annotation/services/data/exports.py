@@ -13,7 +13,7 @@ from django.db.models.functions import Cast
 
 from annolect.errors import UserError
 from annolect.text import listed
-from annotation.models import Item, Label, Member, Prediction, Review, Role, State, Study
+from annotation.models import Item, Judgement, Label, Member, Prediction, Review, Role, State, Study
 from annotation.models.items import hidden_batches
 from annotation.models.judges import with_verdicts
 from annotation.services.data.batches import batches_of
@@ -66,18 +66,24 @@ def _select(study: Study, table: str) -> QuerySet[Any]:
         "items": (Item.objects.all(), "", []),
         "labels": (Label.objects.filter(state__in=answered), "item__", ["member_id"]),
         "predictions": (with_verdicts(Prediction.objects.all()), "item__", ["run_id"]),
-        "reviews": (Review.objects.filter(state__in=answered), "prediction__item__", ["prediction_id", "member_id"]),
+        "reviews": (
+            Review.objects.filter(state__in=answered),
+            "prediction__item__",
+            ["prediction_id", "other_id", "member_id"],
+        ),
+        "judgements": (Judgement.objects.all(), "prediction__item__", ["prediction_id", "other_id", "judge_id"]),
     }[table]
     rows = rows.filter(**{f"{item}batch_id__in": batches}).exclude(batch_id__in=hidden_batches())
-    if table == "reviews":
-        rows = rows.exclude(prediction__batch_id__in=hidden_batches())
+    if table in ("reviews", "judgements") and (hidden := hidden_batches()):
+        rows = rows.exclude(prediction__batch_id__in=hidden).exclude(other__batch_id__in=hidden)
     return rows.order_by(f"{item}batch_id", f"{item}id", *rest)
 
 
 def _fetch(rows: QuerySet[Any], fields: Sequence[Field], progress: Progress | None = None) -> Rows:
     """Through a bare cursor, with JSON left as text: the ORM's conversions would take longer than all the rest."""
     as_text = {field.source: bool(field.key) or field.type in (list, dict) for field in fields}
-    shared = {field.source for field in fields if field.key}
+    as_text |= {lookup: False for field in fields for lookup in field.beside}
+    shared = {field.source for field in fields if field.key or (field.write and as_text[field.source])}
     selected = {
         f"_{place}": Cast(source, TextField()) if is_json else F(source)
         for place, (source, is_json) in enumerate(as_text.items())
@@ -91,7 +97,7 @@ def _fetch(rows: QuerySet[Any], fields: Sequence[Field], progress: Progress | No
             stored: dict[str, Any] = dict(zip(as_text, zip(*chunk, strict=True), strict=True))
             for source in shared:
                 stored[source] = [value and orjson.loads(value) for value in stored[source]]
-            yield from zip(*(field.cells(stored[field.source]) for field in fields), strict=True)
+            yield from zip(*(field.cells(stored) for field in fields), strict=True)
             done += len(chunk)
             if progress:
                 progress(done, total)
@@ -102,18 +108,23 @@ def _spread(selected: QuerySet[Any], fields: list[Field], progress: Progress | N
     who = max(place for place, field in enumerate(fields) if field.role == "who")  # the fields before it name a row
     shared = [place for place, field in enumerate(fields) if place < who or field.role == "context"]
     own = [place for place in range(who + 1, len(fields)) if place not in shared]
-    blank = {place: () if fields[place].role == "answer" else (None, "", fields[place].usual) for place in own}
+    blank: dict[int, tuple[Any, ...]] = {place: (None, "", fields[place].usual) for place in own}
+    blank |= {place: () for place in own[:1] if fields[place].role == "answer"}  # the column by which a load knows them
+    asked = next((place for place in own if fields[place].name == "asked"), None)
+    answers = [(place, fields[place]) for place in own if fields[place].question]
     used: set[tuple[int, str]] = set()
     for row in _fetch(selected, fields):
+        if asked:  # it says nothing new where just the questions with an answer were asked
+            blank[asked] = ([one.key for place, one in answers if row[place] not in (None, "", one.usual)],)
         used.update((place, row[who]) for place in own if row[place] not in blank[place])
         _check_width(len(used) + len(shared))
     targets = {pair: target for target, pair in enumerate(sorted(used), len(shared))}
 
     def rows() -> Rows:
         for _, group in groupby(_fetch(selected, fields, progress), itemgetter(*range(who))):
-            answers = list(group)
-            wide = [answers[0][place] for place in shared] + [None] * len(targets)
-            for row in answers:
+            alike = list(group)
+            wide = [alike[0][place] for place in shared] + [None] * len(targets)
+            for row in alike:
                 for place in own:
                     if (target := targets.get((place, row[who]))) is not None:
                         wide[target] = row[place]

@@ -3,22 +3,26 @@
 import pickle
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.db.models.fields.json import KeyTransform
 
 from annolect.evidence import evidence_votes
+from annolect.questions import AnswerError
 from annolect.text import quoted
 from annotation.db import to_json
-from annotation.models import Item, Kind, Label, Prediction, Review, State, Study
+from annotation.models import Item, Judge, Judgement, Kind, Label, Prediction, Review, State, Study
 from annotation.models.judges import with_verdicts
+from annotation.services.data.load_kinds import questions_for_load
+from annotation.services.data.load_outputs import Outputs, Stored
 from annotation.services.data.schemas import MODELS
 from annotation.tables.cells import text
 from annotation.tables.messages import Message, message_of, option
+from annotation.tables.records.answers import AnswerReader, mirrored, same_answer
 from annotation.tables.records.contents import IDENTITY, LETTERS, Bundle, Contents, stored_letters
 from annotation.tables.records.recorder import Record
 from annotation.tables.rows import Progress, TableError, TableErrors
@@ -26,7 +30,8 @@ from annotation.tables.schema.fields import Field
 
 CHUNK_RECORDS = 200  # the most items, or answers, that are written in one step
 MOST_REPLACED, MOST_RATERS, MOST_RUNS, MOST_BATCHES = 5_000, 100_000, 1_000, 1_000
-Stored = dict[tuple[Any, ...], dict[str, Any]]
+OF_OUTPUTS = ("review", "judgement")
+OF_A_RATER = ("excluded", "exclusion_reason", "real_name")
 
 
 class JsonText(str):
@@ -47,18 +52,19 @@ class Comparison:
 
     def __init__(self, study: Study, contents: Contents, kind: str, conflicts: str) -> None:
         self.study, self.contents, self.kind, self.replacing = study, contents, kind, conflicts == "replace"
-        self.schema = contents.schema
+        self.schema, self.questions = contents.schema, questions_for_load(study, contents)
+        self.reader = AnswerReader(self.schema, self.questions, contents.recorder.scored)
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)
         self.conflicts: list[TableError] = []  # the first few
         self.gold_columns: set[str] = set()  # whose gold conflicts with the study's
         self.replaced: list[tuple[type[Model], int, dict[str, Any]]] = []
         self.batches: Counter[tuple[str, str]] = Counter()  # (name, kind) as the file gives them -> new items
-        self.raters: dict[str, dict[str, Any]] = {}  # with new answers -> the first of them
+        self.raters: dict[str, dict[str, Any]] = {}  # with new answers -> what the first of them says of the rater
         self.runs: dict[str, dict[str, Any]] = {}
+        self.judges: dict[str, dict[str, Any]] = {}
         self.notes: Counter[str] = Counter()
         self.length = 0
         self.shown = set(self.schema.named("item", "shown"))
-        self._answers = {part: self.schema.named(part, "answer") for part in IDENTITY}
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
         self._items = Item.objects.visible().filter(study_id=study.pk or 0)
         self._visible = {part: MODELS[part].objects.visible() for part in IDENTITY}
@@ -66,6 +72,7 @@ class Comparison:
         self._is_empty, self._has_text = not latest, bool(latest and (latest["prompt"] or latest["question"]))
         contents.earlier_options = latest["options"] if latest else ()
         self._people = set(study.members.exclude(user=None).values_list("pseudonym", flat=True) if study.pk else ())
+        self._judge_kinds = dict(study.judges.values_list("name", "kind") if study.pk else ())
         self._all_runs = {*contents.runs, *(study.runs.values_list("name", flat=True) if study.pk else ())}
 
     def close(self) -> None:
@@ -94,6 +101,7 @@ class Comparison:
         for found, most, what in (
             (self.raters, MOST_RATERS, "raters"),
             (self.runs, MOST_RUNS, "runs"),
+            (self.judges, MOST_RUNS, "judges"),
             (self.batches, MOST_BATCHES, "batch names"),
             (self.replaced, MOST_REPLACED, "rows to replace (remove the batch and load it afresh instead)"),
         ):
@@ -111,9 +119,11 @@ class Comparison:
                 self._add_item(bundle, chunk)
             else:
                 continue
-            for part, records in bundle.answers.items():
-                for record in records.values():
-                    self._compare_answer(part, record, bundle, chunk, answers)
+            outputs = Outputs(self.questions, bundle, stored, answers) if bundle.answers else None
+            for part in filter(bundle.answers.__contains__, IDENTITY):  # predictions before what is about them
+                for record in bundle.answers[part].values():
+                    if outputs and self._read_answers(part, record, outputs):
+                        self._compare_answer(part, record, outputs, chunk)
         return chunk
 
     def _stored_items(self, bundles: list[Bundle]) -> dict[str, dict[str, Any]]:
@@ -123,7 +133,7 @@ class Comparison:
         rows = self._items.filter(key__in=[bundle.key for bundle in bundles])
         # Not as the lookup extra__key, for which the ORM keeps an exception that holds on to every bundle.
         rows = rows.annotate(letters=KeyTransform(LETTERS, "extra"))
-        return {stored["key"]: stored for stored in _stored(rows, fields, "pk", "key", "letters")}
+        return {stored["key"]: stored for stored in _stored(rows, fields, "pk", "key", "kind", "letters")}
 
     def _stored_answers(self, bundles: list[Bundle], ids: list[int]) -> Stored:
         """(part, item's id, who...) -> the stored answer, with the fields that the files give."""
@@ -131,26 +141,26 @@ class Comparison:
         for bundle in bundles if ids else ():
             for part, records in bundle.answers.items():
                 given[part].update(self.schema.named(part, "answer"), *(record[part] for record in records.values()))
-        if "review" in given:
-            given["prediction"].add("rationale")
+        if not given.keys().isdisjoint(OF_OUTPUTS):
+            given["prediction"].update(["rationale", "steps", "status"])
         found: Stored = {}
         # The ORM would take longer to prepare the list than the database takes to answer.
         id_list = RawSQL(", ".join(map(str, ids)), [])
         for part, names in given.items():
-            item = "prediction__item_id" if part == "review" else "item_id"
-            identity = [item, *(one.source for one in self.schema.parts[part] if one.role == "who")]
+            item = "prediction__item_id" if part in OF_OUTPUTS else "item_id"
+            identity = [item, *(self.schema.read[part][name].source or "other__run__name" for name in IDENTITY[part])]
+            beside = {"prediction": ["pk"], "judgement": ["pk", "answers", "status"]}.get(part, ["state", "answers"])
             rows = self._visible[part].filter(**{f"{item}__in": id_list})
             rows = with_verdicts(rows) if part == "prediction" else rows
-            for stored in _stored(
-                rows, self._compared(part, names), "pk" if part == "prediction" else "state", *identity
-            ):
+            for stored in _stored(rows, self._compared(part, names), *beside, *identity):
                 found[part, *(stored[column] for column in identity)] = stored
         return found
 
     def _compared(self, part: str, names: Container[str]) -> list[Field]:
         """What an answer says of its rater or run counts only when that is new, so it is not compared."""
         fields = (one for name, one in self.schema.read[part].items() if name in names)
-        return [one for one in fields if one.is_own or one.role == "verdict" or (part == "item" and one.source)]
+        found = (one for one in fields if one.is_own or one.role == "verdict" or (part == "item" and one.source))
+        return [replace(one, write=None) if one.beside else one for one in found]
 
     def _add_item(self, bundle: Bundle, chunk: Chunk) -> None:
         item = bundle.item
@@ -168,8 +178,10 @@ class Comparison:
         self.batches[self.batch_of(item)] += 1
         if "prompt" not in item and "evidence" not in item:
             self.notes["no text"] += 1
-        elif "gold" not in item and item.get("item_kind", self.kind) != Kind.REGULAR:
-            self.notes["no gold"] += 1
+        elif item.get("item_kind", self.kind) != Kind.REGULAR:
+            predictions = bundle.answers.get("prediction", {}).values()
+            self.notes["no gold"] += "gold" not in item
+            self.notes["nothing expected"] += not any("expected" in one["prediction"] for one in predictions)
 
     def _compare_item(self, bundle: Bundle, stored: dict[str, Any]) -> None:
         item = bundle.item
@@ -211,72 +223,152 @@ class Comparison:
         self.replaced.append((Item, pk, changed | merged))
         self.counts["item"]["replaced"] += 1
 
-    def _compare_answer(self, part: str, record: Record, bundle: Bundle, chunk: Chunk, stored: Stored) -> None:
-        answer, item_id = record[part], chunk.ids.get(bundle.key)
-        if part == "review" and not self._find_prediction(record, bundle, item_id, stored):
-            return
-        who = [answer[name] for name in ("run", "rater") if name in answer]
-        old = stored.get((part, item_id, *who))
+    def _read_answers(self, part: str, record: Record, outputs: Outputs) -> bool:
+        """Gives the record its answers as they are stored. False if it has a fault."""
+        answer = record[part]
+        try:
+            if part == "label":
+                self.reader.label(answer, outputs.options)
+            elif part == "prediction":
+                return "expected" not in answer or self._read_expected(record, outputs)
+            elif prediction := self._find_outputs(record, answer, outputs):
+                subject = outputs.subject(prediction, answer.get("planted", ""), "other" in answer)
+                self.reader.review(part, answer, subject)
+            else:
+                return False
+        except AnswerError as error:
+            name = next(one.name for one in self.schema.parts[part] if one.question and one.key == error.key)
+            self.contents.fault(record, name, error.cause)
+            return False
+        return True
+
+    def _read_expected(self, record: Record, outputs: Outputs) -> bool:
+        prediction = record["prediction"]
+        try:
+            if (outputs.kind or outputs.bundle.item.get("item_kind", self.kind)) == Kind.REGULAR:
+                cause = "is for practice items and attention checks. Load the items as such "
+                raise ValueError(Message(cause, option("kind", "practice", "check")))
+            subject, run = outputs.subject(prediction), prediction["run"]
+            prediction["expected"] = self.reader.expected(prediction["expected"], subject, run, self._all_runs)
+        except ValueError as error:
+            self.contents.fault(record, "expected", message_of(error))
+            return False
+        return True
+
+    def _find_outputs(self, record: Record, review: dict[str, Any], outputs: Outputs) -> Mapping[str, Any] | None:
+        """The prediction of the review's or judgement's `run`, if that and any `other` are there."""
+        if not review["run"] and len(self._all_runs) == 1:
+            (review["run"],) = self._all_runs
+        if not review["run"]:
+            self.contents.fault(record, "run", Message("a review needs its run. Name it ", option("run", "NAME")))
+            return None
+        if review.get("other") == review["run"]:
+            self.contents.fault(record, "other", "is the row's own run. A pair has the outputs of two runs.")
+            return None
+        if "other" in review and not self.questions.reviews_pairs:
+            cause = "names a second run, but the study asks nothing about pairs. Leave it out "
+            self.contents.fault(record, "other", Message(cause, option("mapping", "other=")))
+            return None
+        for name in ("run", "other"):
+            if name in review and not outputs.find(review[name]):
+                lacking = f"the run {quoted(review[name])} has no prediction on {quoted(outputs.bundle.key)}"
+                self.contents.fault(record, name, f"{lacking} to review. Load it first.")
+                return None
+        return outputs.find(review["run"])
+
+    def _compare_answer(self, part: str, record: Record, outputs: Outputs, chunk: Chunk) -> None:
+        answer, old = record[part], self._stored_answer(part, record[part], outputs)
         if old is None:
             self._add_answer(part, record, chunk)
-        elif not (name := self._first_difference(part, answer, old)):
+        elif not (difference := self._first_difference(part, answer, old)):
             self.counts[part]["unchanged"] += 1
-        elif not self.replacing and old.get("status", "ok") == "ok":  # a failure always yields to its retry
-            self._conflict(part, record, name, answer.get(name), old[name])
-        elif part == "prediction" and not Review.objects.filter(prediction_id=old["pk"]).exists():
+        elif not self.replacing and old.get("status", "ok") == "ok" and not self._only_adds(part, answer, old):
+            self._conflict(part, record, *difference)  # a failure always yields to its retry
+        elif part == "judgement":
+            if self._may_judge(record):
+                self._replace_judgement(answer, old)
+        elif part == "prediction" and not prediction_is_reviewed(old["pk"]):
             self.replaced.append((Prediction, old["pk"], answer))
+            outputs.replaced.add(answer["run"])
             self.counts[part]["replaced"] += 1
         else:
             what = "a prediction that has reviews" if part == "prediction" else f"a person's {part}"
-            self.contents.fault(record, name, f"differs from the study's, and {what} is never replaced.")
+            self.contents.fault(record, difference[0], f"differs from the study's, and {what} is never replaced.")
 
-    def _find_prediction(self, record: Record, bundle: Bundle, item_id: int | None, stored: Stored) -> bool:
-        review = record["review"]
-        if not review["run"] and len(self._all_runs) == 1:
-            (review["run"],) = self._all_runs
-        run = review["run"]
-        in_file = bundle.answers.get("prediction", {}).get((run,), {}).get("prediction")
-        if prediction := stored.get(("prediction", item_id, run)) or in_file:
-            self._check_review(record, review.get("planted") or prediction.get("rationale", ""))
-            return True
-        if run:
-            cause = f"the run {quoted(run)} has no prediction on {quoted(bundle.key)} to review. Load it first."
-        else:
-            cause = Message("a review needs its run. Name it ", option("run", "NAME"))
-        self.contents.fault(record, "run", cause)
-        return False
+    def _stored_answer(self, part: str, answer: dict[str, Any], outputs: Outputs) -> dict[str, Any] | None:
+        """A judge has one answer on a pair, which may be stored with the sides the other way round."""
+        if not outputs.item_id:
+            return None
+        who = [answer.get(name) for name in IDENTITY[part]]
+        old = outputs.stored.get((part, outputs.item_id, *who))
+        if part != "judgement":
+            return old
+        if not old and (old := outputs.stored.get((part, outputs.item_id, who[1], who[0], who[2]))):
+            return old | {"answers": mirrored(self.questions, old["answers"]), "swapped": True}
+        return old and old | {"swapped": False}
 
-    def _check_review(self, record: Record, rationale: str) -> None:
-        for name, value in record["review"].items():
-            if check := self.schema.read["review"][name].check:
-                try:
-                    check(value, rationale)
-                except ValueError as error:
-                    self.contents.fault(record, name, message_of(error))
-
-    def _first_difference(self, part: str, answer: dict[str, Any], old: dict[str, Any]) -> str | None:
-        """The first field that the file gives another value. An answer counts as given even where it is blank."""
-        answers = self._answers[part]
-        if part != "prediction" and (old["state"] != State.DONE or answer.get("skipped")):
-            return None if old["state"] != State.DONE and answer.get("skipped") else answers[0]
+    def _differences(self, part: str, answer: dict[str, Any], old: dict[str, Any]) -> Iterator[tuple[str, Any, Any]]:
+        """Each field that the file gives another value, with both. A prediction's value counts even where it is blank."""
         for name, declared in self.schema.read[part].items():
-            if name in answer and name in old and not declared.same(answer[name], old[name]):
-                return name
-            if name not in answer and name in answers and old[name] is not None:
-                return name
-        return None
+            if question := declared.question:
+                new, stored = answer["answers"].get(question.key), old["answers"].get(question.key)
+                if question.key in answer["answers"] and not same_answer(question, new, stored):
+                    yield name, new, stored
+            elif name in answer and name in old and not declared.same(answer[name], old[name]):
+                yield name, answer[name], old[name]
+            elif name not in answer and declared.role == "answer" and old[name] is not None:
+                yield name, None, old[name]
+
+    def _first_difference(self, part: str, answer: dict[str, Any], old: dict[str, Any]) -> tuple[str, Any, Any] | None:
+        if "state" in old and (old["state"] != State.DONE or answer.get("skipped")):
+            is_same = old["state"] != State.DONE and answer.get("skipped")
+            said = ("a skip", "an answer") if answer.get("skipped") else ("an answer", "none")
+            return None if is_same else (self.schema.named(part, "answer")[0], *said)
+        return next(self._differences(part, answer, old), None)
+
+    def _only_adds(self, part: str, answer: dict[str, Any], old: dict[str, Any]) -> bool:
+        """Whether it is a judgement that leaves all that is stored as it is, and answers more."""
+        if part != "judgement":
+            return False
+        for name, new, stored in self._differences(part, answer, old):
+            if isinstance(stored, dict):
+                if any(stored.get(key, value) != value for key, value in new.items()):
+                    return False
+            elif stored is not None and (stored or self.schema.read[part][name].question):
+                return False
+        return True
+
+    def _replace_judgement(self, judgement: dict[str, Any], old: dict[str, Any]) -> None:
+        is_added = old["status"] == "ok" and self._only_adds("judgement", judgement, old)
+        answers = old["answers"] | judgement["answers"] if is_added else judgement["answers"]
+        answers = mirrored(self.questions, answers) if old["swapped"] else answers
+        self.replaced.append((Judgement, old["pk"], judgement | {"answers": answers, "only adds": is_added}))
+        self.counts["judgement"]["replaced"] += 1
+
+    def _may_judge(self, record: Record) -> bool:
+        """Only an export may speak for a judge that annolect itself runs."""
+        judgement = record["judgement"]
+        kind = self._judge_kinds.get(judgement["judge"], Judge.Kind.FILE)
+        if kind not in (Judge.Kind.FILE, judgement.get("judge_kind")):
+            cause = f"{quoted(judgement['judge'])} is a judge that this study runs. Give the file's another name "
+            self.contents.fault(record, "judge", Message(cause, option("judge", "NAME")))
+            return False
+        return True
 
     def _add_answer(self, part: str, record: Record, chunk: Chunk) -> None:
         answer = record[part]
         if part == "prediction":
             self.runs.setdefault(answer["run"], answer)
             self.notes["failed"] += answer["status"] != "ok"
-            self.notes[f"rationale {answer['run']}"] += "rationale" in answer
+            self.notes[f"rationale {answer['run']}"] += "rationale" in answer and "expected" not in answer
+        elif part == "judgement":
+            if self._may_judge(record):
+                self.judges.setdefault(answer["judge"], answer)
         elif answer["rater"] in self._people:
             cause = f"{quoted(answer['rater'])} is a person in this study. Give the file's rater another name."
             self.contents.fault(record, "rater", cause)
-        else:
-            self.raters.setdefault(answer["rater"], answer)
+        elif answer["rater"] not in self.raters:
+            self.raters[answer["rater"]] = {name: answer[name] for name in OF_A_RATER if name in answer}
         chunk.answers[part].append((record["key"], answer))
         self.counts[part]["new"] += 1
 
@@ -286,6 +378,10 @@ class Comparison:
             new, old = _from_difference(text(new), text(old))
             cause = f"the file has {quoted(new)} for item {quoted(record['key'])}, and the study has {quoted(old)}."
             self.conflicts.append(self.contents.recorder.locate(record, name, cause))
+
+
+def prediction_is_reviewed(pk: int) -> bool:
+    return Review.objects.filter(Q(prediction_id=pk) | Q(other_id=pk)).exists()
 
 
 def item_is_answered(pk: int) -> bool:
@@ -313,7 +409,7 @@ def _stored(rows: QuerySet[Any], fields: list[Field], *columns: str) -> Iterator
         return iter(())
     by_source = dict(zip(sources, zip(*found, strict=True), strict=True))
     names = [*columns, *(one.name for one in fields)]
-    cells = [*(by_source[column] for column in columns), *(one.cells(by_source[one.source]) for one in fields)]
+    cells = [*(by_source[column] for column in columns), *(one.cells(by_source) for one in fields)]
     return (dict(zip(names, values, strict=True)) for values in zip(*cells, strict=True))
 
 

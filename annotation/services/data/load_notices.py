@@ -14,24 +14,33 @@ REPEATED = {
     "label": "item and rater",
     "prediction": "item and run",
     "review": "prediction and rater",
+    "judgement": "prediction and judge",
 }
 
 
 def load_notices(comparison: Comparison) -> list[str]:
     contents = comparison.contents
     notices = [f"Kept the study's version. {conflict}" for conflict in comparison.conflicts]
-    notices += [*_left_out(contents), *_assumed(comparison), *contents.notices, *contents.matcher.notices()]
+    notices += [
+        *_left_out(contents),
+        *_assumed(comparison),
+        *_of_questions(comparison),
+        *contents.notices,
+        *contents.matcher.notices(),
+    ]
     if alike := lookalikes(comparison.raters):
         notices.append(f"These count as different raters, although their names are alike: {listed(alike)}.")
     if dropped := contents.unkept(comparison.counts["item"]["new"] > 0):
-        notices.append(f"Not kept, as they belong to no field of a label or review: the columns {listed(dropped)}.")
+        whose = "a judgement" if contents.parts["judgement"] else "a label or review"
+        notices.append(f"Not kept, as they belong to no field of {whose}: the columns {listed(dropped)}.")
     return notices
 
 
 def review_notices(comparison: Comparison) -> list[str]:
     """Once the load is written, since that may choose a run for review."""
     notes = comparison.notes
-    explained = [name for name in comparison.runs if notes[f"rationale {name}"] and not notes["no text"]]
+    is_reviewed = comparison.questions.review and not notes["no text"]
+    explained = [name for name in comparison.runs if notes[f"rationale {name}"] and is_reviewed]
     return [
         f"People will review the rationales of {quoted(run)}."
         if run.for_review
@@ -61,12 +70,25 @@ def _left_out(contents: Contents) -> Iterator[str]:
             f"Left out {plural(count, 'repeated row')} with the same {REPEATED[part]} as an earlier one, "
             f"from {contents.repeated_at[part]} on. The first {part} counts."
         )
-    for blank in ("blank label", "blank review"):
+    for blank in ("blank label", "blank review", "blank judgement"):
         if count := contents.recorder.counts[blank]:
             yield f"Left out {plural(count, blank)}."
     if count := contents.recorder.counts["repeated option"]:
         yield f"Where an option was listed twice, it is offered once: {plural(count, 'row')}."
     yield from (f"{name} has no rows." for name in contents.recorder.empty_files)
+
+
+def _of_questions(comparison: Comparison) -> Iterator[str]:
+    questions, notes, contents = comparison.questions, comparison.notes, comparison.contents
+    if "kinds" in questions.by_key and questions is not comparison.study.questionnaire:
+        added = [kind for kind in questions.by_key["kinds"].options if kind not in comparison.study.fault_kinds]
+        yield f"The reviews name kinds of fault that the study did not list. It now also offers {listed(added, 30)}."
+    for key, count in comparison.reader.notes.items():
+        yield f"Read {plural(count, 'probability', 'probabilities')} of yes under {quoted(key)}. From 0.5 up, the answer is yes."
+    if not questions.label and (count := notes["nothing expected"]):
+        yield f"{plural(count, 'item')} for practice or checks came with no `expected` answers on an output, so nothing is scored there yet."
+    if contents.gold_unused:
+        yield f"Gold needs options, so it is only kept in `extra` on {plural(contents.gold_unused, 'item')} with none."
 
 
 def _assumed(comparison: Comparison) -> Iterator[str]:

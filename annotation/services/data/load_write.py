@@ -14,14 +14,21 @@ from annolect.errors import UserError
 from annolect.evidence import evidence_fit, evidence_votes
 from annolect.text import quoted
 from annotation.db import has_grown, insert_rows, statistics_refresh, to_json
-from annotation.models import Batch, Item, Judgement, Kind, Label, Member, Prediction, Review, Run, State, Study
+from annotation.models import Batch, Item, Judge, Judgement, Kind, Label, Member, Prediction, Review, Run, State, Study
 from annotation.models.items import shuffle_key
 from annotation.models.people import Adjudication
 from annotation.models.studies import UNLIMITED
 from annotation.services.data.batches import batch_remove, batch_settle, in_short_transactions
-from annotation.services.data.load_compare import CHUNK_RECORDS, Chunk, Comparison, JsonText, item_is_answered
+from annotation.services.data.load_compare import (
+    CHUNK_RECORDS,
+    Chunk,
+    Comparison,
+    JsonText,
+    item_is_answered,
+    prediction_is_reviewed,
+)
 from annotation.services.data.schemas import MODELS
-from annotation.services.runs.judgements import has_verdicts, verdicts_load, verdicts_replace
+from annotation.services.runs.judgements import checker_ensure, has_verdicts, verdicts_load, verdicts_replace
 from annotation.services.studies.questions import fault_kinds_follow_evidence
 from annotation.services.work.capacity import places_recount, queues_reset
 from annotation.tables.rows import Progress
@@ -38,6 +45,8 @@ class Writer:
         self.batches: dict[tuple[str, str], Batch] = {}  # by their name and kind in the file
         self.raters: dict[str, Member] = {}
         self.runs: dict[str, int] = {}
+        self.judges: dict[str, int] = {}
+        self.new_runs: list[str] = []
 
     def write(self, progress: Progress) -> list[Batch]:
         self._open_batches()
@@ -53,6 +62,8 @@ class Writer:
         study = Study.objects.get(pk=self.study.pk)
         if study.places != self.study.places:  # its settings changed meanwhile
             places_recount(study)
+        elif replaced := [pk for model, pk, _ in self.comparison.replaced if model is Prediction]:
+            places_recount(study, Prediction.objects.filter(pk__in=replaced).values_list("item", flat=True))
         for batch in study.batches.filter(pk__in=ids, heartbeat__isnull=False):
             batch_settle(batch)
         return list(study.batches.filter(pk__in=ids).order_by("pk"))
@@ -79,7 +90,11 @@ class Writer:
         yield from self._add_raters()
         for name, first in self.comparison.runs.items():
             about: dict[str, Any] = {key: first[key] for key in ("backend", "model", "configuration") if key in first}
-            self.runs[name] = Run.objects.get_or_create(study=self.study, name=name, defaults=about)[0].pk
+            about["display_name"] = first.get("run_title", "")
+            run, is_new = Run.objects.get_or_create(study=self.study, name=name, defaults=about)
+            self.runs[name] = run.pk
+            self.new_runs += [name] if is_new else []
+        self.judges = {name: self._judge(name, first).pk for name, first in self.comparison.judges.items()}
         for done, chunk in enumerate(self.comparison.chunks(), 1):
             yield from self._write_chunk(chunk)
             progress(done, self.comparison.length)
@@ -87,6 +102,12 @@ class Writer:
             if has_grown(before, done * CHUNK_RECORDS):
                 statistics_refresh(Item, Prediction, Label, Review)
         self._publish()
+
+    def _judge(self, name: str, first: dict[str, Any]) -> Judge:
+        """An LLM judge comes with no means to run it, so it becomes a file's."""
+        if first.get("judge_kind") == Judge.Kind.CHECKER:
+            return checker_ensure(self.study)
+        return self.study.judges.get_or_create(name=name, defaults={"model": first.get("judge_model", "")})[0]
 
     def _add_raters(self) -> Iterator[None]:
         names = list(self.comparison.raters)
@@ -105,7 +126,9 @@ class Writer:
 
     def _write_chunk(self, chunk: Chunk) -> Iterator[None]:
         labels = chunk.answers.get("label", ())
-        taken = Counter(key for key, label in labels if "label" in label and not self.raters[label["rater"]].excluded)
+        taken = Counter(
+            key for key, label in labels if not label.get("skipped") and not self.raters[label["rater"]].excluded
+        )
         if chunk.items:
             self._write_items(chunk.items, taken)
         adjudicated = [(key, item["adjudicated"]) for key, item, _ in chunk.items if "adjudicated" in item]
@@ -114,7 +137,7 @@ class Writer:
             chunk.ids.update(Item.objects.filter(study=self.study, key__in=keys).values_list("key", "pk"))
             Adjudication.objects.bulk_create(Adjudication(item_id=chunk.ids[key], value=v) for key, v in adjudicated)
         yield
-        for part in ("prediction", "label", "review"):
+        for part in ("prediction", "label", "review", "judgement"):
             answers = chunk.answers.get(part, [])
             for start in range(0, len(answers), CHUNK_RECORDS):  # one item may have thousands
                 self._write_answers(part, answers[start : start + CHUNK_RECORDS], chunk.ids)
@@ -139,17 +162,33 @@ class Writer:
         rows: list[tuple[Any, ...]]
         if part == "prediction":
             columns, rows = ["batch", "item", "run"], [(batch, ids[key], self.runs[a["run"]]) for key, a in answers]
-        else:
-            subjects = [ids[key] for key, _ in answers] if part == "label" else _predictions_of(answers, ids)
-            columns = ["batch", "item" if part == "label" else "prediction", "member", "state", "version"]
+        elif part == "judgement":
+            columns = ["batch", "prediction", "other", "judge", "answers"]
             rows = [
-                (batch, pk, self.raters[answer["rater"]].pk, SKIPPED if answer.get("skipped") else DONE, 1)
-                for pk, (_, answer) in zip(subjects, answers, strict=True)
+                (batch, *outputs, self.judges[answer["judge"]], to_json(answer["answers"]))
+                for outputs, (_, answer) in zip(_predictions_of(answers, ids), answers, strict=True)
+            ]
+            if self.comparison.runs:
+                _drop_verdicts(batch, {(prediction, judge) for _, prediction, other, judge, _ in rows if not other})
+        else:
+            subjects = [(ids[key],) for key, _ in answers] if part == "label" else _predictions_of(answers, ids)
+            columns = ["batch", *(["item"] if part == "label" else ["prediction", "other"])]
+            columns += ["member", "state", "version", "answers"]
+            rows = [
+                (
+                    batch,
+                    *subject,
+                    self.raters[one["rater"]].pk,
+                    SKIPPED if one.get("skipped") else DONE,
+                    1,
+                    to_json(one["answers"]),
+                )
+                for subject, (_, one) in zip(subjects, answers, strict=True)
             ]
         self._insert(part, columns, rows, [answer for _, answer in answers])
         if part == "prediction" and (judged := [one for one in answers if has_verdicts(one[1])]):
-            given = (answer for _, answer in judged)
-            verdicts_load(self.study, zip(_predictions_of(judged, ids), given, strict=True), batch)
+            pairs = zip(_predictions_of(judged, ids), judged, strict=True)
+            verdicts_load(self.study, ((pk, answer) for (pk, _), (_, answer) in pairs), batch)
 
     def _insert(self, part: str, columns: list[str], rows: list[tuple[Any, ...]], given: list[dict[str, Any]]) -> None:
         """Rows that start with those columns, and go on with the fields that the files give."""
@@ -161,8 +200,11 @@ class Writer:
         # First, so that members are locked before items, as when an answer is saved.
         items_change = any(model is Item for model, _, _ in self.comparison.replaced)
         queues_reset(self.study, only_grown=not (self.raters or items_change))
+        self._keep_questions()
         for model, pk, values in self.comparison.replaced:
-            (_replace_item if model is Item else _replace_prediction)(pk, values, self.schema)
+            {Item: _replace_item, Prediction: _replace_prediction, Judgement: _replace_judgement}[model](
+                pk, values, self.schema
+            )
         self._choose_for_review()
         for key, batch in self.batches.items():
             # The batch with the answers keeps its heartbeat until `batch_settle` has counted them.
@@ -170,12 +212,36 @@ class Writer:
             Batch.objects.filter(pk=batch.pk).update(state=Batch.State.OPEN, heartbeat=beat)
             fault_kinds_follow_evidence(batch)
 
+    def _keep_questions(self) -> None:
+        """The answers were checked against the questions as they were. The load may have added kinds of fault."""
+        if self.comparison.counts.keys() <= {"item", "prediction"}:
+            return
+        stored = Study.objects.filter(pk=self.study.pk)
+        if stored.values_list("questions", flat=True).get() not in (
+            self.study.questions,
+            self.comparison.questions.definition,
+        ):
+            raise UserError("Nothing was loaded: the study's questions changed meanwhile. Load the file again.")
+        if self.comparison.questions is not self.study.questionnaire:
+            stored.update(questions=self.comparison.questions.definition)
+
     def _choose_for_review(self) -> None:
-        """As an export says; or else the first run with rationales, in a study that people have not begun."""
+        """In a study that people have not begun: as an export says, or else the first run with rationales.
+
+        A study with no label stage, or with pairs, is there to compare outputs, so it takes every new run.
+        """
         said = {name: first["for_review"] for name, first in self.comparison.runs.items() if "for_review" in first}
         explained = [name for name in self.comparison.runs if self.comparison.notes[f"rationale {name}"]]
         runs, begun = self.study.runs, self.study.members.filter(position__gt=0)
-        if begun.exists() or runs.filter(for_review=True).exists():
+        questions = self.comparison.questions
+        if begun.exists() or not questions.review:
+            return
+        if not questions.label or questions.reviews_pairs:
+            runs.filter(name__in=[name for name in self.new_runs if said.get(name, name in explained)]).update(
+                for_review=True
+            )
+            return
+        if runs.filter(for_review=True).exists():
             return
         if said:
             runs.filter(name__in=[name for name, chosen in said.items() if chosen]).update(for_review=True)
@@ -192,15 +258,7 @@ def _stored_values(schema: Schema, part: str, given: list[dict[str, Any]]) -> di
     names = set().union(*given)
     columns: dict[str, list[Any]] = {}
     for name, field in schema.read[part].items():
-        if name not in names or not field.is_own:
-            continue
-        if field.key:
-            earlier = columns.get(field.source) or [{}] * len(given)
-            pairs = zip(earlier, given, strict=True)
-            columns[field.source] = [
-                shared | {field.key: one[name]} if name in one else shared for shared, one in pairs
-            ]
-        else:
+        if name in names and field.is_own:
             default = MODELS[part]._meta.get_field(field.source).get_default()
             columns[field.source] = [one.get(name, default) for one in given]
     return columns
@@ -217,10 +275,29 @@ def _encoded(column: Any, values: list[Any]) -> list[Any]:
     return values
 
 
-def _predictions_of(reviews: list[tuple[str, dict[str, Any]]], ids: dict[str, int]) -> list[int | None]:
+def _predictions_of(reviews: list[tuple[str, dict[str, Any]]], ids: dict[str, int]) -> list[tuple[Any, ...]]:
+    """For each, the ids of the predictions of its `run` and of any `other`."""
     found = Prediction.objects.filter(item_id__in={ids[key] for key, _ in reviews})
     by_subject = {(item, run): pk for pk, item, run in found.values_list("pk", "item_id", "run__name")}
-    return [by_subject.get((ids[key], review["run"])) for key, review in reviews]
+    return [tuple(by_subject.get((ids[key], one.get(name, ""))) for name in ("run", "other")) for key, one in reviews]
+
+
+def _drop_verdicts(batch: int, judged: set[tuple[int, int]]) -> None:
+    """The predictions table has a part of some judgements. By prediction and judge, these come whole as well."""
+    found = Judgement.objects.filter(batch=batch, other=None, prediction__in={prediction for prediction, _ in judged})
+    if parts := [pk for pk, *key in found.values_list("pk", "prediction", "judge") if tuple(key) in judged]:
+        Judgement.objects.filter(pk__in=parts).delete()
+
+
+def _replace_judgement(pk: int, values: dict[str, Any], schema: Schema) -> None:
+    stored = Judgement.objects.filter(pk=pk)
+    changes = {column: value for column, (value,) in _stored_values(schema, "judgement", [values]).items()}
+    if not values["only adds"]:
+        blank = Judgement()
+        changes = {one.source: getattr(blank, one.source) for one in schema.parts["judgement"] if one.is_own} | changes
+    elif "scores" in changes:
+        changes["scores"] = (stored.values_list("scores", flat=True).first() or {}) | changes["scores"]
+    stored.update(answers=values["answers"], **changes)
 
 
 def _replace_item(pk: int, values: dict[str, Any], schema: Schema) -> None:
@@ -252,12 +329,15 @@ def _refit(item: Item) -> None:
 
 
 def _replace_prediction(pk: int, values: dict[str, Any], schema: Schema) -> None:
-    if Review.objects.filter(prediction_id=pk).exists():
+    if prediction_is_reviewed(pk):
         raise UserError("Nothing was loaded: someone has just begun to review a prediction that was to be replaced.")
     prediction = Prediction.objects.get(pk=pk)
     changes = {column: value for column, (value,) in _stored_values(schema, "prediction", [values]).items()}
-    reply = {"value": None} | {column: changes[column] for column in changes.keys() & {"status", "value", "rationale"}}
+    reply = {"value": None} | {
+        column: changes[column] for column in changes.keys() & {"status", "value", "rationale", "steps"}
+    }
     if all(same_value(value, getattr(prediction, column)) for column, value in reply.items()):
+        changes.pop("rationale", None)  # at most its spaces differ, and judges' marks count them
         changes["extra"] = prediction.extra | changes.get("extra", {})
     else:  # it is another reply, so what the file does not mention is out of date
         own = [field.source for field in schema.parts["prediction"] if field.is_own]

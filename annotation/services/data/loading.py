@@ -1,4 +1,4 @@
-"""Loading items, predictions, labels and reviews into a study: whole or not at all, keyed on the user's ids."""
+"""Loading items and what was said of them into a study: whole or not at all, keyed on the user's ids."""
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -37,7 +37,7 @@ ATTEMPTS = 4
 
 @dataclass
 class Loaded:
-    counts: dict[str, dict[str, int]]  # items, labels, predictions, reviews -> each of OUTCOMES
+    counts: dict[str, dict[str, int]]  # a table, such as items -> each of OUTCOMES
     notices: list[str] = field(default_factory=list)
     batches: list[Batch] = field(default_factory=list)  # none if nothing was new
     accounts: list[Account] = field(default_factory=list)  # how each file was read
@@ -128,6 +128,8 @@ def sources_load(
     name, source = name or ", ".join(files), {"files": files} if source is None else source
     if kind not in Kind.values or conflicts not in CONFLICTS:
         raise UserError(f"The kind is one of {listed(Kind.values)}, and conflicts is one of {listed(CONFLICTS)}.")
+    if study.pk:
+        study.refresh_from_db(fields=["questions"])  # an earlier load may have given it other kinds of fault
     texts = (
         Item.objects.visible().filter(study_id=study.pk or 0).values("key", "prompt", "question", "system", "options")
     )
@@ -169,13 +171,13 @@ def _wait_for_other_loads(study: Study) -> None:
 
 
 def _check(comparison: Comparison, conflicts: str) -> Loaded:
-    parts = [part for part in ("item", "prediction", "label", "review") if part in comparison.counts]
+    parts = [part for part in ("item", "prediction", "label", "review", "judgement") if part in comparison.counts]
     loaded = Loaded({f"{part}s": {outcome: comparison.counts[part][outcome] for outcome in OUTCOMES} for part in parts})
     if comparison.conflicts and conflicts == "stop":
         advice = conflict_advice(comparison)
         head = "Nothing was loaded: some rows differ from what the study holds."
         raise UserError(Message.lines([head, *loaded.lines, *map(message_of, comparison.conflicts), advice]))
-    if lacking := comparison.notes["no gold"]:
+    if comparison.questions.main and (lacking := comparison.notes["no gold"]):
         raise UserError(
             f"Nothing was loaded: practice items and attention checks need gold, and {lacking:,} have none."
         )

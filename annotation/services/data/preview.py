@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from annolect.errors import UserError
+from annolect.questions.questionnaire import spelled
 from annotation.models.jobs import Upload
 from annotation.services.data.loading import Loaded, sources_load
 from annotation.services.data.schemas import study_schema
@@ -31,7 +32,7 @@ class Example:
     key: str
     row: int
     item: dict[str, Any]
-    answers: list[tuple[str, str, str]]  # label, prediction or review; by whom; and what it says
+    answers: list[tuple[str, str, str]]  # a part, such as label; by whom; and what it says
 
     def meaning(self, value: str) -> str:
         options = self.item.get("options", ())
@@ -55,9 +56,14 @@ class Preview:
         return list(found.values())[:MOST_ITEMS]
 
     def _said(self, part: str, answer: dict[str, Any]) -> tuple[str, str, str]:
-        names = [name for name in self.schema.named(part, "answer") if name in answer]
-        said = ", ".join(f"{name} {text(answer[name])}" if part == "review" else text(answer[name]) for name in names)
-        return part, answer.get("rater") or answer["run"], said or ("failed" if part == "prediction" else "skipped")
+        if part == "prediction":
+            said = answer.get("value") or answer.get("rationale", "")
+            return part, answer["run"], text(said) if answer["status"] == "ok" else "failed"
+        if part == "label" and self.schema.needs_options:
+            return part, answer["rater"], answer.get("label", "skipped")
+        given = [(one.key, answer[one.name]) for one in self.schema.parts[part] if one.question and one.name in answer]
+        said = ", ".join(f"{key} {text(spelled(value) if isinstance(value, bool) else value)}" for key, value in given)
+        return part, answer.get("rater") or answer["judge"], said or "no answer"
 
 
 def upload_columns(upload: Upload, **choices: Any) -> dict[str, list[str]]:

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from annolect.evidence import facts_of
 from annolect.questions import DefinitionError, Question, Questionnaire
-from annolect.questions.changes import check_change
+from annolect.questions.changes import MEANING, check_change
 from annolect.questions.toml import preset
 from annolect.text import quoted
 from annotation.models import Batch, Judge, Label, Review, Study
@@ -68,6 +68,19 @@ def with_fault_kinds(definition: Mapping[str, Any], kinds: Sequence[str]) -> dic
     elif kinds:
         raise DefinitionError("Fault kinds belong to the standard questions. Set this study's options in its own.")
     return {name: value for name, value in {**definition, "review": review}.items() if value}
+
+
+def has_standard_questions(questions: Questionnaire) -> bool:
+    """Whatever their wording, and the options of `kinds`."""
+
+    def meanings(some: Questionnaire) -> list[tuple[Any, ...]]:
+        return [
+            (key, *(getattr(question, name) for name in MEANING if (key, name) != ("kinds", "options")))
+            for key, question in some.by_key.items()
+        ]
+
+    standard = meanings(preset("standard"))
+    return meanings(questions) in (standard, [meaning for meaning in standard if meaning[0] != "kinds"])
 
 
 def fault_kinds_follow_evidence(batch: Batch) -> None:

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import NamedTuple, TextIO
 
 from annotation.tables import limits
-from annotation.tables.cells import unguard
+from annotation.tables.cells import trimmed, unguard, verbatim
 from annotation.tables.files.grid import grid_rows
 from annotation.tables.files.header_row import SAMPLE, Line, count_known, extent, find_header
 from annotation.tables.messages import Message
@@ -41,7 +41,23 @@ def read_delimited(file: TextIO, opening: Opening, account: Account) -> Iterator
         if match := DECLARED.fullmatch(sample[0]):
             declared, sample[0] = parse_separator(match[1]), "\n"
     account.separator = opening.separator or declared or _find_separator(sample, opening.header_row)
-    return grid_rows(_split(chain(sample, lines), account.separator), opening, account)
+    is_spaced = _is_spaced(sample, account.separator)
+    return grid_rows(_split(chain(sample, lines), account.separator, is_spaced), opening, account)
+
+
+def _is_spaced(sample: list[str], separator: str) -> bool:
+    """Whether it was typed with a space after each separator. If not, a space that starts a cell is the cell's own."""
+    if separator == "space":
+        return True
+    if not any(f"{SEPARATORS.get(separator, separator)} " in line for line in sample):
+        return False
+    spaced: list[Line] = []
+    tight: list[Line] = []
+    for lines, is_spaced in ((spaced, True), (tight, False)):
+        with suppress(TableError):
+            lines.extend(_split(sample, separator, is_spaced))
+    header = max((cells for _, cells in tight[:SAMPLE]), key=count_known, default=[])
+    return spaced != tight or any(verbatim(cell).startswith(" ") for cell in header[1:])
 
 
 def _text_lines(file: TextIO) -> Iterator[str]:
@@ -55,12 +71,15 @@ def _text_lines(file: TextIO) -> Iterator[str]:
         yield line
 
 
-def _split(lines: Iterable[str], separator: str) -> Iterator[Line]:
+def _split(lines: Iterable[str], separator: str, is_spaced: bool = True) -> Iterator[Line]:
     number, delimiter = 0, SEPARATORS.get(separator, separator)
     try:
         # Without `strict`, a quote left open would swallow the rows below it without a word.
-        for number, cells in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), 1):
-            cells = [unguard(cell.strip()) if "'" in cell else cell.strip() for cell in cells]
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
+        for number, written in enumerate(reader, 1):
+            cells, whole = list(map(str.strip, written)), ",".join(["", *written])
+            if cells != written or ",'" in whole or "\r" in whole:
+                cells = [trimmed(unguard(cell)) for cell in written]
             if any(cells):
                 yield number, cells
     except csv.Error as error:

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, dropwhile, islice
 
-from annolect.text import quoted
+from annolect.text import NUMERAL, quoted
 from annotation.tables import limits
-from annotation.tables.cells import NUMERAL
 from annotation.tables.files.header_row import SAMPLE, Line, extent, find_header
 from annotation.tables.messages import Message, option
 from annotation.tables.reading import Opening

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
-from annotation.tables.cells import GAPS, NUMERAL
+from annolect.text import NUMERAL
+from annotation.tables.cells import GAPS
 from annotation.tables.schema.columns import fold
 from annotation.tables.schema.standard import STANDARD
 

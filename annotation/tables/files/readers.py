@@ -112,7 +112,7 @@ def _read_text(
     is_json = suffix in (".json", ".jsonl", ".ndjson") or (start in ("[", "{") and suffix not in (".csv", ".tsv"))
     account.format = "JSON" if is_json else "CSV"
     size = os.fstat(file.fileno()).st_size
-    with io.TextIOWrapper(file, encoding=codec) as decoded:
+    with io.TextIOWrapper(file, encoding=codec, newline=None if is_json else "") as decoded:
         rows = read_json(decoded, account) if is_json else read_delimited(decoded, opening, account)
         for count, row in enumerate(rows, 1):
             if size and not count % 1000:

@@ -14,6 +14,7 @@ from typing import Any
 
 import orjson
 
+from annotation.tables.cells import trimmed, verbatim
 from annotation.tables.files.readers import open_source
 from annotation.tables.messages import Message
 from annotation.tables.reading import Opening
@@ -35,6 +36,8 @@ class Sample:
     def from_json(cls, source: str) -> "Sample":
         rows, is_whole, error, account = orjson.loads(source)
         fault = error and TableError(Message.from_data(error[0]), *error[1:])
+        for _, values, _ in rows if account["header_row"] is not None else ():
+            values |= {column: trimmed(cell[0]) for column, cell in values.items() if type(cell) is list}
         return cls([Row(*row) for row in rows], is_whole, fault, account)
 
     def source(self) -> Source:
@@ -64,13 +67,18 @@ def _sample(path: str, name: str, opening: dict[str, Any], most_bytes: int) -> b
     source, rows, size, error = open_source(Path(path), Opening(**opening), name), [], 0, None
     try:
         for row in source.rows:
-            encoded = orjson.dumps(list(row))
+            encoded = orjson.dumps(list(row), default=_as_written, option=orjson.OPT_PASSTHROUGH_SUBCLASS)
             rows.append(orjson.Fragment(encoded))
             if (size := size + len(encoded)) > most_bytes:
                 break
     except TableError as fault:
         error = fault
     return _encoded(rows, size <= most_bytes, error, source.account)
+
+
+def _as_written(cell: str) -> list[str]:
+    """A grid's trimmed cell goes whole, in a list, which no other cell of a grid is."""
+    return [verbatim(cell)]
 
 
 def _encoded(rows: list[Any], is_whole: bool, error: TableError | None, account: Account) -> bytes:

@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 
 from annolect.text import listed, plural, quoted
 from annotation.tables import limits
-from annotation.tables.cells import text
+from annotation.tables.cells import text, trimmed
 from annotation.tables.files.grid import grid_rows
 from annotation.tables.files.header_row import SAMPLE, Line, count_known, extent, find_header
 from annotation.tables.files.number_formats import shown
@@ -126,13 +126,14 @@ def _cell(value: Any, number: int, account: Account) -> str:
     if isinstance(value, str):
         if "\0" in value or len(value) > limits.FIELD_CHARS:
             check_value(value, number)
-    elif isinstance(value, bool):
+        return trimmed(value)
+    if isinstance(value, bool):
         return str(value).upper()
-    elif isinstance(value, float) and not value.is_integer():
+    if isinstance(value, float) and not value.is_integer():
         return f"{value:.15g}"
-    elif isinstance(value, datetime) and value.time() == time():
+    if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
-    elif isinstance(value, CellError):
+    if isinstance(value, CellError):
         account.has_error_cells = True
         return value.value
     return text(value)

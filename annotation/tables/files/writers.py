@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import orjson
 
 from annolect.files import whole_file
-from annotation.tables.cells import RISKY_STARTS, guard, text
+from annotation.tables.cells import RISKY_STARTS, guard, text, verbatim
 from annotation.tables.rows import TableError
 
 FORMATS = {
@@ -112,7 +112,7 @@ def _xlsx_row(sheet: Any, index: int, columns: Iterable[str], row: Sequence[Any]
             sheet.write_boolean(index, place, value)
         elif isinstance(value, int | float) and abs(value) < 1e15:
             sheet.write_number(index, place, value)
-        elif value := text(value):
+        elif value := verbatim(value):
             if len(value) >= XLSX_CHARS:
                 cause = f"Excel holds at most {XLSX_CHARS:,} characters in a cell. Choose another format."
                 raise TableError(cause, index + 1, name)

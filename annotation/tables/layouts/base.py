@@ -22,7 +22,7 @@ HEAD_ROWS = 1000
 TEXTS = frozenset({"prompt", "messages", "question", "evidence"})
 # A column that holds a row's answers as a list of objects -> their table.
 NESTED = {"labels": "labels", "ratings": "labels", "annotations": "labels", "reviews": "reviews"}
-NESTED |= {"predictions": "predictions", "prediction": "predictions"}
+NESTED |= {"predictions": "predictions", "prediction": "predictions", "machine_judgements": "judgements"}
 # In a table of items with no usual name for their text, a column with one of these names is the prompt.
 KINDS_OF_TEXT = ("statement", "tweet", "review", "claim", "post", "utterance", "headline", "content", "document")
 Values = dict[str, Any]
@@ -61,7 +61,12 @@ class Head:
     def recognise(self, columns: Sequence[str]) -> dict[str, str]:
         given = self.reading.mapping.items()
         mapping = {name: column if column and find_column(columns, column) else "" for name, column in given}
-        return recognise(columns, self.schema.names, mapping)
+        return recognise(columns, self.own_schema.names, mapping)
+
+    @cached_property
+    def own_schema(self) -> Schema:
+        """That of the file's own rows."""
+        return self.schema.for_columns(self.columns, self.reading)
 
     def has(self, *names: str) -> bool:
         """Whether there are all these columns, in any spelling."""
@@ -172,7 +177,7 @@ class Long(Layout):
 
     def __init__(self, head: Head) -> None:
         super().__init__(head)
-        if user := user_as_rater(head):
+        if not head.own_schema.parts["judgement"] and (user := user_as_rater(head)):
             self.map_by_default(rater=user)
         if (
             not head.fields.keys() & {"item", *TEXTS}

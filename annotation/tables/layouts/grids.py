@@ -111,14 +111,16 @@ def free_columns(head: Head, key: str | None) -> list[str]:
 
 
 def has_answer_column(head: Head) -> bool:
-    return any(head.schema.fields[name].role == "answer" for name in head.fields)
+    return any(field.role == "answer" for name, field in head.own_schema.fields.items() if name in head.fields)
 
 
 def is_long(head: Head) -> bool:
     """Whether the rows hold answers in some other way, or the user wants no labels of them."""
     is_nested = any(isinstance(row.values.get(column), list | dict) for row in head.rows[:20] for column in NESTED)
     is_unwanted = head.reading.table not in ("", "labels") or head.reading.mapping.get("rater") == ""
-    return "rater" in head.fields or has_answer_column(head) or is_nested or is_unwanted
+    has_outputs = not head.schema.needs_options and not head.fields.keys().isdisjoint(("run", "rationale", "steps"))
+    is_named = "rater" in head.fields or bool(head.own_schema.parts["judgement"])
+    return is_named or has_answer_column(head) or has_outputs or is_nested or is_unwanted
 
 
 def may_be_grid(head: Head) -> bool:
@@ -138,14 +140,24 @@ def numbered_raters(head: Head) -> list[str]:
 
 
 def spread_columns(head: Head) -> dict[tuple[str, str], dict[str, str]]:
-    """The columns of a wide export: (table, rater or run) -> field -> column."""
+    """The columns of a wide export: (table, and its rater, run or judge) -> a field's header -> column."""
+    known = {*head.schema.names, *(field.header for field in head.schema.fields.values())} - {"meta"}
     by_whom: dict[str, dict[str, str]] = {}
     for column in head.columns:
-        if (match := SPREAD.fullmatch(column)) and match[1] in head.schema.names and match[1] != "meta":
+        if (match := SPREAD.fullmatch(column)) and match[1] in known:
             by_whom.setdefault(match[2], {})[match[1]] = column
-    return {
-        (f"{part}s", who): columns
-        for part in ("label", "prediction", "review")
-        for who, columns in by_whom.items()
-        if columns.keys() & head.schema.named(part, "answer")
+    answers = {
+        f"{part}s": {field.header for field in head.schema.parts[part] if field.role == "answer"}
+        for part in ("label", "review")
     }
+    found = {}
+    for who, columns in by_whom.items():
+        tables = [table for table, headers in answers.items() if columns.keys() & headers]
+        if "judge_kind" in columns or (head.reading.table == "judgements" and "reviews" in tables):
+            tables = ["judgements"]
+        elif "value" in columns:
+            tables = ["labels", "predictions"] if "label" in columns else ["predictions"]
+        elif not tables and not head.schema.needs_options and columns.keys() & {"rationale", "steps"}:
+            tables = ["predictions"]
+        found |= {(table, who): columns for table in tables}
+    return found

@@ -155,11 +155,9 @@ def _author(annotation: Values) -> Values:
 
 
 def _span(mark: Values, rationale: str) -> list[int]:
-    """In the rationale as it is stored: without spaces round it, and with plain line ends."""
     start, end = mark.get("start"), mark.get("end")
     if not isinstance(start, int) or not isinstance(end, int):
         raise TableError("has a mark with no start and end in a text.", column="result")
     if text(rationale[start:end]) != text(mark.get("text", rationale[start:end])).replace("\\n", "\n") != "":
         raise TableError(f"the mark {listed([mark['text']])} is not at {start} in the rationale.", column="result")
-    places = (len(rationale[:place].lstrip().replace("\r\n", "\n")) for place in (start, end))
-    return [min(place, len(text(rationale))) for place in places]
+    return [start, end]

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from annotation.tables.cells import GAPS, NUMBER, loosely
+from annolect.text import loosely
+from annotation.tables.cells import GAPS, NUMBER
 
 WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 # A column that is computed from the raters', or that settles their disagreement.

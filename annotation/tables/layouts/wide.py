@@ -10,6 +10,9 @@ from annotation.tables.layouts.grids import Grid, may_be_grid, named_columns, no
 from annotation.tables.messages import Message, option
 from annotation.tables.rows import Row
 
+WHO = {"labels": "rater", "reviews": "rater", "predictions": "run", "judgements": "judge"}
+OF_OUTPUTS = ("reviews", "judgements")
+
 
 class Wide(Grid):
     name, title = "wide", "a row per item, a column per rater"
@@ -28,9 +31,9 @@ class Wide(Grid):
             self.roles = dict.fromkeys((who for _, who in self.spread), "raters")
         else:
             self.roles = {column: name for columns in self.spread.values() for name, column in columns.items()}
-        self.run = head.fields.get("run") if any(table == "reviews" for table, _ in self.spread) else None
-        if self.run:
-            self.roles[self.run] = "run"
+        has_reviews = any(table in OF_OUTPUTS for table, _ in self.spread)
+        self.runs = {name: head.fields[name] for name in ("run", "other") if has_reviews and name in head.fields}
+        self.roles |= {column: name for name, column in self.runs.items()}
 
     def _raters(self, key: str | None) -> list[str]:
         if not self.is_named and (numbered := numbered_raters(self.head)):
@@ -57,10 +60,10 @@ class Wide(Grid):
                 value = entry[name] = values.get(column)
                 is_empty = is_empty and (value is None or value == "")
             if not is_empty:  # an empty cell is no answer at all
-                entry["run" if table == "predictions" else "rater"] = who
-                if table == "reviews" and self.run:
-                    entry["run"] = values.get(self.run)
-                answers.setdefault(table, []).append(entry)
+                entry[WHO[table]] = who
+                if table in OF_OUTPUTS:
+                    entry |= {name: values.get(column) for name, column in self.runs.items()}
+                answers.setdefault("machine_judgements" if table == "judgements" else table, []).append(entry)
         if self.is_numbered:
             plain["item"] = f"row {row.number}"
         # A lone cell is a remark below the table.

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from annolect.evidence import evidence_fit, evidence_values
-from annolect.text import listed, quoted
+from annolect.text import listed, loosely, quoted
 from annotation.tables.cells import EXCEL_ERRORS, NUMBER, lookalikes, plain_number, text
 from annotation.tables.files.readers import open_source
 from annotation.tables.layouts.base import TEXTS
 from annotation.tables.messages import Message, message_of, option
 from annotation.tables.reading import Reading
+from annotation.tables.records.header import WITHOUT_OPTIONS
 from annotation.tables.records.hints import classes_hint, prompt_hint
 from annotation.tables.records.joining import join_by_text
 from annotation.tables.records.label_sets import find_set_mark, spelled_as_set
@@ -30,7 +31,8 @@ from annotation.tables.sources import Source
 
 VALUES = (("item", "gold"), ("item", "adjudicated"), ("label", "label"), ("prediction", "value"))
 LETTERS = "option_letters"  # the key of `extra` under which an item keeps its letters, for answers that come later
-IDENTITY = {"label": ("rater",), "prediction": ("run",), "review": ("run", "rater")}
+IDENTITY = {"label": ("rater",), "prediction": ("run",), "review": ("run", "other", "rater")}
+IDENTITY |= {"judgement": ("run", "other", "judge")}
 COUNTED = frozenset({*IDENTITY, "seeks"})
 
 
@@ -70,6 +72,9 @@ class Contents:
         self.varying: set[str] = set()  # loose columns that differ between one item's rows, so are no item's meta
         self.repeats: Counter[str] = Counter()
         self.repeated_at: dict[str, str] = {}
+        self.kinds: dict[str, None] = {}  # of fault, as the reviews of a standard study name them
+        self.first_evidence: dict[str, Any] = {}  # the first item that has any
+        self.gold_unused = 0
         self.joined = 0  # records that found their item by its text
         try:
             self.stage.fill(self._note(record) for source in sources for record in self.recorder.records(source))
@@ -77,7 +82,8 @@ class Contents:
                 self.joined = join_by_text(self.stage, self.recorder, stored_texts)
             self.stage.group()
             self._check_table()
-            self.set_mark, self.notices = find_set_mark(self.values if self.parts["label"] else (), reading.sets)
+            has_labels = self.parts["label"] and schema.needs_options
+            self.set_mark, self.notices = find_set_mark(self.values if has_labels else (), reading.sets)
             self.matcher = Matcher(self.recorder, self.set_mark)
         except BaseException:
             self.close()
@@ -92,12 +98,16 @@ class Contents:
             self.parts["text"] += 1
         for part in COUNTED.intersection(record):
             self.parts[part] += 1
+        if "review" in record and self.schema.is_standard and len(self.kinds) <= MOST:
+            self.kinds |= dict.fromkeys(record["review"].get("kinds", ()))
+        if not self.first_evidence and "evidence" in item:
+            self.first_evidence = item
         if "prediction" in record:
             self.runs[record["prediction"]["run"]] = None
         if "options" in item:
             if len(self.option_sets) < 2:
                 self.option_sets.add(tuple(item["options"]))
-        elif len(self.values) <= 10 * MOST:
+        elif len(self.values) <= 10 * MOST and self.schema.needs_options:
             for part, name in VALUES[:3] if record["at"][0] in self.recorder.of_replies else VALUES:
                 if part in record and name in record[part]:
                     self.values.add(record[part][name])
@@ -107,14 +117,18 @@ class Contents:
 
     def _check_table(self) -> None:
         """Faults in single rows wait, so that those found against the study can be named with them."""
-        part = self.reading.table.removesuffix("s")
+        part = "judgement" if self.reading.judge else self.reading.table.removesuffix("s")
+        if self.reading.judge and self.reading.table not in ("", "reviews", "judgements"):
+            self._refuse(TableError(f"A judge answers review questions, so its file holds no {self.reading.table}."))
         lacks_part = part in IDENTITY and not self.parts[part]
         if self.recorder.is_cut_short or not self.stage.items or lacks_part:
             self.faults.check()
         if not self.stage.items:
             self._refuse(TableError("There are no rows below the header.", file=", ".join(self.recorder.empty_files)))
         if lacks_part:
-            mapping = option("mapping", *(f"{name}=COLUMN" for name in self.schema.named(part, "answer")))
+            mapping = option(
+                "mapping", *(f"{name}=COLUMN" for name in self.schema.named(part, "answer")[:3] or ["KEY"])
+            )
             self._refuse(TableError(Message(f"No {part}s were found. Name their column ", mapping)))
 
     def _refuse(self, fault: TableError) -> NoReturn:
@@ -126,6 +140,7 @@ class Contents:
         """Leaves out an item that has a faulty row, since what is left of it would only show more faults."""
         self.repeats.clear()
         self.matcher.start()
+        self.gold_unused = 0
         has_answers = any(self.parts[part] for part in IDENTITY)
         for key, records in self.stage.groups():
             if key in self.recorder.spoiled:
@@ -162,12 +177,31 @@ class Contents:
         for record in bundle.records:
             for part in filter(record.__contains__, IDENTITY):
                 answers, who = bundle.answers.setdefault(part, {}), tuple(map(record[part].get, IDENTITY[part]))
+                if part == "judgement" and who[1] and (who[1], who[0], who[2]) in answers:
+                    who = (who[1], who[0], who[2])
                 if (first := answers.setdefault(who, record)) is record:
                     continue
-                if part == "prediction" and first[part]["status"] != "ok":
+                if part in ("prediction", "judgement") and first[part][self.schema.name_of(part, "status")] != "ok":
                     answers[who] = record
-                elif not _is_restated(part, first, record, self.schema):
+                elif not self._join(part, first[part], record[part]) and not _is_restated(
+                    part, first, record, self.schema
+                ):
                     self._repeat(part, record)
+
+    def _join(self, part: str, first: dict[str, Any], again: dict[str, Any]) -> bool:
+        """Two rows are one answer if they answer different questions, or are a judge's on a pair in its two orders."""
+        fields = [field for field in self.schema.parts[part] if field.question]
+        shared = [field for field in fields if field.name in first and field.name in again]
+        if part == "judgement" and first["run"] != again["run"]:
+            for field in shared:
+                if field.question.type == "preference" and loosely(first[field.name]) != loosely(again[field.name]):  # type: ignore[union-attr]
+                    first[field.name] = "tie"
+                    first.setdefault(self.schema.name_of(part, "flipped"), []).append(field.key)
+            return True
+        if not fields or shared or "skipped" in first or "skipped" in again or "asked" in first or "asked" in again:
+            return False
+        first |= again | first
+        return True
 
     def _repeat(self, part: str, record: Record) -> None:
         self.repeats[part] += 1
@@ -186,6 +220,8 @@ class Contents:
         """For items with none of their own: those given once for the batch, or else the values that occur."""
         if shared := self.recorder.shared_options:
             return list(shared)
+        if not self.schema.needs_options:
+            return []
         found = {spelled_as_set(plain_number(value), self.set_mark) for value in self.values} - {""}
         for known in (next(iter(self.option_sets)) if len(self.option_sets) == 1 else (), self.earlier_options):
             if known and (self.option_sets == {tuple(known)} or found <= set(map(plain_number, known))):
@@ -193,9 +229,8 @@ class Contents:
         self.recorder.counts["inferred options"] = 1
         first_records = (records[0] for _, records in islice(self.stage.groups(), 500))
         if cause := _why_not_options(found, "" if found else classes_hint(first_records, self.stage.items)):
-            self._refuse(
-                TableError(Message(cause, "Add an options column, or give them once ", option("options", "yes,no")))
-            )
+            advice = Message("Add an options column, or give them once ", option("options", "yes,no"))
+            self._refuse(TableError(Message(cause, advice, f". {WITHOUT_OPTIONS}" if self.schema.questions else "")))
         if all(map(NUMBER.fullmatch, found)):
             return sorted(found, key=lambda value: (float(value.replace(",", ".")), value))
         return sorted(found, key=str.casefold)
@@ -203,6 +238,9 @@ class Contents:
     def settle(self, bundle: Bundle, options: Sequence[str]) -> None:
         """Spell every value as its option is spelled."""
         match = self.matcher.match
+        if not options and "gold" in bundle.item:
+            bundle.item["extra"] = {"gold": bundle.item.pop("gold")} | bundle.item.get("extra", {})
+            self.gold_unused += 1
         for name in ("gold", "adjudicated"):
             if name in bundle.item:
                 match(bundle.item, name, bundle.record_of(name), options, bundle.letters)
@@ -213,7 +251,7 @@ class Contents:
                 self.fault(bundle.record_of("evidence"), "evidence", message_of(error))
         for part, name in VALUES[2:] if bundle.answers else ():
             for record in bundle.answers.get(part, {}).values():
-                if name in record[part]:
+                if name in record[part] and (part != "label" or self.schema.needs_options):
                     match(record[part], name, record, options, bundle.letters)
 
     def may_create(self, bundle: Bundle, study_has_text: bool) -> bool:
@@ -251,7 +289,8 @@ def read_items(path: str | Path, reading: Reading | None = None) -> Iterator[dic
 def _settled(contents: Contents) -> Iterator[dict[str, Any]]:
     for bundle in contents.bundles():
         if contents.may_create(bundle, study_has_text=False):
-            options = bundle.item.get("options") or contents.default_options
+            is_free_text = contents.recorder.counts["empty options"] and "options" not in bundle.item
+            options = [] if is_free_text else bundle.item.get("options") or contents.default_options
             contents.settle(bundle, options)
             yield {"id": bundle.key, "gold": None, "meta": {}} | bundle.item | {"options": options}
 
@@ -270,7 +309,8 @@ def _merge_field(item: dict[str, Any], name: str, value: Any) -> bool:
 def _is_restated(part: str, first: Record, again: Record, schema: Schema) -> bool:
     """A table with a row per label states the same prediction on each, and one with a row per review the same label."""
     beside = {"prediction": {"label", "review"}, "label": {"review"}}.get(part, set())
-    same = (first[part].get(name) == again[part].get(name) for name in schema.named(part, "answer"))
+    names = [*schema.named(part, "answer"), *(() if schema.needs_options else ["rationale"])]
+    same = (first[part].get(name) == again[part].get(name) for name in names)
     return bool(beside & again.keys()) and all(same)
 
 

@@ -16,6 +16,11 @@ from annotation.tables.schema.columns import find_column, fold, recognise, sever
 from annotation.tables.schema.fields import Field, Schema
 
 JOINABLE = ("prompt", "options")  # fields that several columns can fill
+OF_ANYONE = ("explanation", "reasoning", "justification")
+WITHOUT_OPTIONS = (
+    "To review outputs on items that have no options, first give the study questions with no label stage, such as the "
+    "preset scales, spans, steps or pairwise: in Settings, or with `annolect study NAME --create --preset scales`."
+)
 OPTION_COLUMN = re.compile(r"(?:option|choice)([a-z]|[0-9]{1,2})")
 
 
@@ -27,7 +32,8 @@ class Header:
     ) -> None:
         """`has_answers` is for a row whose answers the layout has taken out of its columns."""
         self.file, self.reading = file, reading
-        self.answers = {part: schema.named(part, "answer") for part in ("label", "prediction", "review")}
+        self.schema = schema = schema.for_columns(columns, reading)
+        self.answers = {part: schema.named(part, "answer") for part in schema.parts}
         self.ignored = [column for name in reading.ignore if (column := find_column(columns, name))]
         self.meta_columns = {
             column: column[5:]
@@ -48,7 +54,8 @@ class Header:
         self.has_answers = has_answers
         self.parts = self._choose_parts(readable, mapping)
         self.has_answers |= bool(self.fields.keys() & {"rater", "value"}) or len(self.parts) > 1
-        self.feedback = None if "prediction" in self.parts else self.fields.get("rationale")
+        is_feedback = self.parts in (["item"], ["item", "label"]) and "rationale" in schema.read["prediction"]
+        self.feedback = self.fields.get("rationale") if is_feedback else None
         used = {"item"}.union(*(schema.read[part] for part in self.parts))
         self.fields = {name: column for name, column in self.fields.items() if name in used}
         self._parsers = {
@@ -91,29 +98,91 @@ class Header:
 
     def _choose_parts(self, columns: Sequence[str], mapping: Mapping[str, str]) -> list[str]:
         found, table = self.fields, self.reading.table
+        if self.schema.parts["judgement"]:
+            return ["item", *self._judges_part(columns)]
         by_people = {*self.answers["label"], *self.answers["review"]}
+        if table == "labels" and not self.answers["label"]:
+            raise TableError(f"The study has no label stage, so it takes no labels. {self._questions()}")
         if "rater" in found and table != "items":
-            if not found.keys() & by_people:
+            if not found.keys() & by_people and "label" in self.answers["label"]:
                 self._rename("value", "label")
             if not found.keys() & by_people and table != "predictions":
-                cause = f"There are raters, but no column holds their labels. Name one of {listed(columns)} "
-                no_labels = () if table else ("; or, if the file has no labels, say so ", option("table", "items"))
-                raise TableError(Message(cause, option("mapping", "label=COLUMN"), *no_labels))
+                raise self._no_answers(columns)
         elif table == "labels" and not self.has_answers:
             self._rename("value", "label")
-        elif "label" in found and "rater" not in found:
+        elif "label" in found and "rater" not in found and table != "reviews":
             self._place_label(mapping)
         has = {
             "label": found.keys() & self.answers["label"] and ("rater" in found or table == "labels"),
-            "prediction": "value" in found or found.keys() >= {"run", "status"},
+            "prediction": self._has_prediction(),
             "review": found.keys() & self.answers["review"] and ("rater" in found or table == "reviews"),
         }
         parts = [part for part, there in has.items() if there and table in ("", f"{part}s")]
-        if "label" not in parts:
+        if not parts and not self.has_answers:
+            self._refuse_unread(columns)
+        if "confidence" in self.schema.fields and not any("confidence" in self.schema.read[part] for part in parts):
             self._rename("confidence", "model_confidence")
-        elif not has["prediction"]:
+        is_persons = "label" in parts or ("review" in parts and fold(found.get("rationale", "")) != "rationale")
+        if is_persons and not has["prediction"] and "rationale" in self.schema.read["prediction"]:
             self._rename("rationale", "comment")
         return ["item", *parts]
+
+    def _has_prediction(self) -> bool:
+        """Where items need no options, an output alone is one. An `explanation` may be an item's or a rater's."""
+        found = {name: column for name, column in self.fields.items() if name in self.schema.read["prediction"]}
+        if "value" in found or found.keys() >= {"run", "status"}:
+            return True
+        if self.schema.needs_options or found.keys().isdisjoint(("rationale", "steps")):
+            return False
+        is_plain = "rationale" in self.reading.mapping or fold(found.get("rationale", "")) not in OF_ANYONE
+        return is_plain or (self._names_run() and "rater" not in self.fields)
+
+    def _names_run(self) -> bool:
+        return bool(self.reading.run or self.reading.table == "predictions" or self.fields.keys() & {"run", "model"})
+
+    def _judges_part(self, columns: Sequence[str]) -> list[str]:
+        if self.has_answers:
+            return []
+        if self.fields.keys().isdisjoint(self.answers["judgement"]) and not self.fields.keys() & {
+            "status",
+            "judge_kind",
+        }:
+            cause = f"No column holds a judge's answers. {self._questions()} Name one of {listed(columns)} "
+            raise TableError(Message(cause, option("mapping", "KEY=COLUMN")))
+        return ["judgement"]
+
+    def _questions(self) -> str:
+        questions = self.schema.questions
+        stages = [(stage, questions.of(stage)) for stage in ("label", "review")] if questions else []  # type: ignore[arg-type]
+        asked = [f"{listed(one.key for one in some)} at the {stage} stage" for stage, some in stages if some]
+        return f"The study asks {', and '.join(asked)}."
+
+    def _no_answers(self, columns: Sequence[str]) -> TableError:
+        if self.schema.questions and not self.schema.is_standard:
+            cause, name = f"There are raters, but no column holds their answers. {self._questions()} ", "KEY"
+        else:
+            cause, name = "There are raters, but no column holds their labels. ", "label"
+        no_labels = ("; or, if the file has no labels, say so ", option("table", "items"))
+        advice = (f"Name one of {listed(columns)} ", option("mapping", f"{name}=COLUMN"))
+        return TableError(Message(cause, *advice, *(() if self.reading.table else no_labels)))
+
+    def _refuse_unread(self, columns: Sequence[str]) -> None:
+        """Rows that name a run are about its outputs. They must not pass for mere items."""
+        questions = self.schema.questions
+        if not questions or not self._names_run() or self.reading.table not in ("", "predictions"):
+            return
+        if self.has_text and "run" not in self.fields and not self.reading.run and not self.reading.table:
+            return  # `model` may be the meta of an item
+        if keys := [column for question in questions.review if (column := find_column(columns, question.key))]:
+            cause = f"Column {quoted(keys[0])} answers a review question, but no column names a rater. Name that "
+            by_machine = ("; or, if a machine gave the answers, name it ", option("judge", "NAME"))
+            raise TableError(Message(cause, option("mapping", "rater=COLUMN"), *by_machine))
+        if not self.schema.needs_options and (self.reading.table or not self.has_text):
+            cause = f"No column holds the run's outputs. Name one of {listed(columns)} "
+            raise TableError(Message(cause, option("mapping", "rationale=COLUMN")))
+        if self.schema.needs_options and ("rationale" in self.fields or find_column(columns, "output")):
+            cause = "The outputs have no value, but the study asks each item's own question. Name the values' column "
+            raise TableError(Message(cause, option("mapping", "value=COLUMN"), f". {WITHOUT_OPTIONS}"))
 
     def _place_label(self, mapping: Mapping[str, str]) -> None:
         """A label with no rater is gold or a prediction."""
@@ -133,11 +202,21 @@ class Header:
         if old in self.fields and new not in self.fields:
             self.fields[new] = self.fields.pop(old)
 
+    def has_answer(self, part: str, answer: Mapping[str, Any]) -> bool:
+        """An empty list under a question that may have been hidden is none. Passing over all that was asked is one."""
+        fields = self.schema.read[part]
+        for name in self.answers[part]:
+            if name in answer and answer[name] != fields[name].usual:
+                return True
+        return bool(answer.get("asked")) and not (part == "label" and self.schema.needs_options)
+
     def parse(self, part: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """The part's fields that are not blank."""
         result, missing = {}, self.reading.missing
         for field, column in self._parsers[part]:
             if (value := values[column]) is not None and value != "":
+                if missing and field.question and text(value) in missing:
+                    continue
                 try:
                     value = field.read(value)
                 except (ValueError, TableError) as error:
@@ -164,7 +243,7 @@ def _joined(columns: Sequence[str], mapping: Mapping[str, str]) -> dict[str, lis
 
 def _explain(error: ValueError | TableError, field: Field) -> str:
     cause = error.cause if isinstance(error, TableError) else message_of(error)
-    if field.name in (*TEXTS, "options", "gold", "rater", "label", "value", "run"):
+    if field.name in (*TEXTS, "options", "gold", "rater", "label", "value", "run") or field.question:
         return cause
     return Message(
         cause, f" If this column is not the {field.name}, leave it out ", option("mapping", f"{field.name}=")

@@ -40,7 +40,7 @@ _PARTS = {part: list(map(_lenient, STANDARD.parts[part])) for part in ("item", "
 _PARTS["prediction"] = [
     replace(field, role="detail") if field.name == "value" else field for field in _PARTS["prediction"]
 ]
-SCHEMA = Schema({**_PARTS, "label": [*_PARTS["label"], replace(RUN, read=text)], "review": []})
+SCHEMA = Schema({**_PARTS, "label": [*_PARTS["label"], replace(RUN, read=text)], "review": [], "judgement": []})
 
 
 def read_ratings(source: Source, reading: Reading) -> list[Rating]:

@@ -26,7 +26,7 @@ from annotation.tables.schema.fields import Schema
 from annotation.tables.schema.options import Lettered
 from annotation.tables.sources import Account, Source
 
-# `key`; `at`, which is (index of its header, row); then any of `item`, `label`, `prediction`, `review`, and `loose`,
+# `key`; `at`, which is (index of its header, row); then `item`, the parts that it answers, such as `label`, and `loose`,
 # the further columns of a row of answers, which may or may not describe the item. `seeks` marks answers that came with
 # an item's text in place of its id.
 Record = dict[str, Any]
@@ -49,6 +49,7 @@ class Recorder:
         self.counts: Counter[str] = Counter()
         self.shared_options: Sequence[str] = reading.options
         self.empty_files: list[str] = []
+        self.scored: set[tuple[str, str]] = set()  # each judge and question of which a probability was read
 
     def records(self, source: Source) -> Iterator[Record]:
         """Rows with a fault are left out, and added to `faults`."""
@@ -79,7 +80,9 @@ class _FileRecorder:
         self.schema, self.counts, self.reading = recorder.schema, recorder.counts, layout.reading
         self.read_key = self.schema.fields["item"].read
         self.nested = NESTED.keys() - set(self.reading.ignore)
-        self.review_answers = set(self.schema.named("review", "answer"))
+        self.review_answers = {field.header for field in self.schema.parts["review"] if field.role == "answer"}
+        self.has_labels = bool(self.schema.named("label", "answer"))
+        self.judges: set[str] = set()  # as the file names them
         self.stem = PurePath(account.file).stem
         self.headers: dict[tuple[Any, ...], tuple[int, Header]] = {}  # by the table, if nested, and the columns
         self.raters: dict[str, None] = {}
@@ -92,15 +95,21 @@ class _FileRecorder:
         )
         if (
             (status := layout.head.fields.get("status"))
+            and "status" in layout.head.own_schema.read["prediction"]
             and "status" not in self.reading.mapping
             and self._is_unrelated(status)
         ):
             self.reading = replace(self.reading, ignore=[*self.reading.ignore, status])
+        for name, opening in (("steps", "["), ("expected", "{")):  # otherwise such a column holds a count, or gold
+            column = layout.head.fields.get(name)
+            is_own = name in layout.head.own_schema.read["prediction"] and name not in self.reading.mapping
+            if column and is_own and (cells := layout.head.distinct(column)) and opening not in {c[0] for c in cells}:
+                self.reading = replace(self.reading, ignore=[*self.reading.ignore, column])
 
     def _is_unrelated(self, status: str) -> bool:
         """A status such as "checked" or "passed" is about something else, and so is every other in its column."""
         head = self.layout.head
-        answer = head.fields.get("value") or head.fields.get("label") or ""
+        answer = head.fields.get("value") or head.fields.get("label") or head.fields.get("rationale", "")
         answered = {word.lower() for word, value in zip(head.cells(status), head.cells(answer), strict=True) if value}
         return any(word not in ("", *parsers.SUCCESSES) and not FAILURE.search(word) for word in answered)
 
@@ -194,9 +203,8 @@ class _FileRecorder:
             value = values[column]
             if isinstance(value, dict):
                 who, what = ("run", "value") if NESTED[column] == "predictions" else ("rater", "label")
-                is_one = column == "prediction" or any(
-                    find_column(list(value), name) for name in self.schema.names[what]
-                )
+                names = (*self.schema.names.get(what, ()), who)
+                is_one = column == "prediction" or any(find_column(list(value), name) for name in names)
                 named = ({who: name} | (v if isinstance(v, dict) else {what: v}) for name, v in value.items())
                 found[column] = [value] if is_one else list(named)
             elif isinstance(value, list) and all(isinstance(entry, dict) for entry in value):
@@ -226,7 +234,7 @@ class _FileRecorder:
                     and not self.review_answers.isdisjoint(entry)
                     and any(entry.get(name) is not None for name in self.review_answers)
                 )
-                for table in (own, "reviews") if has_review else (own,):
+                for table in ((own, "reviews") if self.has_labels else ("reviews",)) if has_review else (own,):
                     if not wanted or wanted == table:
                         index, header = self.headers.get((table, *entry)) or self._header(entry, table)
                         values = self._without_errors(entry, header) if self.account.has_error_cells else entry
@@ -239,6 +247,8 @@ class _FileRecorder:
         record: Record = {"at": at, "item": item}
         if "letters" in item and isinstance(item["options"], Lettered) and item["options"].has_repeat:
             self.counts["repeated option"] += 1
+        if "options" not in item and "options" in header.fields and values[header.fields["options"]] in ([], "[]"):
+            self.counts["empty options"] += 1  # as an export says that there are none
         if "gold" in item:
             read_position(item, header, values, self.recorder.shared_options)
         if header.others and (others := _others(header, values)):
@@ -254,6 +264,8 @@ class _FileRecorder:
             answer = header.parse(part, values)
             if part == "prediction":
                 record[part] = self._prediction(answer, _others(header, values) if header.others else {})
+            elif part == "judgement":
+                record |= self._by_judge(header, answer)
             elif self._is_given(header, part, answer):
                 record[part] = self._by_person(header, part, answer)
 
@@ -264,10 +276,15 @@ class _FileRecorder:
         if isinstance(prediction.get("model_confidence"), float):
             prediction.setdefault("probability", prediction.pop("model_confidence"))
         status = prediction.setdefault("status", "ok")
-        if "value" not in prediction:
+        if prediction.get("steps") == []:
+            del prediction["steps"]
+        elif "steps" in prediction:
+            prediction.setdefault("rationale", "\n".join(prediction["steps"]))
+        if "value" not in prediction and (self.schema.needs_options or "rationale" not in prediction):
             prediction["status"] = "missing" if status == "ok" else status
         elif status != "ok" and FAILURE.search(status):
-            prediction.setdefault("raw", prediction.pop("value"))
+            if "value" in prediction:
+                prediction.setdefault("raw", prediction.pop("value"))
         elif status != "ok":
             prediction["status"], others["status"] = "ok", status
         keep(prediction, others, "prediction_extra")
@@ -278,10 +295,36 @@ class _FileRecorder:
         if answer.get("skipped"):
             for name in header.answers[part]:
                 answer.pop(name, None)
-        elif answer.keys().isdisjoint(header.answers[part]):
+        elif not header.has_answer(part, answer):
             self.counts[f"blank {part}"] += 1
             return self.recorder.keeps_blanks and "rater" in answer
         return True
+
+    def _by_judge(self, header: Header, answer: dict[str, Any]) -> Record:
+        """Nothing for a blank. A failure is kept, with no answers."""
+        status = self.schema.name_of("judgement", "status")
+        is_answered = header.has_answer("judgement", answer)
+        if answer.setdefault(status, "ok") != "ok" and is_answered and not FAILURE.search(answer[status]):
+            answer[status] = "ok"
+        if answer[status] != "ok":
+            answer = {
+                name: value for name, value in answer.items() if name not in (*header.answers["judgement"], "asked")
+            }
+        elif not is_answered and "judge_kind" not in answer:
+            self.counts["blank judgement"] += 1
+            return {}
+        if self.reading.judge and "judge" in answer:
+            self.judges.add(answer["judge"])
+            if len(self.judges) > 1:
+                cause = f"The file has the answers of {listed(sorted(self.judges))}. Name no judge, and load them all "
+                raise TableError(Message(cause, option("table", "judgements")))
+        if not (judge := self.reading.judge.strip()[:200] or answer.get("judge") or answer.get("judge_model")):
+            raise TableError(Message("A judgement needs its judge. Name it ", option("judge", "NAME")))
+        for name in header.answers["judgement"]:
+            values = value if type(value := answer.get(name)) is list else [value]
+            if any(type(one) is float and 0 < one < 1 for one in values):
+                self.recorder.scored.add((judge, self.schema.read["judgement"][name].key))
+        return {"judgement": answer | {"judge": judge, "run": self.reading.run or answer.get("run", "")}}
 
     def _by_person(self, header: Header, part: str, answer: dict[str, Any]) -> dict[str, Any]:
         if "rater" not in answer:

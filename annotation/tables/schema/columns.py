@@ -47,8 +47,15 @@ def recognise(columns: Sequence[str], names: Names, mapping: Mapping[str, str] |
     """Field -> column. `mapping` comes first; a field that it maps to "" is left out."""
     mapping = mapping or {}
     found = {field: require_column(columns, column) for field, column in mapping.items() if column}
+    for field, (own, *_) in names.items():  # first, since the keys q1 and q_1 fold alike
+        if field not in mapping and own in columns and own not in found.values():
+            found[field] = own
     free = {fold(column): column for column in reversed(columns) if column not in found.values()}
     for field, usual in names.items():
-        if field not in mapping and (name := next((n for n in map(fold, usual) if n in free), None)):
+        if (
+            field not in mapping
+            and field not in found
+            and (name := next((n for n in map(fold, usual) if n in free), None))
+        ):
             found[field] = free.pop(name)
     return found

@@ -4,12 +4,16 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from annolect.errors import UserError
 from annolect.text import quoted
 from annotation.tables.cells import text
 from annotation.tables.schema.columns import fold
+
+if TYPE_CHECKING:  # the process that samples an upload needs no questions, and must start quickly
+    from annolect.questions import Question, Questionnaire
+    from annotation.tables.reading import Reading
 
 Role = Literal[
     "id",  # names the row's item
@@ -26,12 +30,7 @@ Role = Literal[
 def same_value(new: Any, old: Any) -> bool:
     if isinstance(new, float) and isinstance(old, float):
         return math.isclose(new, old, rel_tol=1e-12)  # a spreadsheet keeps 15 digits
-    return new == old or (isinstance(old, str) and new == text(old))
-
-
-def same_entries(new: list[Any], old: list[Any] | None) -> bool:
-    """For lists whose order means nothing."""
-    return sorted(map(text, new)) == sorted(map(text, old or ()))
+    return new == old or (isinstance(old, str) and isinstance(new, str) and text(new) == text(old))
 
 
 def same_given_keys(new: dict[str, Any], old: dict[str, Any] | None) -> bool:
@@ -50,12 +49,13 @@ class Field:
 
     source: str = ""  # where it is stored, as a lookup from its table's model. With none, it is only ever read
     key: str = ""  # its key, if the source is a JSON object that several fields share
-    write: Callable[[Any], Any] | None = None  # from the stored value to a cell
+    question: "Question | None" = None  # whose answers it holds
+    write: Callable[..., Any] | None = None  # from the stored value to a cell
+    beside: tuple[str, ...] = ()  # further lookups, whose values `write` takes after the source's
     derived: bool = False  # the source has another meaning, so a load does not copy this field into it
     usual: Any = None  # a wide export has no column that would hold only this, or nothing
 
     same: Callable[[Any, Any], bool] = same_value  # whether a file's value is the stored one, as `write` gives that
-    check: Callable[[Any, str], None] | None = None  # of a review, given the rationale; raises ValueError
     title: str = ""  # in the preview, whose menus offer the fields that have one
     about: str = ""  # in the manual, whose tables list the fields that have it
 
@@ -66,20 +66,33 @@ class Field:
     @property
     def is_own(self) -> bool:
         """Whether a load copies it into its table's row, and not into the row of its rater, run or item."""
-        return bool(self.source) and "__" not in self.source and not self.derived and self.role not in ("id", "verdict")
+        is_plain = not self.derived and not self.question and self.role not in ("id", "verdict")
+        return is_plain and bool(self.source) and "__" not in self.source
 
-    def cells(self, stored: Iterable[Any]) -> Iterable[Any]:
-        """From values of the source."""
+    def cells(self, stored: Mapping[str, Iterable[Any]]) -> Iterable[Any]:
+        """From a column of values for each lookup."""
+        values = stored[self.source]
         if self.key:
-            stored = [shared.get(self.key) if shared else None for shared in stored]
-        return map(self.write, stored) if self.write else stored
+            values = [shared.get(self.key) if shared else None for shared in values]
+        return map(self.write, values, *(stored[lookup] for lookup in self.beside)) if self.write else values
 
 
 @dataclass(frozen=True)
 class Schema:
-    """The fields of a study's items, predictions, labels and reviews, each in the order of the export's columns."""
+    """The fields of a study's tables, each in the order of the export's columns."""
 
-    parts: Mapping[str, Sequence[Field]]  # item, prediction, label or review -> its fields
+    parts: Mapping[str, Sequence[Field]]  # item, prediction, label, review or judgement -> its fields
+    questions: "Questionnaire | None" = None
+    is_standard: bool = False  # they are the standard questions
+
+    def for_columns(self, columns: Sequence[str], reading: "Reading") -> "Schema":
+        """The schema by which rows with these columns are read."""
+        return self
+
+    @property
+    def needs_options(self) -> bool:
+        """Whether people and models answer each item's own question."""
+        return self.questions is None or self.questions.main is not None
 
     @cached_property
     def read(self) -> dict[str, dict[str, Field]]:
@@ -100,12 +113,17 @@ class Schema:
 
     @cached_property
     def names(self) -> dict[str, tuple[str, ...]]:
-        """Field -> the headers that mean it. A field's own name is no alias of another."""
-        taken = set(map(fold, self.fields))
+        """Field -> the headers that mean it. A field's own name, or a question's key, is no alias of another."""
+        own = {name: field.key if field.question else name for name, field in self.fields.items()}
+        taken = set(map(fold, own.values()))
         return {
-            name: (name, *(alias for alias in field.aliases.split() if fold(alias) not in taken))
+            name: (own[name], *(alias for alias in (name, *field.aliases.split()) if fold(alias) not in taken))
             for name, field in self.fields.items()
         }
+
+    def name_of(self, part: str, source: str) -> str:
+        """Of the field that is stored there. It has another name than usual where a question has taken that."""
+        return next(field.name for field in self.parts[part] if field.source == source)
 
     def named(self, part: str, role: Role) -> list[str]:
         return [field.name for field in self.parts[part] if field.role == role]
@@ -113,7 +131,7 @@ class Schema:
     @cached_property
     def common(self) -> list[str]:
         """The fields that people's own files have. The others come from exports."""
-        return [name for name, field in self.fields.items() if field.title or field.aliases]
+        return [name for name, field in self.fields.items() if field.title or field.aliases or field.question]
 
     @cached_property
     def _common_headers(self) -> set[str]:
@@ -125,11 +143,13 @@ class Schema:
 
     def parse_mapping(self, pairs: Iterable[str]) -> dict[str, str]:
         """From FIELD=COLUMN pairs."""
-        mapping = {}
+        mapping, keys = {}, {field.key: name for name, field in self.fields.items() if field.question}
         for pair in pairs:
             name, equals, column = pair.partition("=")
             name = name.strip().lower()
-            name = name if name in self.fields else {"id": "item", "rating": "label"}.get(name, name)
+            name = keys.get(name) or (
+                name if name in self.fields else {"id": "item", "rating": "label"}.get(name, name)
+            )
             if not equals or name not in self.fields:
                 raise UserError(
                     f"A mapping is FIELD=COLUMN, not {quoted(pair)}. The fields are {', '.join(self.common)}."

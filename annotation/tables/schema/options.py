@@ -6,8 +6,8 @@ from functools import lru_cache
 from string import ascii_lowercase
 from typing import Any
 
-from annolect.text import listed, quoted
-from annotation.tables.cells import EXCEL_ERRORS, GAPS, loosely, text
+from annolect.text import listed, loosely, quoted
+from annotation.tables.cells import EXCEL_ERRORS, GAPS, text
 from annotation.tables.messages import Message, option
 from annotation.tables.schema.parsers import entries, structure
 

@@ -175,19 +175,22 @@ def entries(value: Any) -> list[str]:
     return list(map(scalar, value))
 
 
-def spans(value: Any) -> list[list[int]]:
+def steps(value: Any) -> list[str]:
+    from annolect.questions.steps import MOST_STEPS
+
     result = structure(value)
-    if not isinstance(result, list) or not all(isinstance(span, list) and len(span) == 2 for span in result):
-        raise ValueError("must be a JSON list of [start, end] pairs.")
-    pairs = [[count(start), count(end)] for start, end in result]
-    if empty := [pair for pair in pairs if pair[0] >= pair[1]]:
-        raise ValueError(f"the span {empty[0]} must start before it ends.")
-    return pairs
+    if not isinstance(result, list) or not all(isinstance(step, str) and step.strip() for step in result):
+        raise ValueError('must be a JSON list of texts, such as ["First...", "So..."], none of them blank.')
+    if len(result) > MOST_STEPS:
+        raise ValueError(f"has {len(result):,} steps, and the limit is {MOST_STEPS}.")
+    return result
 
 
-def check_spans(pairs: list[list[int]], rationale: str) -> None:
-    if beyond := [pair for pair in pairs if pair[1] > len(rationale)]:
-        raise ValueError(f"the span {beyond[0]} ends beyond the rationale, which has {len(rationale):,} characters.")
+def scores(value: Any) -> dict[str, Any]:
+    def each(score: Any) -> Any:
+        return None if score is None else list(map(each, score)) if isinstance(score, list) else probability(score)
+
+    return {key: each(score) for key, score in json_object(value).items()}
 
 
 def claims(value: Any) -> list[dict[str, Any]]:

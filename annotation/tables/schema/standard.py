@@ -1,10 +1,11 @@
-"""The fields that every study's tables have, and the answers of the standard study."""
+"""The fields that every study's tables have, and the usual headers of the standard study's answers."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
+from annotation.tables.cells import verbatim
 from annotation.tables.schema import options, parsers
-from annotation.tables.schema.fields import Field, Schema, same_entries, same_given_keys
+from annotation.tables.schema.fields import Field, Schema, same_given_keys
 
 # fmt: off
 ID = Field(
@@ -67,7 +68,8 @@ PREDICTION = [
           about="`low`, `medium`, `high`, or a probability"),
     Field("probability", parsers.probability, type=float, aliases="prob", source="probability",
           title="Prediction's probability", about="Of `value`, from 0 to 1"),
-    Field("rationale", source="rationale", title="Rationale", about="The text that people review",
+    Field("rationale", verbatim, source="rationale", title="Rationale",
+          about="The text that people review, kept to the character. Where items need no options, also `output`",
           aliases="llm_rationale model_rationale explanation llm_explanation reasoning justification"),
     Field("status", parsers.status, source="status", usual="ok",
           about="`ok`, or the name of the failure. A column of other words, such as `checked`, is only kept"),
@@ -78,8 +80,6 @@ PREDICTION = [
           about="The model of the newest judge that answered `contradicts`"),
     Field("judge_contradicts", parsers.truth, "verdict", bool, source="judge_contradicts",
           write=lambda said: said if said is None else bool(said), about="What that judge said"),
-    Field("judge_name", parsers.name(200), "verdict", source="judge_name",
-          about="That judge's name, if it is not its model's"),
     Field("error", source="error", about="Why the prediction failed"),
     Field("raw", source="raw", about="The reply as it came"),
     Field("stop_reason", parsers.name(64), source="stop_reason", about="Why the model stopped writing"),
@@ -95,6 +95,13 @@ PREDICTION = [
           about="The part of the evidence that the run saw"),
     Field("for_review", parsers.truth, type=bool, source="run__for_review", about="People review this run"),
     replace(KIND, role="context", source="item__kind"),
+    Field("judge_name", parsers.name(200), "verdict", source="judge_name",
+          about="The name of the judge of `judge_contradicts`, if it is not its model's"),
+    Field("run_title", parsers.name(100), source="run__display_name", about="The run's name for readers"),
+    Field("steps", parsers.steps, type=list, source="steps", title="Steps",
+          about="A list of texts. With no rationale, they are its lines"),
+    Field("expected", parsers.json_object, type=dict, source="expected", title="Expected answers",
+          about="On a practice item or a check, the right review answers, as a JSON object by key"),
 ]
 
 # What labels and reviews have in common, after their answers.
@@ -119,24 +126,39 @@ OF_A_PERSON = [
           about="Exported only with `--names`, and never loaded"),
 ]
 
+ASKED = Field("asked", parsers.words, type=list, source="answers", derived=True,
+              about="The keys of the questions that were asked. With it, an empty cell can mean passed over")
+OTHER = Field("other", parsers.name(100), "who", aliases="other_run", source="other__run__name", title="Other run",
+              about="Of a pair, the run that stood on the right. `run` stood on the left")
+
+LABEL = Field("label", parsers.label, "answer", title="Label", about="One of the options",
+              aliases="rating annotation answer response judgement judgment choice code score category")
 LABEL_ANSWERS = [
-    Field("label", parsers.label, "answer", source="answers", key="label", title="Label", about="One of the options",
-          aliases="rating annotation answer response judgement judgment choice code score category"),
-    Field("confidence", parsers.confidence, aliases="conf certainty", source="answers", key="confidence",
-          write=lambda level: level or "", title="Confidence", about="`low`, `medium` or `high`"),
+    LABEL,
+    Field("confidence", parsers.confidence, aliases="conf certainty", write=lambda level: level or "",
+          title="Confidence", about="`low`, `medium` or `high`"),
 ]
 REVIEW_ANSWERS = [
-    Field("contradicts", parsers.truth, "answer", bool, aliases="contradiction contradicts_evidence",
-          source="answers", key="contradicts", title="Review: contradicts", about="Yes or no"),
-    Field("kinds", parsers.words, type=list, source="answers", key="kinds", usual=[], same=same_entries,
-          about="A list of the faults found"),
-    Field("spans", parsers.spans, type=list, source="answers", key="spans", usual=[], same=same_entries,
-          check=parsers.check_spans, about="A list of `[start, end]` pairs within the rationale, in code points"),
+    Field("contradicts", parsers.truth, "answer", aliases="contradiction contradicts_evidence",
+          title="Review: contradicts", about="Yes or no"),
+    Field("kinds", parsers.words, write=lambda kinds: kinds or [], title="Review: kinds",
+          about="A list of the faults found. One that the study does not list yet is added to its options"),
+    Field("spans", parsers.structure, write=lambda spans: spans or [], title="Review: spans",
+          about="A list of `[start, end]` pairs within the rationale, in code points"),
 ]
 
 
-def schema_with(label_answers: Sequence[Field], review_answers: Sequence[Field]) -> Schema:
-    """The tables of a study that asks for these answers."""
+def _reviewed(pairs: bool) -> list[Field]:
+    """What a review or a judgement is about. Only a study that compares pairs exports `other`."""
+    return [
+        replace(ID, source="prediction__item__key"),
+        replace(RUN, source="prediction__run__name", about="The run that is reviewed, if the study has several"),
+        OTHER if pairs else replace(OTHER, source="", title=""),
+    ]
+
+
+def schema_with(label_answers: Sequence[Field], review_answers: Sequence[Field], *, pairs: bool = False) -> Schema:
+    """The tables of people's answers and of what they are about, in a study that asks for these answers."""
     label = [
         replace(ID, source="item__key"),
         RATER,
@@ -147,15 +169,15 @@ def schema_with(label_answers: Sequence[Field], review_answers: Sequence[Field])
         replace(KIND, role="context", source="item__kind"),
         replace(ADJUDICATED, role="context", source="item__adjudication__value"),
         *OF_A_PERSON,
+        ASKED,
     ]
     review = [
-        replace(ID, source="prediction__item__key"),
-        replace(RUN, source="prediction__run__name", about="The run that is reviewed, if the study has several"),
+        *_reviewed(pairs),
         RATER,
         *review_answers,
         Field("catch_trial", parsers.truth, type=bool, source="planted", write=bool, derived=True, usual=False,
               about="The rationale had a planted false statement"),
-        Field("planted", source="planted", about="The rationale of a catch trial, as it was shown"),
+        Field("planted", verbatim, source="planted", about="The rationale of a catch trial, as it was shown"),
         Field("labelled", parsers.truth, type=bool, source="labelled", usual=True,
               about="False if the person reviewed the item without having labelled it"),
         Field("saw_verdict", parsers.truth, type=bool, source="saw_verdict", usual=False,
@@ -163,9 +185,35 @@ def schema_with(label_answers: Sequence[Field], review_answers: Sequence[Field])
         *OF_AN_ANSWER,
         replace(KIND, role="context", source="prediction__item__kind"),
         *OF_A_PERSON,
+        ASKED,
     ]
-    return Schema({"item": ITEM, "prediction": PREDICTION, "label": label, "review": review})
+    return Schema({"item": ITEM, "prediction": PREDICTION, "label": label, "review": review, "judgement": ()})
+
+
+def judgement_fields(answers: Sequence[Field], *, pairs: bool = False) -> list[Field]:
+    of_a_call = ("error", "raw", "stop_reason", "input_tokens", "output_tokens", "latency", "details")
+    return [
+        *_reviewed(pairs),
+        Field("judge", parsers.name(200), "who", aliases="judge_name rater annotator", source="judge__name",
+              title="Judge", about="`--judge` overrides it"),
+        *answers,
+        Field("reason", aliases="explanation reasoning justification comment", source="reason",
+              title="Judge's reason", about="Why the judge answered so"),
+        Field("scores", parsers.scores, type=dict, source="scores", usual="{}", same=same_given_keys,
+              about="A JSON object with the probability of yes, by key"),
+        Field("flipped", parsers.words, type=list, source="flipped", usual="[]",
+              about="The keys of the preferences that changed with the order of the pair, and so are ties"),
+        Field("status", parsers.status, source="status", usual="ok", about="`ok`, or the name of the failure"),
+        *(replace(field, about=field.about.replace("prediction", "judge")) for field in PREDICTION
+          if field.name in of_a_call),
+        Field("judge_model", parsers.name(200), source="judge__model", about="The judge's model"),
+        Field("judge_kind", parsers.one_of("llm", "checker", "file"), source="judge__kind",
+              about="`llm`, `checker` or `file`. A file with this column loads as judgements with no option"),
+        replace(KIND, role="context", source="prediction__item__kind"),
+        ASKED,
+    ]
 # fmt: on
 
 
+# For reading a file with no study at hand. `study.schema_of` gives a study's own.
 STANDARD = schema_with(LABEL_ANSWERS, REVIEW_ANSWERS)
