@@ -37,6 +37,7 @@ WORDING |= {
     "ignore": 'with "ignore": ["{}"]',
     "header_row": 'with "header_row": {}',
     "options": 'with "options"',
+    "preset": 'in the study\'s setting "questions"',
     "invalid_as_failed": 'with "invalid_as_failed"',
 }
 

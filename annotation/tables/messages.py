@@ -8,17 +8,17 @@ from annolect.errors import UserError
 
 # An option's name -> how one interface refers to it: a preposition and the rest, in which {} stands for the value.
 Wording = Mapping[str, str]
-_FLAGS = {"table": "as", "mapping": "map"}
+_COMMAND = {"table": "with --as {}", "mapping": "with --map {}", "preset": "with annolect study NAME --create --preset {}"}
 
 
 class Option(NamedTuple):
     """Reads as "with --gold-as from-0" in a command, and as "under Gold is" on the page."""
 
-    name: str  # a field of `Reading`, or `conflicts`
+    name: str  # a field of `Reading`, or `conflicts`, `kind` or `preset`
     values: tuple[str, ...]  # alternatives
 
     def worded(self, wording: Wording) -> str:
-        template = wording.get(self.name) or f"with --{_FLAGS.get(self.name, self.name).replace('_', '-')} {{}}"
+        template = wording.get(self.name) or _COMMAND.get(self.name) or f"with --{self.name.replace('_', '-')} {{}}"
         preposition, _, rest = template.partition(" ")
         *others, last = dict.fromkeys(rest.replace("{}", value).strip() for value in self.values or [""])
         return f"{preposition} {', '.join(others)} or {last}" if others else f"{preposition} {last}"

@@ -6,19 +6,24 @@
 import re
 from pathlib import Path
 
-from annotation.tables.schema.standard import OF_A_PERSON, OF_AN_ANSWER, STANDARD
+from annotation.tables.schema.fields import Schema
+from annotation.tables.schema.standard import ASKED, OF_A_PERSON, OF_AN_ANSWER, STANDARD, judgement_fields
 
 PAGE = Path(__file__).parents[2] / "docs" / "formats.md"
 TABLE = re.compile(r"(<!-- fields: (\w+) -->\n\n)(?:\|.*\n)*")
-SHARED = [*OF_AN_ANSWER, *OF_A_PERSON]
+SHARED = [*OF_AN_ANSWER, *OF_A_PERSON, ASKED]
+OF_JUDGES = Schema({"judgement": judgement_fields([])})
 
 
 def table(name):
-    fields = SHARED if name == "shared" else [field for field in STANDARD.parts[name] if field not in SHARED]
+    schema = OF_JUDGES if name == "judgement" else STANDARD
+    fields = SHARED if name == "shared" else [field for field in schema.parts[name] if field not in SHARED]
     lines = ["| Field | Also known as | Holds |", "|---|---|---|"]
     for field in fields:
-        others = [other for other in STANDARD.names[field.name] if other != field.header]
-        is_listed_above = (field.role == "id" and name != "item") or (field.role == "who" and name == "review")
+        others = [other for other in schema.names[field.name] if other != field.header]
+        is_listed_above = (field.role == "id" and name != "item") or (
+            field.name in ("run", "rater") and name in ("review", "judgement")
+        )
         aliases = "" if is_listed_above else ", ".join(f"`{other}`" for other in others)
         if field.role != "context":
             lines.append(f"| `{field.header}` | {aliases} | " + field.about.replace("|", r"\|") + " |")

@@ -24,7 +24,7 @@ def test_any_text_comes_back(tmp_path_factory, format, values):
 
 @given(st.text("'=-+@ a1", max_size=6))
 def test_the_guard_is_reversible(value):
-    assert unguard(guard(value)) == value.strip()
+    assert unguard(guard(value)) == value
 
 
 def test_a_quoted_suffix_in_a_users_file_keeps_its_quotes():

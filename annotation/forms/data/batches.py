@@ -45,7 +45,7 @@ def _menu(choices: Iterable[tuple[str, str]]) -> forms.Select:
 
 class UploadForm(forms.Form):
     file = forms.FileField(
-        help_text="CSV, TSV, JSON, JSONL, xlsx, Parquet or an Inspect log, with items, outputs, or people's or judges' answers.",
+        help_text="CSV, TSV, JSON, JSONL, xlsx, Parquet or an Inspect log, with items, outputs or answers.",
         widget=forms.FileInput({"accept": ".csv,.tsv,.txt,.tab,.json,.jsonl,.ndjson,.xlsx,.xlsm,.parquet,.eval"}),
     )
 
@@ -199,4 +199,4 @@ class ColumnsForm(forms.Form):
 
 # How the page's messages refer to its controls.
 WORDING = {name: f"under “{field.label or name.capitalize()}”" for name, field in ReadingForm.base_fields.items()}
-WORDING |= dict.fromkeys(["mapping", "ignore"], "under “Columns”")
+WORDING |= dict.fromkeys(["mapping", "ignore"], "under “Columns”") | {"preset": "under “Settings”"}

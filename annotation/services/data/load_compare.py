@@ -308,7 +308,7 @@ class Comparison:
         return old and old | {"swapped": False}
 
     def _differences(self, part: str, answer: dict[str, Any], old: dict[str, Any]) -> Iterator[tuple[str, Any, Any]]:
-        """Each field that the file gives another value, with both. A prediction's value counts even where it is blank."""
+        """Each field that the file gives another value, with both. A prediction's value counts even if blank."""
         for name, declared in self.schema.read[part].items():
             if question := declared.question:
                 new, stored = answer["answers"].get(question.key), old["answers"].get(question.key)

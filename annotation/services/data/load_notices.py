@@ -84,9 +84,10 @@ def _of_questions(comparison: Comparison) -> Iterator[str]:
         added = [kind for kind in questions.by_key["kinds"].options if kind not in comparison.study.fault_kinds]
         yield f"The reviews name kinds of fault that the study did not list. It now also offers {listed(added, 30)}."
     for key, count in comparison.reader.notes.items():
-        yield f"Read {plural(count, 'probability', 'probabilities')} of yes under {quoted(key)}. From 0.5 up, the answer is yes."
+        read = plural(count, "probability", "probabilities")
+        yield f"Read {read} of yes under {quoted(key)}. From 0.5 up, the answer is yes."
     if not questions.label and (count := notes["nothing expected"]):
-        yield f"{plural(count, 'item')} for practice or checks came with no `expected` answers on an output, so nothing is scored there yet."
+        yield f"{plural(count, 'item')} for practice or checks came with no `expected` answers, so none is scored yet."
     if contents.gold_unused:
         yield f"Gold needs options, so it is only kept in `extra` on {plural(contents.gold_unused, 'item')} with none."
 

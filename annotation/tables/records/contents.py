@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from annolect.evidence import evidence_fit, evidence_values
+from annolect.questions.preference import TIE, Preference
 from annolect.text import listed, loosely, quoted
 from annotation.tables.cells import EXCEL_ERRORS, NUMBER, lookalikes, plain_number, text
 from annotation.tables.files.readers import open_source
@@ -190,13 +191,13 @@ class Contents:
 
     def _join(self, part: str, first: dict[str, Any], again: dict[str, Any]) -> bool:
         """Two rows are one answer if they answer different questions, or are a judge's on a pair in its two orders."""
-        fields = [field for field in self.schema.parts[part] if field.question]
-        shared = [field for field in fields if field.name in first and field.name in again]
+        fields = [one for one in self.schema.parts[part] if one.question]
+        shared = [one for one in fields if one.name in first and one.name in again]
         if part == "judgement" and first["run"] != again["run"]:
-            for field in shared:
-                if field.question.type == "preference" and loosely(first[field.name]) != loosely(again[field.name]):  # type: ignore[union-attr]
-                    first[field.name] = "tie"
-                    first.setdefault(self.schema.name_of(part, "flipped"), []).append(field.key)
+            for one in shared:
+                if isinstance(one.question, Preference) and loosely(first[one.name]) != loosely(again[one.name]):
+                    first[one.name] = TIE
+                    first.setdefault(self.schema.name_of(part, "flipped"), []).append(one.key)
             return True
         if not fields or shared or "skipped" in first or "skipped" in again or "asked" in first or "asked" in again:
             return False
@@ -230,7 +231,7 @@ class Contents:
         first_records = (records[0] for _, records in islice(self.stage.groups(), 500))
         if cause := _why_not_options(found, "" if found else classes_hint(first_records, self.stage.items)):
             advice = Message("Add an options column, or give them once ", option("options", "yes,no"))
-            self._refuse(TableError(Message(cause, advice, f". {WITHOUT_OPTIONS}" if self.schema.questions else "")))
+            self._refuse(TableError(Message(cause, advice, WITHOUT_OPTIONS if self.schema.questions else "")))
         if all(map(NUMBER.fullmatch, found)):
             return sorted(found, key=lambda value: (float(value.replace(",", ".")), value))
         return sorted(found, key=str.casefold)

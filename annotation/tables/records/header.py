@@ -17,9 +17,10 @@ from annotation.tables.schema.fields import Field, Schema
 
 JOINABLE = ("prompt", "options")  # fields that several columns can fill
 OF_ANYONE = ("explanation", "reasoning", "justification")
-WITHOUT_OPTIONS = (
-    "To review outputs on items that have no options, first give the study questions with no label stage, such as the "
-    "preset scales, spans, steps or pairwise: in Settings, or with `annolect study NAME --create --preset scales`."
+WITHOUT_OPTIONS = Message(
+    ". To review outputs on items that have no options, first choose questions with no label stage (the preset scales, "
+    "spans, steps or pairwise) ",
+    option("preset", "scales"),
 )
 OPTION_COLUMN = re.compile(r"(?:option|choice)([a-z]|[0-9]{1,2})")
 
@@ -182,7 +183,7 @@ class Header:
             raise TableError(Message(cause, option("mapping", "rationale=COLUMN")))
         if self.schema.needs_options and ("rationale" in self.fields or find_column(columns, "output")):
             cause = "The outputs have no value, but the study asks each item's own question. Name the values' column "
-            raise TableError(Message(cause, option("mapping", "value=COLUMN"), f". {WITHOUT_OPTIONS}"))
+            raise TableError(Message(cause, option("mapping", "value=COLUMN"), WITHOUT_OPTIONS))
 
     def _place_label(self, mapping: Mapping[str, str]) -> None:
         """A label with no rater is gold or a prediction."""
@@ -243,7 +244,7 @@ def _joined(columns: Sequence[str], mapping: Mapping[str, str]) -> dict[str, lis
 
 def _explain(error: ValueError | TableError, field: Field) -> str:
     cause = error.cause if isinstance(error, TableError) else message_of(error)
-    if field.name in (*TEXTS, "options", "gold", "rater", "label", "value", "run") or field.question:
+    if field.name in (*TEXTS, "options", "gold", "rater", "label", "value", "run") or (field.question and field.role == "answer"):
         return cause
     return Message(
         cause, f" If this column is not the {field.name}, leave it out ", option("mapping", f"{field.name}=")

@@ -26,7 +26,7 @@ from annotation.tables.schema.fields import Schema
 from annotation.tables.schema.options import Lettered
 from annotation.tables.sources import Account, Source
 
-# `key`; `at`, which is (index of its header, row); then `item`, the parts that it answers, such as `label`, and `loose`,
+# `key`; `at`, which is (index of its header, row); `item`; any parts that it answers, such as `label`; and `loose`,
 # the further columns of a row of answers, which may or may not describe the item. `seeks` marks answers that came with
 # an item's text in place of its id.
 Record = dict[str, Any]

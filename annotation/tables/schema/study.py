@@ -44,7 +44,7 @@ class StudySchema(Schema):
 
     @cached_property
     def of_judges(self) -> Schema:
-        return self._only(item=[standard.ID], judgement=self.parts["judgement"])
+        return self._only(item=[standard.ID, standard.KIND], judgement=self.parts["judgement"])
 
     @cached_property
     def of_nobody(self) -> Schema:

@@ -111,7 +111,7 @@ def make_study(words, rng, size):
             judged = {"judge_model": "j", "judge_name": maybe("", "strict"), "judge_contradicts": maybe(True, False)}
             add_verdicts([prediction] if prediction.value else [], verdict="unchecked", claims=maybe([]), **judged)
             for member in rng.sample(people, 2) if prediction.value else ():
-                said = {"contradicts": True, "kinds": [word()], "spans": [[0, 1]]}
+                said = {"contradicts": True, "kinds": [rng.choice(study.fault_kinds)], "spans": [[0, 1]]}
                 given = {"answers": maybe(said, {"contradicts": False}), "labelled": maybe(False)}
                 Review.objects.create(prediction=prediction, **answer(member, planted=maybe("", word()), **given))
     return study
@@ -129,7 +129,7 @@ def tables(report):
 
 
 def through_files(study, format, shape):
-    copy = Study.objects.create(name=next(names), title=study.title)
+    copy = Study.objects.create(name=next(names), title=study.title, questions=study.questions)
     with tempfile.TemporaryDirectory() as folder:
         files = [(table, Path(folder, f"{table}.{format}")) for table in TABLES]
         for table, path in files:
@@ -145,7 +145,8 @@ def through_files(study, format, shape):
 @given(words=words, seed=st.integers(0, 10**6), size=st.integers(1, 5))
 def test_the_same_study(db, format, shape, words, seed, size):
     study = make_study(words, random.Random(seed), size)
-    assert stored(through_files(study, format, shape)) == stored(study)
+    for copied, own in zip(stored(through_files(study, format, shape)), stored(study), strict=True):
+        assert copied == own
 
 
 @pytest.mark.parametrize(("format", "shape"), [("csv", "long"), ("xlsx", "wide")])
