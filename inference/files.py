@@ -103,10 +103,15 @@ class FileStore:
             for number, line in enumerate((line for line in file if line.endswith(b"\n")), 1):
                 try:
                     row = orjson.loads(line)
-                    yield line, {key: row[key] for key in (*self.identity, "status", "input_tokens", "output_tokens")}
+                    yield line, self._counted(row)
                 except (ValueError, LookupError, TypeError):
                     place = f"Line {number} of {self.path}"
                     raise UserError(f"{place} is not a {self.noun}. Remove it to resume.") from None
+
+    def _counted(self, row: dict[str, Any]) -> dict[str, Any]:
+        """What the store needs of a line. A judge's line has `judge_status` where a question's key is `status`."""
+        keys = (*self.identity, "status", "input_tokens", "output_tokens")
+        return {key: row[f"judge_{key}" if f"judge_{key}" in row else key] for key in keys}
 
     def _kept(self, row: dict[str, Any]) -> bool:
         return row["status"] == OK or not self._retry_failed
@@ -182,7 +187,7 @@ class FileStore:
         for result in results:
             self._spend(vars(result))
         for row in rows:
-            self._count(row)
+            self._count(self._counted(row))
         if self.progress:
             self.progress(self.statuses.total(), self._total)
 

@@ -8,7 +8,11 @@ from annolect.errors import UserError
 
 # An option's name -> how one interface refers to it: a preposition and the rest, in which {} stands for the value.
 Wording = Mapping[str, str]
-_COMMAND = {"table": "with --as {}", "mapping": "with --map {}", "preset": "with annolect study NAME --create --preset {}"}
+_COMMAND = {
+    "table": "with --as {}",
+    "mapping": "with --map {}",
+    "preset": "with annolect study NAME --create --preset {}",
+}
 
 
 class Option(NamedTuple):

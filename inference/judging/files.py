@@ -112,4 +112,6 @@ class JudgeFileStore(FileStore):
         for key in self.rubric.preferences:
             if names.other and answers.get(key):
                 answers[key] = winner_named(answers[key], names.run, names.other)
+        keys = self.rubric.questionnaire.by_key  # a question keeps its column, as in an export
+        judged = {f"judge_{name}" if name in keys else name: value for name, value in judged.items()}
         return {**names._asdict(), **answers, **judged, "judge_model": self.settings.model}

@@ -112,10 +112,11 @@ def _spread(selected: QuerySet[Any], fields: list[Field], progress: Progress | N
     blank |= {place: () for place in own[:1] if fields[place].role == "answer"}  # the column by which a load knows them
     asked = next((place for place in own if fields[place].name == "asked"), None)
     answers = [(place, fields[place]) for place in own if fields[place].question]
+    has_conditions = any(one.question and one.question.show_if for one in fields)
     used: set[tuple[int, str]] = set()
     for row in _fetch(selected, fields):
-        if asked:  # it says nothing new where just the questions with an answer were asked
-            blank[asked] = ([one.key for place, one in answers if row[place] not in (None, "", one.usual)],)
+        if asked and not has_conditions:  # it says nothing new where just the questions with an answer were asked
+            blank[asked] = ([one.key for place, one in answers if row[place] not in (None, "")],)
         used.update((place, row[who]) for place in own if row[place] not in blank[place])
         _check_width(len(used) + len(shared))
     targets = {pair: target for target, pair in enumerate(sorted(used), len(shared))}

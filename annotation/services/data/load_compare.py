@@ -226,6 +226,8 @@ class Comparison:
     def _read_answers(self, part: str, record: Record, outputs: Outputs) -> bool:
         """Gives the record its answers as they are stored. False if it has a fault."""
         answer = record[part]
+        if answer.get("judge_kind") == Judge.Kind.CHECKER:  # a study has one, under whatever name
+            answer["judge"] = next((n for n, kind in self._judge_kinds.items() if kind == "checker"), answer["judge"])
         try:
             if part == "label":
                 self.reader.label(answer, outputs.options)

@@ -244,7 +244,9 @@ def _joined(columns: Sequence[str], mapping: Mapping[str, str]) -> dict[str, lis
 
 def _explain(error: ValueError | TableError, field: Field) -> str:
     cause = error.cause if isinstance(error, TableError) else message_of(error)
-    if field.name in (*TEXTS, "options", "gold", "rater", "label", "value", "run") or (field.question and field.role == "answer"):
+    if field.name in (*TEXTS, "options", "gold", "rater", "label", "value", "run") or (
+        field.question and field.role == "answer"
+    ):
         return cause
     return Message(
         cause, f" If this column is not the {field.name}, leave it out ", option("mapping", f"{field.name}=")

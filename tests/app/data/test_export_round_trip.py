@@ -114,6 +114,8 @@ def make_study(words, rng, size):
                 said = {"contradicts": True, "kinds": [rng.choice(study.fault_kinds)], "spans": [[0, 1]]}
                 given = {"answers": maybe(said, {"contradicts": False}), "labelled": maybe(False)}
                 Review.objects.create(prediction=prediction, **answer(member, planted=maybe("", word()), **given))
+    Judgement.objects.filter(judge__study=study).update(batch=batches[0])
+    Judgement.objects.filter(judge__study=study, details={}).update(details=None)
     return study
 
 
