@@ -6,6 +6,7 @@ urlpatterns = [
     path("", include("annotation.urls.studies")),
     path("", include("annotation.urls.data")),
     path("", include("annotation.urls.runs")),
+    path("", include("annotation.urls.planning")),
     path("", include("annotation.urls.reports")),
     path("", include("annotation.urls.typology")),
     path("", include("annotation.urls.ops")),

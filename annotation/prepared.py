@@ -138,7 +138,7 @@ def update(instance: Model, **values: Any) -> None:
     execute(sql, *_database_values(instance, fields), instance.pk)
 
 
-def update_rows(model: type[Model], ids: Sequence[int], **values: int | str) -> None:
+def update_rows(model: type[Model], ids: Sequence[int], **values: int | str | None) -> None:
     """Set plain columns of these rows."""
     connection = connections[DEFAULT_DB_ALIAS]
     changes = ", ".join(f'"{name}" = %s' for name in values)

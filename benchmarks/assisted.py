@@ -20,9 +20,8 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.harness.measuring import machine
 from evaluation.statistics.sampling import planning
 from evaluation.statistics.sampling.assisted import Assisted
+from evaluation.statistics.sampling.planning import LOOK_EVERY
 from tests.evaluation import studies
-
-LOOK_EVERY = 20
 
 
 @dataclass(frozen=True)

@@ -147,3 +147,31 @@ class Curves:
         axes.set(xlabel=self.x, ylabel=self.y, xlim=(-0.02, 1.02))
         axes.grid()
         legend(axes, handles, list(self.series))
+
+
+@dataclass(frozen=True)
+class MarginCurve:
+    """The margin that each cost buys, with one point marked as the plan."""
+
+    costs: Sequence[float]
+    margins: Sequence[float]
+    chosen: int
+    axis: str
+    is_rate: bool
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return 5, 3.1
+
+    def draw(self, axes: Axes) -> None:
+        margins = [margin * 100 if self.is_rate else margin for margin in self.margins]
+        cost, margin = self.costs[self.chosen], margins[self.chosen]
+        axes.plot(self.costs, margins, color=COLOURS[0], linewidth=1.8)
+        axes.plot([0, cost, cost], [margin, margin, 0], color=MUTED, linestyle="--", linewidth=1)
+        axes.plot([cost], [margin], color=COLOURS[1], marker="o", markersize=7)
+        axes.annotate("This plan", (cost, margin), xytext=(6, 7), textcoords="offset points")
+        axes.set(xlabel=self.axis, ylabel="Margin (± points)", ylim=(0, max(margins) * 1.15))
+        axes.set_xlim(left=0)
+        axes.xaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
+        axes.locator_params(axis="x", nbins=6)
+        axes.grid()

@@ -20,6 +20,7 @@ from evaluation.options import NO_VALUE
 
 META = "meta."
 VOTE = "vote."
+STRATUM = "stratum"
 FLIPPED = "flipped."
 CHECKER = "Checker"
 MOST_VALUES = 60
@@ -39,7 +40,8 @@ class Frames:
     """A study's tables. Any may be left out, as may the optional columns in COLUMNS.
 
     items: also `meta.FIELD` columns to slice by, and `vote.BLOCK` columns with each evidence block's plurality vote.
-        Without `options`, every item has the answers that occur anywhere.
+        Without `options`, every item has the answers that occur anywhere. `stratum` names the part of the study that
+        a sample drew the item from, so that parts which were answered unevenly are weighted.
     predictions: one failed if its status is not `ok`, or if its item has options and it has no value. `probability` is
         that of the value. A `verdict` is the checker's answer to the question `contradicts`.
     reviews: a review of a pair names the second run in `other`, and its preference is the better run's name, `tie`,

@@ -89,6 +89,8 @@ _IN_A_STUDY = {
     "judges/<int:id>/judgements/": {"GET": "runs.judges.list_judgements"},
     "judges/<int:id>/pause/": {"POST": "runs.judges.pause_judge"},
     "judges/<int:id>/resume/": {"POST": "runs.judges.resume_judge"},
+    "plan/": {"GET": "planning.plan"},
+    "design/": {"GET": "planning.show_design", "PUT": "planning.apply_plan", "DELETE": "planning.remove_plan"},
     "report/": {"GET": "reports.report"},
     "export/": {"GET": "data.export"},
     "tables/": {"GET": "typology.list_tables"},

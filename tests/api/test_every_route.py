@@ -40,9 +40,11 @@ RULES = {
         S/runs/*/checker/ S/judges/ S/judges/*/ S/judges/*/progress/
         GET:A/judges/ GET:A/judges/*/ A/judges/*/record/ A/judges/*/judgements/ S/outputs/ A/outputs/
         A/dashboard/ A/items/ A/items/*/ GET:A/runs/ GET:A/runs/*/ A/runs/*/record/ A/runs/*/predictions/
+        S/plan/ S/plan/curve.* A/plan/ GET:A/design/
         A/report/ A/export/ A/tables/
     """,
     "admin": """
+        S/plan/apply/ S/plan/remove/ A/design/
         S/settings/questions/ S/settings/questions/preview/
         S/settings/ S/settings/aid-sheets/ S/settings/delete/ S/people/ S/people/*/ S/people/links/*/revoke/
         S/items/*/adjudicate/ S/sample/ S/sample/upload/ S/benchmark/ POST:S/report/tables/
@@ -78,7 +80,7 @@ JSON = {
 }
 FORM_FOR = {"S/judges/new/": JSON["A/judges/estimate/"] | {"runs": "model"}, "S/runs/new/": FORM | {"name": "new"}}
 # Before any lock there is no review; the rest name what is gone, or somebody else's.
-NOTHING_THERE = {"join/*/", "S/report/figures/*/*.*", "A/work/reviews/*/"}
+NOTHING_THERE = {"S/plan/curve.*", "join/*/", "S/report/figures/*/*.*", "A/work/reviews/*/"}
 NOTHING_THERE |= {"S/work/review/*/aids/", "A/work/reviews/*/aids/"}
 
 pytest_plugins = ["tests.inference.support"]

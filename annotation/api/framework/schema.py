@@ -21,6 +21,7 @@ Problem = shape("Problem", detail=str, errors=field(dict[str, str], required=Fal
 # For bodies where the page's own example, with every field filled in, would be refused or mislead.
 EXAMPLES = {
     "Settings": {"labels_per_item": 3, "round_size": 20},
+    "Applying": {"question": "contradicts", "margin": 0.05, "stop": True},
     "NewItems": {"items": [{"id": "q1", "prompt": "Is 7 prime?", "options": ["no", "yes"], "gold": "yes"}]},
     "Reading": {"map": ["prompt=text"], "options": ["no", "yes"]},
     "Sample": {"per_stratum": 15},

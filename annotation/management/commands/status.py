@@ -7,16 +7,18 @@ from django.core.management.base import CommandParser
 
 from annolect.text import one_line
 from annotation.management.base import AnnolectCommand
+from annotation.services.planning.wording import aim, amount
 from annotation.services.studies.lookup import study_named
 from annotation.services.studies.progress import Progress, duration, outlook, progress_of
 from evaluation.wording import phrase
 
 
-def _summary(progress: Progress) -> list[str]:
-    lines = [
-        f"Labels: {progress.labels:,} of {progress.labels + progress.labels_left:,}",
-        f"Reviews: {progress.reviews:,} of {progress.reviews + progress.reviews_left:,}",
-    ]
+def _summary(progress: Progress, has_labels: bool) -> list[str]:
+    lines = [f"Labels: {progress.labels:,} of {progress.labels + progress.labels_left:,}"] if has_labels else []
+    lines.append(f"Reviews: {progress.reviews:,} of {progress.reviews + progress.reviews_left:,}")
+    if (target := progress.target) and target.present is not None:
+        present, goal = amount(target.present, target.is_rate), aim(target.margin, target.difference, target.is_rate)
+        lines.append(f"Margin: ±{present} at the last look (n = {target.n:,}), in a plan {goal}")
     if progress.agreement:
         sample = ", on items drawn at random" if progress.sampled else ""
         lines.append(f"Fleiss' kappa: {phrase(progress.agreement['fleiss_kappa'])}{sample}")
@@ -33,11 +35,16 @@ class Command(AnnolectCommand):
         parser.add_argument("--json", action="store_true", help="every figure of the dashboard, as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        progress = progress_of(study_named(options["study"]))
+        study = study_named(options["study"])
+        progress = progress_of(study)
         if options["json"]:
             self.stdout.write(orjson.dumps(progress, option=orjson.OPT_INDENT_2).decode())
             return
-        lines = [*_summary(progress), "", f"{'batch':<30}{'items':>11}{'labels':>11}{'wanted':>11}"]
+        lines = [
+            *_summary(progress, bool(study.questionnaire.label)),
+            "",
+            f"{'batch':<30}{'items':>11}{'labels':>11}{'wanted':>11}",
+        ]
         for batch in progress.batches:
             wanted = "" if batch.wanted is None else f"{batch.wanted:,}"
             lines.append(f"{batch.name:<30}{batch.items:>11,}{batch.labels:>11,}{wanted:>11}")

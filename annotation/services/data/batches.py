@@ -18,6 +18,7 @@ from annotation.models.items import hidden_batches
 from annotation.models.jobs import Job
 from annotation.models.studies import UNLIMITED
 from annotation.services.ops.jobs import job, job_start
+from annotation.services.planning.sample import sample_extend
 from annotation.services.runs.judgements import judges_prune
 from annotation.services.work.capacity import places_recount, queues_reset
 from annotation.tables.rows import Progress, printable
@@ -171,6 +172,8 @@ def batch_recover(batch: Batch, silence: timedelta = ABANDONED) -> None:
 def batch_settle(batch: Batch) -> None:
     """The last step of a load, once the batch is published."""
     _recount_older_items(batch)
+    for study in Study.objects.filter(pk=batch.study_id):
+        sample_extend(study)
     Batch.objects.filter(pk=batch.pk).exclude(state__in=Batch.HIDDEN).update(heartbeat=None)
 
 

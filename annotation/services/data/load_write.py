@@ -206,10 +206,9 @@ class Writer:
                 pk, values, self.schema
             )
         self._choose_for_review()
-        for key, batch in self.batches.items():
-            # The batch with the answers keeps its heartbeat until `batch_settle` has counted them.
-            beat = timezone.now() if key == ("", "") else None
-            Batch.objects.filter(pk=batch.pk).update(state=Batch.State.OPEN, heartbeat=beat)
+        for batch in self.batches.values():
+            # It keeps its heartbeat until `batch_settle` has counted its answers and drawn a plan's share of it.
+            Batch.objects.filter(pk=batch.pk).update(state=Batch.State.OPEN, heartbeat=timezone.now())
             fault_kinds_follow_evidence(batch)
 
     def _keep_questions(self) -> None:

@@ -24,12 +24,14 @@ from annotation.prepared import Prepared
 from annotation.services.data import batches, uploads
 from annotation.services.ops.jobs import jobs_revive
 from annotation.services.ops.upkeep import clear_up_if_needed
+from annotation.services.planning import sample
+from annotation.services.planning.stopping import margins_look_if_due
 from annotation.services.runs import verify
 from annotation.services.runs.lanes import lanes_in_background, lanes_revive
 from annotation.services.studies import protocol
 from annotation.services.typology import sampling_jobs
 
-JOB_MODULES = (batches, protocol, sampling_jobs, uploads, verify)  # importing them registers their jobs
+JOB_MODULES = (batches, protocol, sample, sampling_jobs, uploads, verify)  # importing them registers their jobs
 POLL_SECONDS, WATCH_SECONDS, RETRY_SECONDS, REVIVE_SECONDS = 0.04, 0.1, 2, 5
 PREVIEW_TIME = timedelta(minutes=5)
 TASK_RECORD_LIFE = timedelta(days=7)
@@ -66,6 +68,7 @@ def watch_for_work(ask_for_worker: Callable[[], object]) -> None:
                 ask_for_worker()
             elif look % round(REVIVE_SECONDS / WATCH_SECONDS) == 0:
                 clear_up_if_needed()
+                margins_look_if_due()
             time.sleep(WATCH_SECONDS)
 
     while not _succeeds(watch):
@@ -93,7 +96,7 @@ def _tell_once(line: str, minute: int) -> None:
 
 def _revive_forever() -> None:
     while True:
-        for chore in (jobs_revive, clear_up_if_needed, lanes_revive, _forget_old_tasks):
+        for chore in (jobs_revive, clear_up_if_needed, lanes_revive, margins_look_if_due, _forget_old_tasks):
             if not _succeeds(chore):
                 time.sleep(REVIVE_SECONDS)
         time.sleep(REVIVE_SECONDS)

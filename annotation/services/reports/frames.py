@@ -21,7 +21,7 @@ from annotation.models import Item, Judge, Judgement, Kind, Label, Prediction, R
 from annotation.models.people import Adjudication
 from annotation.services.reports.methods import study_methods
 from annotation.services.runs.verify import verify_caution
-from evaluation.frames import CHECKER, FLIPPED, META, VOTE, Frames
+from evaluation.frames import CHECKER, FLIPPED, META, STRATUM, VOTE, Frames, meta_text
 from evaluation.statistics.intervals import Ints
 
 # Items that each bring meta keys of their own would otherwise make a table of items x items.
@@ -140,9 +140,14 @@ def _spread(texts: pd.Series, prefix: str) -> pd.DataFrame:
 
 def _items(study: Study) -> pd.DataFrame:
     rows = Item.objects.filter(study=study).counted()
-    items = _read(rows, pk="pk", id="key", gold="gold", options="options", votes="votes", meta="meta")
+    items = _read(rows, pk="pk", id="key", batch="batch", gold="gold", options="options", votes="votes", meta="meta")
     spread = [_spread(items.pop("meta"), META), _spread(items.pop("votes"), VOTE)]
-    return pd.concat([items.assign(options=_tuples(items["options"])), *spread], axis=1)
+    items = pd.concat([items.assign(options=_tuples(items["options"])), *spread], axis=1)
+    batch = items.pop("batch")
+    if study.design:
+        fields = [meta_text(items, name) for name in study.design["strata"] if META + name in items]
+        items[STRATUM] = items.groupby([batch, *fields], sort=False).ngroup()
+    return items
 
 
 def _answers(texts: pd.Series, questions: Sequence[Question]) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from django.utils import timezone
 from annolect.questions.base import Stage
 from annolect.text import joined, plural
 from annotation.models import Batch, Item, Kind, Member, Role, Study
+from annotation.services.planning.wording import design_sentence
 from annotation.services.work.capacity import NOTHING_TO_SHOW
 from annotation.services.work.review_needs import REVIEWABLE
 
@@ -105,10 +106,12 @@ def _preview(study: Study) -> Step:
 
 
 def _plan(study: Study) -> Step:
+    if study.design:
+        return Step("plan", "Plan the study", "plan/", True, design_sentence(study.design))
     people, most = study.labels_per_item, study.items_per_person
     state = f"Each item goes to {plural(people, 'person', 'people') if people else 'everyone who joins'}"
     state += f", and nobody gets more than {plural(most, 'item')}." if most else "."
-    return Step("plan", "Plan the study", "settings/", bool(people or most), state)
+    return Step("plan", "Plan the study", "plan/", bool(people or most), state)
 
 
 def _invite(study: Study) -> Step:

@@ -15,12 +15,13 @@ from annolect.text import joined, plural
 from annotation.models import Batch, Kind, Label, Review, State, Study
 from annotation.models.expressions import item_answer
 from annotation.services.people.annotator_stats import Person, people_of
+from annotation.services.planning.stopping import Target, target_of
 from annotation.services.studies.browsing import batches_with_items
 from annotation.services.studies.shortfall import shortfall_of
-from annotation.services.work.capacity import NOTHING_TO_SHOW
+from annotation.services.work.capacity import NOTHING_TO_SHOW, people_wanted
 from evaluation.statistics.estimate import Estimate
 
-SAMPLE = 10_000  # labels; agreement in a larger study is estimated from about this many
+SAMPLE = 10_000  # answers at the first stage; agreement in a larger study is estimated from about this many
 REST = 20  # and its figures are reused for this many times as long as they took
 PACE_WINDOW = timedelta(minutes=30)
 
@@ -47,7 +48,8 @@ class Progress:
     people_needed: int  # at least this many more, if only those at work go on
     waiting_for: list[str]  # where everyone labels everything: those who have work left and are away
     agreement: dict[str, Estimate]
-    sampled: bool
+    sampled: bool  # the study is large, so its agreement is from a sample and its figures are counted less often
+    target: Target | None  # where the study follows a plan
     work_seconds: float | None  # of labelling left, at the typical person's speed
     clock_seconds: float | None  # until all is done, at the recent pace; None if those at work cannot finish it
 
@@ -62,25 +64,27 @@ def progress_of(study: Study) -> Progress:
         wanted = None if lacking is None else labels[batch.pk] + lacking
         batches.append(BatchProgress(batch.name, batch.kind, batch.state, batch.size, labels[batch.pk], wanted))
         left += (lacking or 0) if batch.state == Batch.State.OPEN else 0
-    if study.items_per_person and not study.labels_per_item:
+    if study.items_per_person and not study.has_quota:
         left = min(left, sum(_allowance(study.items_per_person, person) for person in expected))
     done = sum(batch.labels for batch in batches if batch.kind == Kind.REGULAR)
     shortfall = shortfall_of(study, people, left)
     going = not shortfall.people and any(person.at_work for person in expected)
     speeds = [person.seconds for person in expected if person.seconds]
+    reviews = sum(person.reviews for person in people.values() if not person.excluded)
     return Progress(
         taken=timezone.now(),
         batches=batches,
         people=list(people.values()),
         labels=done,
         labels_left=left,
-        reviews=sum(person.reviews for person in people.values() if not person.excluded),
+        reviews=reviews,
         reviews_left=shortfall.reviews,
         people_needed=shortfall.people,
         waiting_for=_waiting_for(study, expected) if left + shortfall.reviews else [],
         agreement=_agreement(study, every=-(-done // SAMPLE)) if done else {},
-        sampled=done > SAMPLE,
-        work_seconds=left * median(speeds) if speeds else None,
+        sampled=(done if study.questionnaire.label else reviews) > SAMPLE,
+        target=target_of(study),
+        work_seconds=left * median(speeds) if speeds and study.questionnaire.label else None,
         clock_seconds=(left + shortfall.reviews) / pace if going and (pace := _pace(study)) else None,
     )
 
@@ -90,7 +94,8 @@ def progress_recent(study: Study, *, wait: bool) -> Progress | None:
     known, cost = cache.get(_cache_key(study), (None, 0))
     if known and (not wait or timezone.now() - known.taken < timedelta(seconds=REST * cost)):
         return known
-    if not wait and Label.objects.filter(member__study=study)[SAMPLE:].exists():
+    first_stage = Label if study.questionnaire.label else Review
+    if not wait and first_stage.objects.filter(member__study=study)[SAMPLE:].exists():
         return None
     start = time.monotonic()
     fresh = progress_of(study)
@@ -116,7 +121,8 @@ def _tally(study: Study, people: dict[int, Person]) -> tuple[Counter[int], Count
     skips: Counter[int] = Counter()
     regular = set(study.batches.filter(kind=Kind.REGULAR).values_list("pk", flat=True))
     # The labels of an item that has more than it needs share its places between them.
-    share = Case(When(item__places__lt=0, then=1.0 * study.places / (study.places - F("item__places"))), default=1.0)
+    wanted = people_wanted(study, "item__wanted")
+    share = Case(When(item__places__lt=0, then=1.0 * wanted / (wanted - F("item__places"))), default=1.0)
     answers = Label.objects.visible().filter(member__study=study, state__in=(State.DONE, State.SKIPPED))
     rows = answers.values_list("member", "item__batch", "state").annotate(
         count=Count("pk"), places=Sum(share, output_field=FloatField())
@@ -130,7 +136,7 @@ def _tally(study: Study, people: dict[int, Person]) -> tuple[Counter[int], Count
             person.skips += 0 if done else count
         if done and not person.excluded:
             labels[batch] += count
-        if not person.excluded and (study.labels_per_item or person.expected):
+        if not person.excluded and (study.has_quota or person.expected):
             (filled if done else skips)[batch] += places
     for person in people.values():
         if person.skips > max(person.labels, 2):
@@ -147,6 +153,8 @@ def _lacking(study: Study, batch: Batch, filled: float, skips: float, people: in
         or batch.items.filter(NOTHING_TO_SHOW, pk=first).exists()
     ):
         return None
+    if study.design:
+        return max(round((batch.items.aggregate(wanted=Sum("wanted"))["wanted"] or 0) - filled), 0)
     if study.labels_per_item:
         return max(round(batch.size * study.labels_per_item - filled), 0)
     return max(round(batch.size * people - filled - skips), 0)
@@ -157,7 +165,7 @@ def _allowance(limit: int, person: Person) -> int:
 
 
 def _waiting_for(study: Study, expected: list[Person]) -> list[str]:
-    if study.labels_per_item:
+    if study.has_quota:
         return []
     away = [person for person in expected if not person.at_work]
     # Someone who finished may have more to do since: a new batch, or a run that was chosen later.

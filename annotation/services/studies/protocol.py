@@ -141,7 +141,7 @@ def study_update(
         if not changed:
             return study
         queued = job_start(study, "Apply the new settings to every item", items_realign, changed=changed)
-    if not (background and _is_large(study)):
+    if not (background and is_large(study)):
         items_realign(study, changed=changed)
         study.jobs.filter(pk=queued.pk, state=queued.State.QUEUED).delete()
     return study
@@ -225,14 +225,14 @@ def study_contents(study: Study) -> dict[str, int]:
     }
 
 
-def _is_large(study: Study) -> bool:
+def is_large(study: Study) -> bool:
     """Whether work on each of its items is too long for a request to wait on."""
     return sum(study.batches.values_list("size", flat=True)) > LARGE
 
 
 def study_start_deletion(study: Study) -> bool:
     """Delete the study now or, if it is large, have a worker do so. Returns whether it is gone."""
-    if _is_large(study):
+    if is_large(study):
         job_start(study, "Delete the study", study_delete)
         return False
     study_delete(study)

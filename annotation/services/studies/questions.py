@@ -27,6 +27,8 @@ def check_questions(study: Study, new: Questionnaire) -> None:
         except DefinitionError as error:
             cause = f"{error.cause} Only judges have answered it: delete the judge {quoted(judge)} to change it."
             raise DefinitionError(cause, error.stage, error.index, error.setting) from None
+    if study.design and (key := study.design["question"]) not in new.by_key:
+        raise DefinitionError(f"The study follows a plan for {quoted(key)}. Remove the plan before that question.")
     if bool(old.label) != bool(new.label) and study.members.filter(position__gt=0).exists():
         raise DefinitionError("People have started, so the label stage can no longer be added or taken away.")
 

@@ -29,6 +29,8 @@ def shortfall_of(study: Study, people: Mapping[int, Person], labels_left: int) -
     batches = list(study.batches.filter(state=Batch.State.OPEN, kind=Kind.REGULAR).values_list("pk", flat=True))
     has_labels = bool(study.questionnaire.label)
     items = Item.objects.filter(~NOTHING_TO_SHOW if has_labels else Q(), batch__in=batches)
+    items = items.filter(wanted__gt=0) if study.design else items
+    planned = dict(items.values_list("pk", "wanted")) if study.design else {}
     labels = _labels_by_item(study)
     reviewed = Review.objects.filter(member__study=study).values_list("prediction__item", flat=True).distinct()
     touched = sorted({*labels, *reviewed})
@@ -39,14 +41,17 @@ def shortfall_of(study: Study, people: Mapping[int, Person], labels_left: int) -
     # For each item that nobody has had yet, and that has any, the reviews that one person would give on it.
     outputs = REVIEWABLE.filter(item__in=items).values_list("item").annotate(Count("pk"))
     outputs = outputs if study.runs.filter(for_review=True).exists() else outputs.none()
-    fresh = [size for item, count in outputs if item not in needs and (size := chosen_count(study, count))]
+    fresh = {item: size for item, count in outputs if item not in needs and (size := chosen_count(study, count))}
     untouched = items.count() - len(needs) if has_labels else len(fresh)
-    if study.labels_per_item:
+    if study.has_quota:
         lacking = sum(need.lacking(one, [State.DONE]) for need in needs.values() for one in need.chosen)
-        people_needed = _people_needed(study, people, needs, labels, untouched)
-        return Shortfall(lacking + sum(fresh) * study.labels_per_item, people_needed)
+        lacking += sum(size * (planned.get(item) or study.places) for item, size in fresh.items())
+        gaps = Counter({study.places: untouched})
+        if study.design:
+            gaps = Counter(planned.get(item) or 0 for item in (planned.keys() - needs.keys() if has_labels else fresh))
+        return Shortfall(lacking, _people_needed(study, people, needs, labels, gaps))
     owed = sum(_reviews_owed(need, labels[item], people) for item, need in needs.items())
-    per_item = (sum(fresh) + sum(len(need.chosen) for need in needs.values())) / max(untouched + len(needs), 1)
+    per_item = (sum(fresh.values()) + sum(len(need.chosen) for need in needs.values())) / max(untouched + len(needs), 1)
     items_left = labels_left if has_labels else _items_left(study, people, needs, labels, untouched)
     return Shortfall(owed + round(items_left * per_item))
 
@@ -90,18 +95,21 @@ def _people_needed(
     people: Mapping[int, Person],
     needs: dict[int, ReviewNeeds],
     labels: Mapping[int, Labels],
-    untouched: int,
+    untouched: Counter[int],
 ) -> int:
-    """The larger of two bounds: one item's gap that those at work cannot fill, and all gaps over a person's limit."""
-    wanted, limit = study.places, study.items_per_person
+    """The larger of two bounds: one item's gap that those at work cannot fill, and all gaps over a person's limit.
+
+    `untouched` counts the items that nobody has had, by how many people they take.
+    """
+    limit = study.items_per_person
     given = Counter(member for by_member in labels.values() for member in by_member)
     at_work = {pk for pk, person in people.items() if person.at_work}
     room = {pk: max(limit - given[pk], 0) if limit else 1 for pk in at_work}
     have_room = {pk for pk in at_work if room[pk]}
-    gaps = Counter({wanted: untouched})  # how many items lack that many people who have not had them yet
-    most = wanted - len(have_room) if untouched else 0
+    gaps = +untouched  # how many items lack that many people who have not had them yet
+    most = max(gaps, default=0) - len(have_room)
     for item, need in needs.items():
-        gap = _people_lacking(wanted if study.questionnaire.label else 0, need, labels[item], at_work)
+        gap = _people_lacking(need.wanted if study.questionnaire.label else 0, need, labels[item], at_work)
         gaps[gap] += 1
         most = max(most, gap - len(have_room) + len(have_room.intersection(labels[item])))
     if limit:

@@ -1,6 +1,7 @@
 """Keeping each item's places true: how many more labels it takes, and how many more reviewers."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
 from django.db import transaction
@@ -10,10 +11,11 @@ from django.db.models.functions import Coalesce
 from annotation.models import Batch, Item, Kind, Label, Member, Review, Run, State, Study
 from annotation.models.answers import HOLDS_A_PLACE
 from annotation.models.studies import UNLIMITED
-from annotation.prepared import execute
+from annotation.prepared import execute, update_rows
 from annotation.services.work.review_needs import review_needs, review_places_store
 
 CHUNK = 2000
+Wanted = Mapping[int, int | None]  # by item, its `wanted`
 # Such items come from files of ratings or predictions alone.
 NOTHING_TO_SHOW = Q(prompt="", question="", evidence__isnull=True)
 # Items whose `review_places` depend on what there is to review. Outside a plan's sample they are 0 whatever happens.
@@ -34,25 +36,32 @@ def place_return(item_id: int) -> None:
     Item.objects.filter(pk=item_id).update(places=F("places") + 1)
 
 
-def places_recount(study: Study, item_ids: Iterable[int] | None = None) -> None:
+def places_recount(study: Study, item_ids: Iterable[int] | None = None, *, wanted: Wanted | None = None) -> None:
     """Recount the items' places: after answers are loaded or erased, someone is excluded, or the protocol changes.
 
     Works in short transactions, so that people can go on. Do not call it inside another: it would lock items and then
-    members, and a person's own request locks them the other way round.
+    members, and a person's own request locks them the other way round. With `wanted`, each item is
+    first given its number from there.
     """
     ids = iter(sorted(set(study.items.values_list("pk", flat=True) if item_ids is None else item_ids)))
     while chunk := list(islice(ids, CHUNK)):
         # Someone who holds one item may want another, so waiting for theirs with others locked could deadlock.
-        for busy in set(chunk) - chunk_recount(study, chunk, wait=False):
-            chunk_recount(study, [busy], wait=True)
+        for busy in set(chunk) - chunk_recount(study, chunk, wait=False, wanted=wanted):
+            chunk_recount(study, [busy], wait=True, wanted=wanted)
     queues_reset(study)
 
 
 @transaction.atomic
-def chunk_recount(study: Study, ids: Sequence[int], *, wait: bool) -> set[int]:
+def chunk_recount(study: Study, ids: Sequence[int], *, wait: bool, wanted: Wanted | None = None) -> set[int]:
     """Returns the ids that it could lock. With the lock, no claim is in flight that the count would miss."""
     items = Item.objects.filter(pk__in=ids).select_for_update(no_key=True, skip_locked=not wait).order_by("pk")
     locked = set(items.values_list("pk", flat=True))
+    if wanted is not None:
+        by_number = defaultdict(list)
+        for pk in locked:
+            by_number[wanted[pk]].append(pk)
+        for number, some in by_number.items():
+            update_rows(Item, some, wanted=number)
     labels = Label.objects.filter(item=OuterRef("pk"), state__in=HOLDS_A_PLACE, member__excluded=False)
     labels = labels.exclude(batch__in=Batch.objects.filter(state=Batch.State.REMOVING))
     taken = Coalesce(Subquery(labels.values("item").annotate(n=Count("*")).values("n")), 0)

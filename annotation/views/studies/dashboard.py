@@ -5,6 +5,7 @@ from django.shortcuts import render
 
 from annotation.access import study_view
 from annotation.models import Member, Role
+from annotation.services.planning.wording import amount
 from annotation.services.studies.checklist import checklist_of
 from annotation.services.studies.progress import duration, outlook, progress_recent
 from annotation.services.work.catch_trials import catch_trial_warning
@@ -30,6 +31,7 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
         "wording": wording,
         "outlook": outlook(progress) if progress else "",
         "duration": duration,
+        "amount": amount,
         "catch_trial_warning": "" if polled else catch_trial_warning(member.study),
     }
     return render(request, "studies/progress.html" if polled else "studies/dashboard.html", context)

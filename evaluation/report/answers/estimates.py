@@ -6,8 +6,10 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
 from annolect.questions.preference import Preference
+from evaluation.frames import STRATUM
 from evaluation.report.answers.asked import Asked, Judged
 from evaluation.report.answers.measures import Measure
 from evaluation.report.answers.stages import Stages
@@ -17,6 +19,7 @@ from evaluation.statistics.intervals import Bools, Floats, Ints
 from evaluation.statistics.means import RunDifference, clustered_mean, paired_differences
 from evaluation.statistics.sampling.assisted import Assisted, AssistedEstimate
 from evaluation.statistics.sampling.cross_fitting import CrossFitting
+from evaluation.statistics.sampling.uneven import uneven_chances
 
 ALL_PAIRS_UP_TO = 12  # runs
 MOST_META_FIELDS = 8  # that the model takes: those with the fewest values
@@ -75,6 +78,15 @@ class Population:
             return []
         meta = [codes[self.item] for codes in meta_codes(self.asked.study)]
         return [*meta, np.concatenate([subjects.other, subjects.run])] if subjects.are_pairs else meta
+
+    @cached_property
+    def chance(self) -> Floats | None:
+        """Of being drawn, where the sample has strata and those were not answered evenly."""
+        items = self.asked.study.items
+        if STRATUM not in items:
+            return None
+        stratum = pd.factorize(items[STRATUM], use_na_sentinel=False)[0]
+        return uneven_chances(self.drawn, self.item, self.run + 1, stratum[self.item])
 
     @cached_property
     def fitting(self) -> CrossFitting:
@@ -148,9 +160,11 @@ class Means:
 
     @property
     def is_helped(self) -> bool:
-        """Whether the assisted estimate has anything to go on: judges, several runs or meta."""
+        """Whether the assisted estimate has anything to go on: judges, several runs, meta or uneven strata."""
         at = self.population
-        return self.has_judges or (not at.drawn.all() and (len(self.asked.runs) > 1 or bool(at.meta)))
+        return self.has_judges or (
+            not at.drawn.all() and (len(self.asked.runs) > 1 or bool(at.meta) or at.chance is not None)
+        )
 
     def without_judges(self, run: int | None = None) -> AssistedEstimate:
         """What the runs and the meta gain by themselves, which is no credit to the judges."""
@@ -171,6 +185,7 @@ class Means:
             item=at.item,
             run=at.run + 1,
             bounds=bounds,
+            chance=at.chance,
             reviewers=at.reviewers,
             weight=at.answered.astype(float) if (at.drawn & ~at.answered).any() else None,
             fitting=at.fitting,

@@ -10,6 +10,7 @@ from evaluation.statistics.estimate import Estimate
 from evaluation.statistics.intervals import SEED, Floats, Ints, Z, renumber
 
 FEWEST_RATIONALES = 30  # under this, a narrow interval is too often luck
+LOOK_EVERY = 20  # newly reviewed rationales, between two uses of `margin_reached`
 POWER = 0.8
 _POWER_Z = 0.8416  # the normal quantile of POWER
 MOST_GROWTH = 100  # an alt-test that would need this many times its labels is too close to call

@@ -1,0 +1,81 @@
+"""A plan in sentences, the same on the page and in the terminal."""
+
+from annolect.text import joined, plural, quoted
+from annotation.models.studies import Design
+from annotation.services.planning.plans import Plan, UnsettledTest
+from evaluation.wording import phrase
+
+SOURCES = {"given": "as given", "study": "from the study", "default": "assumed"}
+
+
+def amount(size: float, is_rate: bool) -> str:
+    """A margin or a difference."""
+    return f"{size * 100:.3g} points" if is_rate else f"{size:.3g}"
+
+
+def figure(value: float) -> str:
+    """To the digits that a plan can vouch for."""
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def money(pay: float, currency: str) -> str:
+    return f"{pay:,.{0 if pay >= 100 else 2}f} {currency}".strip()
+
+
+def aim(margin: float | None, difference: float | None, is_rate: bool) -> str:
+    if difference is not None:
+        return f"to find a difference of {amount(difference, is_rate)} between two runs"
+    return f"for a margin of ±{amount(margin or 0, is_rate)}"
+
+
+def plan_sentences(plan: Plan) -> list[str]:
+    noun, power = plan.stage, ", with 80% power" if plan.difference else ""
+    of_runs = f", over all {len(plan.runs)} runs" if len(plan.runs) > 1 else ""
+    sentences = [
+        f"It takes {plural(plan.reviews, f'single {noun}')} on {plural(plan.items, 'item')}{of_runs}, "
+        f"{aim(plan.margin, plan.difference, plan.is_rate)}{power}. "
+        f"The figure is {quoted(plan.figure)} of the question {quoted(plan.question)}."
+    ]
+    if plan.kappa_margin:
+        sentences.append(
+            f"A second person on {plan.agreement_items:,} of those items adds {plural(plan.agreement_reviews, noun)}, "
+            f"and gives kappa an interval of about ±{plan.kappa_margin:.2f}."
+        )
+    if plan.estimate.value is not None:
+        left = f"About {figure(plan.hours_left)} of the plan's {figure(plan.hours)} hours are left."
+        so_far = phrase(plan.estimate, "percent" if plan.is_rate else "number")
+        sentences.append(f"The estimate so far is {so_far}. {left if plan.hours_left else 'The work is done.'}")
+    return sentences
+
+
+def shortage(plan: Plan) -> str:
+    """Why the loaded items will not do; empty if they will."""
+    if plan.reachable:
+        return ""
+    what = "items" if plan.stage == "label" else "items with outputs to review"
+    if not plan.loaded_items:
+        return f"The study has no {what} yet. Load at least {plan.items_to_load:,}."
+    return (
+        f"The {plan.loaded_items:,} loaded {what} cannot reach this. Load at least {plan.items_to_load:,} in all, "
+        f"or plan for a larger {'difference' if plan.difference else 'margin'}."
+    )
+
+
+def alt_test_sentence(test: UnsettledTest, noun: str) -> str:
+    who = quoted(test.machine) + (f" on {quoted(test.run)}" if test.run else "")
+    if test.more is None:
+        return f"{who}: too few items have two people, or the result is too close, to tell what would settle it."
+    return f"{who}: about {plural(test.more, f'more {noun}')} from the same people would settle it."
+
+
+def design_sentence(design: Design) -> str:
+    strata = f", stratified by {joined([quoted(name) for name in design['strata']])}" if design["strata"] else ""
+    stop = " Work stops once the margin is reached." if design["stop"] else ""
+    if design["stopped"]:
+        stop = " The margin was reached, and no more items are handed out."
+    return (
+        f"The study follows a plan for {quoted(design['question'])}, "
+        f"{aim(design['margin'], design['difference'], design['is_rate'])}. "
+        f"It drew {design['items']:,} of {plural(design['population'], 'item')} at random{strata}, "
+        f"with a second person on {design['agreement_items']:,}.{stop}"
+    )
