@@ -34,7 +34,7 @@ ASSUMABLE = {
 
 @dataclass(frozen=True)
 class Goal:
-    """A margin or a difference. For a rate, both are shares: 0.05 is five points. With neither, it is a usual margin."""
+    """A margin or a difference; with neither, a usual margin. For a rate they are shares: 0.05 is five points."""
 
     question: str = ""  # its key; by default the first of `plannable`
     option: str | None = None

@@ -125,7 +125,7 @@ def plan_for(study: Study, goal: Goal) -> Plan:
         loaded_items=supply.items,
         items_to_load=need.items_to_load,
         reachable=need.reachable,
-        estimate=found.estimate,
+        estimate=Estimate(**asdict(found.estimate)),
         variance=budget.assumptions.variance,
         assumptions=assumed,
         curve=[cost(reviews) for reviews in budget.sizes_around(need)],

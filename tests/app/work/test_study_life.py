@@ -1,8 +1,10 @@
 """Promise 4 whatever happens: simulated people and an admin act at random, and then newcomers finish the study."""
 
 from collections import Counter, defaultdict
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from datetime import timedelta
+from functools import cache
 from itertools import combinations
 
 import pytest
@@ -21,12 +23,16 @@ from hypothesis.stateful import (
 
 from annolect.questions.toml import preset
 from annotation.models import Batch, Item, Kind, Label, Member, Prediction, Review, Study
-from annotation.services.data.batches import batch_pause, batch_remove
+from annotation.services.data.batches import batch_pause, batch_remove, batch_settle
 from annotation.services.people.consent import consent_record
 from annotation.services.people.membership import member_erase, member_exclude, member_revoke
+from annotation.services.planning.designs import plan_apply, plan_remove
+from annotation.services.planning.goals import Goal
+from annotation.services.planning.plans import plan_for
+from annotation.services.planning.sample import design_store, sample_follow_now
 from annotation.services.runs.runs import run_set_review
 from annotation.services.studies.progress import progress_of
-from annotation.services.studies.protocol import study_update
+from annotation.services.studies.protocol import SettingError, study_update
 from annotation.services.work.capacity import predictions_arrived
 from annotation.services.work.labelling import label_save
 from annotation.services.work.rounds import Pause, review_save, round_lock, step_current
@@ -54,6 +60,12 @@ def fresh(pk):
     return Member.objects.select_related("study").get(pk=pk)
 
 
+@cache
+def any_plan():
+    """To be cut down to the size of these studies, which no real plan is."""
+    return plan_for(Study.objects.create(name="planned"), Goal())
+
+
 def answer(pk, step, skip=False):
     """Returns whether there was anything to answer."""
     comment = "Simulated"
@@ -79,7 +91,7 @@ class StudyLife(RuleBasedStateMachine):
         self.atomic.__enter__()
         self.study, self.made = None, 0
         self.screens = {}  # by person, the step that their page shows, which may be out of date
-        self.most_wanted = 0
+        self.most_wanted = Counter()  # by item, at any time
 
     def name(self):
         self.made += 1
@@ -109,7 +121,7 @@ class StudyLife(RuleBasedStateMachine):
         cap=st.none() | st.integers(1, 2),
     )
     def start(self, wanted, round_size, limit, tests, questions, cap):
-        self.study, self.most_wanted = Study.objects.create(name="life", check_every=3), wanted
+        self.study = Study.objects.create(name="life", check_every=3)
         limit = limit and limit + 1  # room for an item beside an attention check
         study_update(
             self.study,
@@ -178,8 +190,27 @@ class StudyLife(RuleBasedStateMachine):
 
     @rule(change=st.fixed_dictionaries({}, optional={"labels_per_item": st.integers(1, 3), "round_size": SIZES}))
     def change_settings(self, change):
-        study_update(self.study, **change)
-        self.most_wanted = max(self.most_wanted, self.study.labels_per_item)
+        with suppress(SettingError) if self.study.design else nullcontext():
+            study_update(self.study, **change)
+
+    @rule(items=st.integers(1, 4), doubled=st.integers(0, 4))
+    def apply_or_replace_a_plan(self, items, doubled):
+        if loaded := self.study.items.counted().count():
+            items, [question, *_] = (
+                min(items, loaded),
+                self.study.questionnaire.review or self.study.questionnaire.label,
+            )
+            sizes = {"loaded_items": loaded, "items": items, "agreement_items": min(doubled, items)}
+            plan = replace(any_plan(), question=question.key, reachable=True, **sizes)
+            plan_apply(self.study, plan, replaces=self.study.design.get("applied", ""))
+
+    @precondition(lambda self: self.study.design)
+    @rule(stop=st.booleans())
+    def stop_or_remove_the_plan(self, stop):
+        if stop:
+            sample_follow_now(self.study, design_store(self.study, self.study.design | {"stopped": "now"}))
+        else:
+            plan_remove(self.study)
 
     @rule(chosen=st.booleans())
     def choose_the_second_run(self, chosen):
@@ -187,7 +218,8 @@ class StudyLife(RuleBasedStateMachine):
 
     @rule()
     def add_a_batch(self):
-        add_items(self.study, 2, prefix=self.name())
+        batch_settle(add_items(self.study, 2, prefix=self.name())[0].batch)
+        self.study.refresh_from_db()
 
     @rule()
     def predict_the_rest(self):
@@ -201,6 +233,15 @@ class StudyLife(RuleBasedStateMachine):
         if batches := list(self.study.batches.order_by("pk")):
             batch = batches[which % len(batches)]
             batch_remove(batch) if action == "remove" else batch_pause(batch, action == "pause")
+
+    def wanted(self):
+        rows = Item.objects.counted().values_list("pk", "wanted")
+        return {pk: self.study.labels_per_item if wanted is None else wanted for pk, wanted in rows}
+
+    @invariant()
+    def items_have_numbers_of_their_own_only_under_a_plan(self):
+        self.most_wanted |= Counter(self.wanted())
+        assert not Item.objects.counted().filter(wanted__isnull=bool(self.study.design)).exists()
 
     @invariant()
     def nobody_reviews_an_item_that_they_can_still_label(self):
@@ -233,17 +274,17 @@ class StudyLife(RuleBasedStateMachine):
         reviews = defaultdict(Counter)
         for item, *outputs in Review.objects.counted().values_list("prediction__item", "prediction", "other"):
             reviews[item][frozenset(outputs) - {None}] += 1
-        given, questions = [], study.questionnaire
+        questions, wanted = study.questionnaire, self.wanted()
         for item in Item.objects.counted():
-            given += [labels[item.pk]] if questions.label else []
+            given = [labels[item.pk]] if questions.label else []
             outputs = item.predictions.filter(run__for_review=True).values_list("pk", flat=True)
             for size, is_asked in ((1, questions.reviews_outputs), (2, questions.reviews_pairs)):
                 counts = sorted(
                     (reviews[item.pk][frozenset(some)] for some in combinations(outputs, size)), reverse=True
                 )
                 given += counts[: study.outputs_per_item] if is_asked else []
-        # Answers that were given before the number was lowered stay.
-        assert all(study.labels_per_item <= count <= self.most_wanted for count in given)
+            # Answers that were given before the number was lowered stay.
+            assert all(wanted[item.pk] <= count <= self.most_wanted[item.pk] for count in given)
         assert self.look(self.join()) == Pause.EMPTY or self.study.batches.filter(kind=Kind.PRACTICE)
 
 
