@@ -103,7 +103,7 @@ def test_it_says_how_many_more_labels_would_settle_an_alt_test(study):
     items, rng = add_items(study, 60), random.Random(3)
     add_run(study)
     for one in outputs(study):
-        one.value = one.item.gold if rng.random() < 0.5 else "no"
+        one.value = one.item.gold if rng.random() < 0.9 else "no"
         one.save()
     for rater in "abc":
         member = study.members.create(pseudonym=rater)
