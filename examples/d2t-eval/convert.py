@@ -62,7 +62,7 @@ def write(path: Path, rows: Iterable[Row]) -> None:
 def convert(folder: Path, out: Path) -> None:
     write(out / "items.jsonl", items(folder))
     texts = texts_of(folder)
-    outputs = ({"item": item, "run": run, "output": text, "for_review": True} for (item, run), text in texts.items())
+    outputs = ({"item": item, "run": run, "output": text} for (item, run), text in texts.items())
     write(out / "outputs.jsonl", outputs)
     # The data does not tell the crowd workers apart. It only says whose review of an output was the first.
     people = test_rows(folder / "human/test.jsonl")

@@ -63,7 +63,7 @@ def convert(folder: Path, out: Path) -> None:
         sys.exit(f"{folder} has no files named batch_*.json.")
     sources = {item_of(one): [{"type": "text", "title": "Source", "text": one["source"]}] for one in samples}
     write(out / "items.jsonl", ({"id": item, "evidence": evidence} for item, evidence in sources.items()))
-    write(out / "outputs.jsonl", (output_of(one) | {"output": one["summary"], "for_review": True} for one in samples))
+    write(out / "outputs.jsonl", (output_of(one) | {"output": one["summary"]} for one in samples))
     write(out / "reviews.jsonl", map(review, samples))
     for detector in SCORING_DETECTORS + YES_NO_DETECTORS:
         write(out / "judges" / f"{detector}.jsonl", judgements(samples, detector))

@@ -45,7 +45,7 @@ def convert(folder: Path, out: Path) -> None:
         for run, written in ((run_a, given["conversation_a"]), (run_b, given["conversation_b"])):
             chat = ast.literal_eval(written)[: 2 * int(turn)]  # the file holds each chat as Python prints a list
             items[key] = item(int(question), int(turn), chat)
-            outputs[key, run] = {"item": key, "run": run, "output": output(chat), "for_review": True}
+            outputs[key, run] = {"item": key, "run": run, "output": output(chat)}
     write(out / "items.jsonl", items.values())
     write(out / "outputs.jsonl", outputs.values())
     people = json.loads((folder / "human_annotations.json").read_bytes())
