@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -23,6 +23,7 @@ VOTE = "vote."
 STRATUM = "stratum"
 FLIPPED = "flipped."
 CHECKER = "Checker"
+LLM, BASELINE, LOADED = "LLM", "baseline, no LLM", "loaded from a file"
 MOST_VALUES = 60
 # Per frame, the columns that must be there and those that may be. Answers are in a column per question, under its key.
 COLUMNS = {
@@ -54,6 +55,9 @@ class Frames:
     methods: paragraphs on how the study was run, for Methods.
     models: per run, what made its predictions.
     run_titles, option_names: what readers are to call runs, and the items' options.
+    run_kinds: per run, LLM, BASELINE or LOADED. Its order is that of the runs' colours.
+    judge_cautions: cautions that are only about judges.
+    read_output: an item's id and a run's name -> that rationale and its steps, where `predictions` has no `rationale`.
     drawn_at_random: the stages whose work is known to have been handed out in a random order.
     """
 
@@ -72,6 +76,9 @@ class Frames:
     run_titles: Mapping[str, str] = field(default_factory=dict)
     option_names: Mapping[str, str] = field(default_factory=dict)
     drawn_at_random: Collection[Stage] = ()
+    run_kinds: Mapping[str, str] = field(default_factory=dict)
+    judge_cautions: Sequence[str] = ()
+    read_output: Callable[[str, str], tuple[str, Sequence[str] | None]] | None = None
 
     def __post_init__(self) -> None:
         for name, (required, _) in COLUMNS.items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol, Self
 
 from evaluation.statistics.estimate import Estimate
 
@@ -24,10 +24,17 @@ class Name(str):
 
     key: str | None
 
-    def __new__(cls, text: str, key: str | None = None) -> Name:
+    def __new__(cls, text: str, key: str | None = None) -> Self:
         name = super().__new__(cls, text)
         name.key = key
         return name
+
+
+class RunName(Name):
+    """`number` picks the run's colour, which is the same in every figure. `kind` says what sort of thing it is."""
+
+    number: int = 0
+    kind: str = ""
 
 
 Cell = Estimate | ItemLink | str | int | float | None
@@ -69,17 +76,47 @@ class Table:
     silent: Collection[Column] = ()
 
     def for_readers(self) -> Table:
-        kept = [at for at, column in enumerate(self.columns) if column not in self.silent]
-        rows = [[row[at] for at in kept] for row in self.rows] if self.silent else self.rows
-        return replace(self, columns=[self.columns[at] for at in kept], rows=rows, silent=())
+        """Without the silent columns, and without the rows that say nothing unless all are such."""
+        across = [at for at, column in enumerate(self.columns) if column not in self.silent]
+        return self.part(
+            [at for at, row in enumerate(self.rows) if not _is_empty(row)] or range(len(self.rows)), across
+        )
+
+    def part(self, down: Sequence[int], across: Sequence[int]) -> Table:
+        """Those rows and columns."""
+        places = {old: new for new, old in enumerate(down)}
+        return replace(
+            self,
+            columns=[self.columns[at] for at in across],
+            rows=[[self.rows[row][at] for at in across] for row in down],
+            links={(places[row], key): query for (row, key), query in self.links.items() if row in places},
+            silent=(),
+        )
 
     def records(self) -> list[dict[str, Cell]]:
+        return [{key: _keyed(cell) for key, cell in row.items()} for row in self.cells()]
+
+    def cells(self) -> list[dict[str, Cell]]:
+        """As `records`, but with names as readers see them."""
         keys = [column.key for column in self.columns]
-        return [dict(zip(keys, map(_keyed, row), strict=True)) for row in self.rows]
+        return [dict(zip(keys, row, strict=True)) for row in self.rows]
+
+    def names(self) -> list[str]:
+        """The texts that the rows start with."""
+        return [row[0] for row in self.rows if isinstance(row[0], str)]
 
     def row(self, name: str | None) -> dict[str, Cell]:
         """The first row that starts with `name`, by column key."""
         return self.records()[[_keyed(row[0]) for row in self.rows].index(name)]
+
+
+def _is_empty(row: Sequence[Cell]) -> bool:
+    """Whether its estimates rest on nothing, or are the shares of something that it counts as never happening."""
+    estimates = [cell for cell in row if isinstance(cell, Estimate)]
+    counts = [cell for cell in row if isinstance(cell, int)]
+    if not estimates or any(counts):
+        return False
+    return not any(one.value for one in estimates) if counts else not any(one.n for one in estimates)
 
 
 def _keyed(cell: Cell) -> Cell:
@@ -137,10 +174,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Section:
-    """`findings` open the report as its summary; `text` opens the section; `methods` are its paragraph of Methods.
-
-    The first finding and the first figure are the main ones, and can stand for the section by themselves.
-    """
+    """`findings` and then `text` open the section, and `methods` are its paragraph of Methods."""
 
     key: str
     title: str
@@ -153,9 +187,51 @@ class Section:
     def finding(self) -> str | None:
         return next(iter(self.findings), None)
 
-    @property
-    def figure(self) -> Figure | None:
-        return next((block for block in self.blocks if isinstance(block, Figure)), None)
+
+@dataclass(frozen=True)
+class KeyFigure:
+    """The number that a headline rests on. `span` is the width of its scale."""
+
+    name: str
+    estimate: Estimate
+    span: float = 1
+
+
+@dataclass(frozen=True)
+class Headline:
+    """One of the reader's questions, answered in a sentence. `basis` and `warnings` say how far to trust the answer.
+
+    `table` is the key of the table behind it, and `query` leads to the rationales that it counts.
+    """
+
+    key: str
+    question: str
+    answer: str
+    basis: str
+    figure: Figure | None = None
+    key_figure: KeyFigure | None = None
+    warnings: Sequence[str] = ()
+    table: str | None = None
+    query: Query | None = None
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A stretch of a rationale. `kinds` are those of the marks that end with it."""
+
+    text: str
+    is_marked: bool = False
+    kinds: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Example:
+    """A flagged rationale, or the part of a long one around its first mark, and what its reviewers said."""
+
+    item: str
+    run: Name
+    passages: Sequence[Passage]
+    verdict: str
 
 
 @dataclass(frozen=True)
@@ -190,13 +266,36 @@ class Report:
     paragraphs: Sequence[Paragraph]  # of Methods
     counts: Mapping[str, int] = field(default_factory=dict)
     slices: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the meta fields, with their values if few
+    headlines: Sequence[Headline] = ()
+    examples: Sequence[Example] = ()
+    example_rule: str = ""  # how they were chosen
+    runs: Sequence[RunName] = ()
+
+    @property
+    def opening(self) -> list[str]:
+        """What stands above the headlines: the summary without the findings, which stand in their sections."""
+        findings = {line for section in self.sections for line in section.findings} if self.headlines else ()
+        return [line for line in self.summary if line not in findings]
+
+    @property
+    def general_cautions(self) -> list[str]:
+        """Those that stand beside no headline."""
+        placed = {line for headline in self.headlines for line in headline.warnings}
+        return [line for line in self.cautions if line not in placed]
+
+    def lead(self, section: Section) -> list[str]:
+        """The sentences under a section's title."""
+        return [*section.findings, *section.text] if self.headlines else list(section.text)
+
+    def section_of(self, table: str | None) -> Section | None:
+        return next((one for one in self.sections if any(block.key == table for block in one.blocks)), None)
 
     @property
     def methods(self) -> str:
         return "\n\n".join(f"{paragraph.title}. {paragraph.text}" for paragraph in self.paragraphs)
 
     def for_readers(self) -> Report:
-        """Without the columns that are only for programs."""
+        """Without the rows and columns that are only for programs."""
 
         def read(section: Section) -> Section:
             return replace(
@@ -206,15 +305,17 @@ class Report:
         return replace(self, sections=list(map(read, self.sections)))
 
     def blocks(self) -> Iterator[Table | Figure]:
-        return (block for section in self.sections for block in section.blocks)
+        yield from (headline.figure for headline in self.headlines if headline.figure)
+        yield from (block for section in self.sections for block in section.blocks)
 
     @property
     def tables(self) -> dict[str, Table]:
         return {block.key: block for block in self.blocks() if isinstance(block, Table)}
 
     def item_ids(self) -> set[str]:
-        """The items that tables link to."""
-        return {row[0].id for table in self.tables.values() for row in table.rows if isinstance(row[0], ItemLink)}
+        """The items that tables and examples link to."""
+        starts = (row[0] for table in self.tables.values() for row in table.rows)
+        return {cell.id for cell in starts if isinstance(cell, ItemLink)} | {one.item for one in self.examples}
 
     @property
     def figures(self) -> dict[str, Figure]:

@@ -1,6 +1,7 @@
 """The report page, its figures and its downloads."""
 
 from typing import Literal
+from urllib.parse import parse_qsl, urlencode
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -12,7 +13,7 @@ from annotation.forms.reports import ReportForm
 from annotation.models import Member, Role, Study
 from annotation.services.reports.report import chart_file, chart_find, charts_keep, report_file, study_report
 from annotation.templating import url
-from evaluation.model import Figure, Report
+from evaluation.model import Figure, Query, Report
 from evaluation.options import Options
 from evaluation.render.files import FORMATS
 from evaluation.render.html import Links, render_body
@@ -25,27 +26,39 @@ SVG_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 @study_view(Role.RESEARCHER, reveals=True)
 def page(request: HttpRequest, member: Member) -> HttpResponse:
     form, query = ReportForm(request.GET), request.GET.urlencode()
-    context = {"member": member, "form": form, "query": query, "formats": FORMATS, "body": "", "benchmark": False}
     report = None
     try:
         report = study_report(member.study, form.options()) if form.is_valid() else None
     except UserError as error:
         form.add_error(None, str(error))
-    form.offer(report.slices if report else {})
-    if report:
-        context["body"] = _body(member.study, report, query)
-        context["benchmark"] = any(section.key == "wals_features" for section in report.sections)
-    return render(request, "reports/page.html", context, status=200 if report else 400)
+    if not report:
+        # The reader keeps a report to read, and the study's fields to choose from.
+        report, query = study_report(member.study), ""
+    form.offer(report.slices)
+    context = {
+        "member": member,
+        "form": form,
+        "query": query,
+        "formats": FORMATS,
+        "body": _body(member.study, report, query),
+        "benchmark": any(section.key == "wals_features" for section in report.sections),
+    }
+    return render(request, "reports/page.html", context, status=400 if form.errors else 200)
 
 
 def _body(study: Study, report: Report, query: str) -> str:
-    version = charts_keep(study, report)
+    version, outputs_url = charts_keep(study, report), url("outputs", study.name)
+    slices = [("where", value) for name, value in parse_qsl(query) if name == "where"]
+
+    def outputs(wanted: Query) -> str:
+        """Within the slice that the report is of."""
+        return f"{outputs_url}?{urlencode(list(dict.fromkeys([*wanted.items(), *slices])))}"
 
     def figure_urls(figure: Figure) -> dict[str, str]:
         return {kind: f"{url('report-figure', study.name, version, figure.key, kind)}?{query}" for kind in FIGURE_TYPES}
 
     linked = study.items.filter(key__in=report.item_ids()).values_list("key", "pk")
-    return render_body(report, figure_urls, Links({key: url("item", study.name, pk) for key, pk in linked}))
+    return render_body(report, figure_urls, Links({key: url("item", study.name, pk) for key, pk in linked}, outputs))
 
 
 @study_view(Role.RESEARCHER, reveals=True)

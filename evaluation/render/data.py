@@ -4,14 +4,18 @@ from typing import Any
 
 import orjson
 
-from evaluation.model import Cell, Figure, ItemLink, Report, Section, Table
+from evaluation.model import Cell, Example, Figure, Headline, ItemLink, Report, Section, Table
 from evaluation.statistics.estimate import Estimate
+from evaluation.wording import precision
 
 
 def as_data(report: Report) -> dict[str, Any]:
     return {
         "title": report.title,
         "counts": dict(report.counts),
+        "headlines": [_headline(headline) for headline in report.headlines],
+        "runs": [{"name": run.key, "title": str(run), "kind": run.kind or None} for run in report.runs],
+        "examples": [_example(example) for example in report.examples],
         "summary": list(report.summary),
         "cautions": list(report.cautions),
         "methods": report.methods,
@@ -35,6 +39,26 @@ def table_data(table: Table) -> dict[str, Any]:
     columns = {column.key: column.title for column in table.columns}
     rows = [{key: cell_data(cell) for key, cell in record.items()} for record in table.records()]
     return {"title": table.title, "note": table.note, "columns": columns, "rows": rows}
+
+
+def _headline(headline: Headline) -> dict[str, Any]:
+    figure = headline.key_figure
+    return {
+        "key": headline.key,
+        "question": headline.question,
+        "answer": headline.answer,
+        "estimate": cell_data(figure.estimate) if figure else None,
+        "precision": precision(figure) if figure else None,
+        "basis": headline.basis,
+        "warnings": list(headline.warnings),
+        "table": headline.table,
+        "figure": headline.figure.key if headline.figure else None,
+    }
+
+
+def _example(example: Example) -> dict[str, Any]:
+    passages = [{"text": one.text, "marked": one.is_marked, "kinds": list(one.kinds)} for one in example.passages]
+    return {"item": example.item, "run": example.run.key, "verdict": example.verdict, "passages": passages}
 
 
 def _section(section: Section) -> dict[str, Any]:

@@ -13,7 +13,17 @@ from evaluation.model import Chart
 
 STYLE: dict[Any, Any] = {
     "font.family": "sans-serif",
-    "font.size": 9.5,
+    "font.size": 7.5,
+    "figure.constrained_layout.h_pad": 0.02,
+    "figure.constrained_layout.w_pad": 0.02,
+    "legend.frameon": False,
+    "legend.handlelength": 1.2,
+    "legend.handletextpad": 0.4,
+    "legend.columnspacing": 1,
+    "legend.labelspacing": 0.25,
+    "legend.borderaxespad": 0,
+    "axes.linewidth": 0.6,
+    "grid.linewidth": 0.6,
     "text.parse_math": False,  # a $ in a name is a dollar sign
     "svg.fonttype": "none",  # text stays text, so the reader's fonts cover any script
     "svg.hashsalt": "annolect",

@@ -8,7 +8,7 @@ from annolect.text import one_line
 from evaluation.model import Cell, Column, Figure, Report, Table
 from evaluation.render.layout import continued, intervals_fit_inline, split_columns
 from evaluation.statistics.estimate import Estimate
-from evaluation.wording import footnote, interval, main_text, style_of
+from evaluation.wording import EXAMPLES, example_text, footnote, interval, main_text, runs_by_kind, style_of, trust
 
 PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=18mm]{geometry}
@@ -39,6 +39,7 @@ SYMBOLS = {
     ">": r"\textgreater{}",
     '"': r"\textquotedbl{}",
     "−": "$-$",
+    "±": r"$\pm$",
     "×": r"$\times$",
     "≥": r"$\geq$",
     "≤": r"$\leq$",
@@ -60,15 +61,32 @@ def tex(text: str) -> str:
 
 def render_latex(report: Report, *, figures: bool = False) -> str:
     """It compiles alone. With `figures` it takes in figures/KEY.pdf, which the caller must write beside it."""
-    parts = [PREAMBLE, rf"\section*{{\LARGE {tex(report.title)}}}", _list(report.summary)]
-    parts += [rf"\textbf{{Note.}} {tex(caution)}" for caution in report.cautions]
+    parts = [
+        PREAMBLE,
+        rf"\section*{{\LARGE {tex(report.title)}}}",
+        _list([*report.opening, *runs_by_kind(report.runs)]),
+    ]
+    parts += map(_note, report.general_cautions)
+    for headline in report.headlines:
+        parts += [rf"\paragraph{{{tex(headline.question)}}} {tex(headline.answer)} {tex(trust(headline))}"]
+        parts += [*map(_note, headline.warnings), *([_figure(headline.figure)] if figures and headline.figure else ())]
+    if report.examples:
+        parts += [
+            rf"\section*{{{EXAMPLES}}}",
+            tex(report.example_rule),
+            _list(list(map(example_text, report.examples))),
+        ]
     for section in report.for_readers().sections:
-        parts += [rf"\section*{{{tex(section.title)}}}", *map(tex, section.text)]
+        parts += [rf"\section*{{{tex(section.title)}}}", *map(tex, report.lead(section))]
         blocks = [block for block in section.blocks if figures or isinstance(block, Table)]
         parts += [_table(block) if isinstance(block, Table) else _figure(block) for block in blocks]
     methods = [rf"\paragraph{{{tex(one.title)}.}} {tex(one.text)}" for one in report.paragraphs]
     parts += [r"\section*{Methods}", *methods, r"\end{document}"]
     return "\n\n".join(parts) + "\n"
+
+
+def _note(caution: str) -> str:
+    return rf"\textbf{{Note.}} {tex(caution)}"
 
 
 def _list(lines: Sequence[str]) -> str:
@@ -77,7 +95,8 @@ def _list(lines: Sequence[str]) -> str:
 
 def _figure(figure: Figure) -> str:
     path = f"figures/{figure.key}.pdf"
-    image = rf"\includegraphics[width=0.8\textwidth,height=0.8\textheight,keepaspectratio]{{{path}}}"
+    width = figure.chart.size[0]
+    image = rf"\includegraphics[width={width:g}in,height=0.8\textheight,keepaspectratio]{{{path}}}"
     text = tex(f"{figure.title}. {figure.note}")
     caption = rf"\refstepcounter{{figure}}\label{{fig:{figure.key}}}Figure \thefigure: {text}"
     return rf"\par\bigskip\begin{{minipage}}{{\textwidth}}\centering{image}\par{caption}\end{{minipage}}"

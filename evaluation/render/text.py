@@ -2,28 +2,40 @@
 
 import textwrap
 import unicodedata
+from collections.abc import Iterable
 
 from annolect.text import one_line, plural, shorten
-from evaluation.model import Cell, Column, Report, Table
+from evaluation.model import Cell, Column, Headline, Report, Table
 from evaluation.render.layout import split_columns
 from evaluation.statistics.estimate import Estimate
-from evaluation.wording import footnote, interval, main_text
+from evaluation.wording import EXAMPLES, example_text, footnote, interval, main_text, runs_by_kind, trust
 
 WIDTH = 118
 
 
 def render_text(report: Report, *, folded: bool = False) -> str:
     """With `folded`, also the tables of detail that a page keeps closed."""
-    parts = [_heading(report.title, "="), "\n".join(_wrap(line, "- ") for line in report.summary)]
-    parts += ["\n".join(_wrap(line, "! ") for line in report.cautions)]
+    parts = [_heading(report.title, "="), _list([*report.opening, *runs_by_kind(report.runs)], "- ")]
+    parts += [_list(report.general_cautions, "! "), *map(_headline, report.headlines)]
+    if report.examples:
+        parts += [_heading(EXAMPLES, "-"), _wrap(report.example_rule), _list(map(example_text, report.examples), "- ")]
     for section in report.for_readers().sections:
         tables = [one for one in section.blocks if isinstance(one, Table) and (folded or not one.folded)]
-        if tables or section.text:
-            parts += [_heading(section.title, "-"), *map(_wrap, section.text), *map(table_text, tables)]
+        if tables or report.lead(section):
+            parts += [_heading(section.title, "-"), *map(_wrap, report.lead(section)), *map(table_text, tables)]
     parts += [_heading("Methods", "-"), *(_wrap(f"{one.title}. {one.text}") for one in report.paragraphs)]
     if hidden := sum(table.folded and not folded for table in report.tables.values()):
         parts.append(f"Not shown: {plural(hidden, 'table')} of detail. Add --details.")
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _headline(headline: Headline) -> str:
+    lines = [one_line(headline.question), _list([headline.answer, trust(headline)], "  ")]
+    return "\n".join(filter(None, [*lines, _list(headline.warnings, "  ! ")]))
+
+
+def _list(lines: Iterable[str], mark: str) -> str:
+    return "\n".join(_wrap(line, mark) for line in lines)
 
 
 def table_text(table: Table) -> str:

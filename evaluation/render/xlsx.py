@@ -9,7 +9,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from evaluation.model import Cell, Column, Report, Table
 from evaluation.statistics.estimate import Estimate
-from evaluation.wording import footnote, main_text, style_of
+from evaluation.wording import footnote, main_text, style_of, trust
 
 NUMBER_FORMATS = {
     "text": "General",
@@ -46,7 +46,8 @@ def _sheet_name(key: str, number: int) -> str:
 def _summary(sheet: Worksheet, report: Report, sheets: dict[str, Table], formats: Formats) -> None:
     sheet.set_column(0, 0, 130)
     sheet.write_string(0, 0, report.title, formats["title"])
-    lines = [*report.summary, *report.cautions, "", *(f"{one.title}. {one.text}" for one in report.paragraphs), ""]
+    lines = [" ".join([one.question, one.answer, trust(one), *one.warnings]) for one in report.headlines]
+    lines += [*report.summary, *report.cautions, "", *(f"{one.title}. {one.text}" for one in report.paragraphs), ""]
     for row, line in enumerate(lines, 1):
         sheet.write_string(row, 0, line, formats["prose"])
     for row, (name, table) in enumerate(sheets.items(), len(lines) + 1):

@@ -16,9 +16,10 @@ from evaluation.exported import tidied
 from evaluation.frames import Frames
 from evaluation.model import Report, Section, Table
 from evaluation.options import Options
-from evaluation.report import typology
+from evaluation.report import examples, typology
 from evaluation.report.answers.estimates import Estimates
 from evaluation.report.answers.stages import Stages
+from evaluation.report.headlines import headlines
 from evaluation.report.methods import methods_paragraphs
 from evaluation.report.scoring import Scoring
 from evaluation.report.sections import (
@@ -40,15 +41,18 @@ def build_report(frames: Frames, options: Options | None = None) -> Report:
     options, frames = options or Options(), tidied(frames)
     study = Study(frames.where(options.where), typology.ROW_NAMES)
     scoring, stages = Scoring(study, options, typology.VOTE_NAMES), Stages(study)
-    sections = _sections(scoring, stages) if study.n_items else []
+    estimates = Estimates(stages)
+    sections = _sections(scoring, estimates) if study.n_items else []
     counts = _counts(scoring, stages)
     chosen = joined([f"{name} = {value}" for name, value in options.where.items()])
     overview = _overview(counts, chosen, len(frames.items))
     cautions = [
         *frames.cautions,
+        *frames.judge_cautions,
         *people.blindness_cautions(study),
         *scores.failure_cautions(scoring),
-        *rationales.cautions(stages),
+        *rationales.verdict_cautions(stages),
+        *rationales.queue_cautions(stages),
         *judges.cautions(stages),
     ]
     if options.where:
@@ -56,24 +60,37 @@ def build_report(frames: Frames, options: Options | None = None) -> Report:
     summary = [overview, *(line for section in sections for line in section.findings), *_gaps(scoring, counts)]
     scope = ["How the study was run is described for all its items."] if options.where and frames.methods else []
     methods = methods_paragraphs([overview, *cautions, *scope], sections, frames.methods)
-    return Report(frames.title, summary, cautions, sections, methods, counts, frames.slices())
+    return Report(
+        frames.title,
+        summary,
+        cautions,
+        sections,
+        methods,
+        counts,
+        frames.slices(),
+        headlines=headlines(scoring, estimates, sections, typology.score_warnings(scoring)) if sections else (),
+        examples=examples.examples(stages),
+        example_rule=examples.RULE,
+        runs=[run.name for run in study.runs],
+    )
 
 
-def _sections(scoring: Scoring, stages: Stages) -> list[Section]:
-    estimates, options = Estimates(stages), scoring.options
+def _sections(scoring: Scoring, estimates: Estimates) -> list[Section]:
+    """In the order of the headlines."""
+    stages, options = estimates.stages, scoring.options
     found = [
-        agreement.section(scoring, stages.labels),
-        scores.section(scoring),
-        breakdown.section(scoring, typology.USUAL_FIELDS),
-        *typology.sections(scoring),
-        calibration.section(scoring),
-        comparison.section(scoring),
-        rationales.section(scoring, estimates),
+        rationales.section(scoring, estimates, typology.USUAL_FIELDS),
         steps.section(stages),
         preferences.section(estimates),
         reliance.section(stages),
+        scores.section(scoring),
+        comparison.section(scoring),
+        breakdown.section(scoring, typology.USUAL_FIELDS),
+        *typology.sections(scoring),
+        agreement.section(scoring, stages.labels),
         reviewers.section(scoring, stages),
         judges.section(estimates, options),
+        calibration.section(scoring),
         assisted.section(scoring, estimates),
         answers.section(estimates, options, typology.USUAL_FIELDS),
         texts.section(stages, options),
@@ -98,7 +115,7 @@ def _counts(scoring: Scoring, stages: Stages) -> dict[str, int]:
         "raters": int(np.count_nonzero(np.bincount(labels.rater[given]))),
         "runs": len(study.runs),
         "predictions": sum(int(run.asked.sum()) for run in study.runs),
-        "reviews": int((reviewed := stages.answered(reviews) & ~reviews.catch).sum()),
+        "reviews": int((reviewed := stages.ordinary_reviews).sum()),
         "reviewers": int(np.count_nonzero(np.bincount(reviews.rater[reviewed]))),
     }
 

@@ -1,9 +1,10 @@
 """What a report calls runs and its own rows, which no run may be taken for."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
-from evaluation.model import Name
+from evaluation.frames import Frames
+from evaluation.model import Name, RunName
 from evaluation.options import CONSENSUS
 
 MEAN_PERSON = "Mean person"
@@ -13,18 +14,21 @@ ALL_RUNS = Name("All runs", None)
 RESERVED = {MEAN_PERSON, ALL_LABELS, ALL_RUNS, *CONSENSUS.values()}
 
 
-def run_names(runs: Sequence[str], titles: Mapping[str, str], reserved: Collection[str] = ()) -> list[Name]:
+def run_names(runs: Sequence[str], frames: Frames, reserved: Collection[str] = ()) -> list[RunName]:
     """Each run's title for readers, with its name for programs. Runs with the same title have their names added."""
-    wanted = [titles.get(run) or run for run in runs]
+    wanted = [frames.run_titles.get(run) or run for run in runs]
     times = Counter(wanted)
     shown = [
         title if times[title] == 1 or title == run else f"{title} ({run})"
         for run, title in zip(runs, wanted, strict=True)
     ]
-    return [
-        Name(_marked(title, shown, reserved), _marked(run, runs, reserved))
-        for run, title in zip(runs, shown, strict=True)
-    ]
+    numbers = {run: number for number, run in enumerate(dict.fromkeys([*frames.run_kinds, *runs]))}
+    names = []
+    for run, title in zip(runs, shown, strict=True):
+        name = RunName(_marked(title, shown, reserved), _marked(run, runs, reserved))
+        name.number, name.kind = numbers[run], frames.run_kinds.get(run, "")
+        names.append(name)
+    return names
 
 
 def _marked(name: str, runs: Collection[str], reserved: Collection[str] = ()) -> str:

@@ -61,7 +61,7 @@ class Scoring:
             Answerer(name, "vote", study.votes[block]) for block, name in titles.items() if block in study.votes
         ]
         self.on_scale = options.level != "nominal" and bool(study.choices.sizes.max(initial=0) > 2)
-        self.metrics = metrics_for(study.choices, scale=self.on_scale)
+        self.metrics = metrics_for(study.choices, scale=self.on_scale, names=study.option_names)
         if options.metric and options.metric not in self.metrics:
             raise UserError(NEEDS[options.metric])
         self.metric: Metric = self.metrics[options.metric or next(iter(self.metrics))]

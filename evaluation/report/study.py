@@ -10,7 +10,7 @@ import pandas as pd
 from annolect.errors import UserError
 from annolect.text import joined
 from evaluation.frames import VOTE, Frames, as_text, meta_fields, meta_text
-from evaluation.model import Name
+from evaluation.model import Name, RunName
 from evaluation.options import CONFIDENCE
 from evaluation.report.coding import encode, factorize, flags, natural, numbers, refuse_repeats, translate
 from evaluation.report.names import run_names
@@ -26,7 +26,7 @@ class Run:
     """
 
     key: str  # as the frames name it
-    name: Name  # as the report does
+    name: RunName  # as the report does
     answer: Ints
     confidence: Ints  # index into CONFIDENCE, or NONE
     probability: Floats  # of the answer; NaN if not given
@@ -63,6 +63,11 @@ class Study:
     def option_name(self, option: str) -> Name:
         """What readers know one of the items' options as."""
         return Name(self.frames.option_names.get(option, option), option)
+
+    @cached_property
+    def option_names(self) -> tuple[Name, ...]:
+        """Those of the first option set."""
+        return tuple(map(self.option_name, self.choices.sets[0]))
 
     def groups(self, field: str) -> tuple[Ints, list[str]]:
         """Each item's slice of a meta field, and the slices' names."""
@@ -136,7 +141,7 @@ class Study:
             (_ok(frame) & (answer != FAILED), False),
             (flags(frame, "has_rationale", default=True), False),
         ]
-        rows_of, titles = pd.Series(run).groupby(run).indices, run_names(names, self.frames.run_titles, reserved)
+        rows_of, titles = pd.Series(run).groupby(run).indices, run_names(names, self.frames, reserved)
         return [
             Run(
                 name,

@@ -123,15 +123,15 @@ def positive_class(choices: Choices) -> int | None:
     return lowered.index(max(lowered))
 
 
-def metrics_for(choices: Choices, *, scale: bool = False) -> dict[str, Metric]:
-    """The scores that suit a task, its headline score first."""
+def metrics_for(choices: Choices, *, scale: bool = False, names: tuple[str, ...] = ()) -> dict[str, Metric]:
+    """The scores that suit a task, its headline score first. `names` are what readers call the options."""
     if scale:
         return {metric.key: metric for metric in (SPEARMAN, RMSE, ACCURACY, MACRO_F1, BALANCED, MCC)}
     k = positive_class(choices)
     if k is None:
         by_class = (replace(one, own_n=True) if choices.mixed else one for one in (MACRO_F1, BALANCED, MCC))
         return {metric.key: metric for metric in (ACCURACY, *by_class)}
-    one = class_metrics(choices.sets[0], k)
+    one = class_metrics(names or choices.sets[0], k)
     chosen = (one["f1"], MACRO_F1, ACCURACY, one["sensitivity"], one["specificity"], BALANCED, MCC)
     return {metric.key: metric for metric in chosen}
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -21,25 +22,29 @@ from annotation.models import Item, Judge, Judgement, Kind, Label, Prediction, R
 from annotation.models.people import Adjudication
 from annotation.services.reports.methods import study_methods
 from annotation.services.runs.verify import verify_caution
-from evaluation.frames import CHECKER, FLIPPED, META, STRATUM, VOTE, Frames, meta_text
+from evaluation.frames import BASELINE, CHECKER, FLIPPED, LLM, LOADED, META, STRATUM, VOTE, Frames, meta_text
 from evaluation.statistics.intervals import Ints
 
 # Items that each bring meta keys of their own would otherwise make a table of items x items.
 MOST_META_FIELDS = 100
 NAMING_ITEMS = 20  # whose evidence is asked what it calls the options
+RUN_KINDS = {"baseline": BASELINE, "file": LOADED}  # by back end
 
 
 def study_frames(study: Study) -> Frames:
     """What counts of a study: no practice, attention checks, unfinished work or excluded people."""
-    runs = list(study.runs.all())
+    runs = list(study.runs.order_by("pk"))
     frames = answer_frames(study, ("label", "review"))
     return replace(
         frames,
-        cautions=[*_exclusions(study), *_checker_cautions(study)],
+        cautions=_exclusions(study),
+        judge_cautions=_checker_cautions(study),
         methods=study_methods(study),
         models={run.name: _maker(run) for run in runs if run.model},
         run_titles={run.name: run.title for run in runs},
+        run_kinds={run.name: RUN_KINDS.get(run.backend, LLM) for run in runs},
         option_names=_option_names(study, frames.items),
+        read_output=partial(_output, study),
     )
 
 
@@ -83,6 +88,11 @@ def judge_titles(study: Study) -> dict[Judge, str]:
 
 def _maker(run: Run) -> str:
     return f"the non-LLM {run.model} baseline" if run.backend == "baseline" else run.model
+
+
+def _output(study: Study, item: str, run: str) -> tuple[str, list[str] | None]:
+    rows = Prediction.objects.filter(run__study=study, run__name=run, item__study=study, item__key=item).visible()
+    return rows.values_list("rationale", "steps").first() or ("", None)
 
 
 def _read(rows: QuerySet, **columns: str) -> pd.DataFrame:

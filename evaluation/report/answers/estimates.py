@@ -130,6 +130,11 @@ class Means:
             found = self._shown(self._model.mean(rows))
         return found if items is not None else self._assisted.setdefault(run, found)
 
+    def best(self, run: int | None = None) -> Estimate:
+        """The assisted estimate where it has anything to go on, and otherwise people's own."""
+        found = self.assisted(run).estimate if self.is_helped else None
+        return found if found and found.value is not None else self.people(run)
+
     @property
     def has_few_runs(self) -> bool:
         """Whether every pair of runs can be compared."""

@@ -71,6 +71,11 @@ class Stages:
         return found
 
     @cached_property
+    def ordinary_reviews(self) -> Bools:
+        """The reviews that hold an answer, and are no catch trial."""
+        return self.answered(self.review_sheet) & ~self.review_sheet.catch
+
+    @cached_property
     def faults(self) -> Floats:
         """Per review of one rationale, 1 if any answer finds a fault and 0 if none does; NaN if none is about that."""
         found = np.full(len(self.review_sheet), np.nan)

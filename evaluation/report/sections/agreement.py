@@ -79,9 +79,8 @@ def _reading(name: str, found: Estimate) -> str:
     return stats.kappa_in_words(found.value) if found.value is not None and name.startswith(("fleiss", "cohen")) else ""
 
 
-def category_table(key: str, ratings: Ratings) -> list[Table]:
+def category_table(key: str, ratings: Ratings, options: Sequence[str]) -> list[Table]:
     """Label shares and kappa per option; none where the options differ by item or are too many to read."""
-    options = ratings.choices.sets[0]
     if ratings.choices.mixed or len(options) > MOST_CATEGORIES:
         return []
     rows: list[list[Cell]] = []
@@ -118,11 +117,11 @@ def pairwise_table(
     return [Table(key, title, columns, rows[1:], note, folded=True)]
 
 
-def skew_note(ratings: Ratings) -> str:
+def skew_note(ratings: Ratings, names: Sequence[str] = ()) -> str:
     counts = np.bincount(ratings.value)
     if ratings.choices.mixed or not len(ratings) or counts.max() < SKEWED * len(ratings):
         return ""
-    share, label = number(counts.max() / len(ratings), "percent"), ratings.choices.sets[0][counts.argmax()]
+    share, label = number(counts.max() / len(ratings), "percent"), (names or ratings.choices.sets[0])[counts.argmax()]
     return f"{share} of the ratings are “{label}”. Kappa and alpha run low on such data, so read them beside AC1."
 
 
@@ -189,14 +188,14 @@ def section(scoring: Scoring, questions: Sequence[Asked]) -> Section | None:
     ]
     if not len(labels):
         return Section("agreement", "Agreement", [replace(others[0], folded=False), *others[1:]]) if others else None
-    found = coefficients(labels, options.level, scoring.points)
+    found, skew = coefficients(labels, options.level, scoring.points), skew_note(labels, scoring.study.option_names)
     weights: stats.Weights | None = None if options.level == "nominal" else "quadratic"
     blocks: list[Table | Figure] = [
-        coefficient_table("agreement", "Agreement on labels", found, options.level, skew_note(labels)),
+        coefficient_table("agreement", "Agreement on labels", found, options.level, skew),
         *([_figure(found, options.level)] if found["raw_agreement"].n else []),
         *pairwise_table("pairs", "labels", labels, options.pairs, weights, scoring.points),
         *others,
-        *category_table("agreement_per_label", labels),
+        *category_table("agreement_per_label", labels, scoring.study.option_names),
     ]
     single = int(np.count_nonzero(labels.tally.per_item == 1))
     labelled = plural(int(scoring.labelled.sum()), "labelled item")

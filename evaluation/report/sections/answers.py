@@ -11,7 +11,7 @@ from evaluation.report.answers.asked import Asked
 from evaluation.report.answers.estimates import Estimates, Means
 from evaluation.report.answers.measures import Measure
 from evaluation.report.columns import ASSISTED, OPTION, PEOPLE, QUESTION, RUN, N
-from evaluation.report.sections.breakdown import MOST_ACROSS, MOST_DOWN, Field, fields_of
+from evaluation.report.sections.breakdown import MOST_DOWN, Field, answer_fields
 from evaluation.report.sections.question_findings import finding
 from evaluation.report.sections.question_tables import option_table, overview_table, ranked
 
@@ -102,13 +102,6 @@ def _difference_table(estimates: Estimates, questions: list[Asked], most: int) -
     return table_of("answer_differences", "Differences between runs", rows, note, folded=True)
 
 
-def _fields(estimates: Estimates, options: Options, usual: Sequence[str]) -> list[Field]:
-    """Those asked for, or the usual ones, or else the two with fewest values if those are few."""
-    study = estimates.stages.study
-    few = sorted((len(values), name) for name, values in study.slices.items() if 1 < len(values) <= MOST_ACROSS)
-    return fields_of(study, options.by, usual) or fields_of(study, options.by, [name for _, name in few[:2]])
-
-
 def section(estimates: Estimates, options: Options, usual: Sequence[str]) -> Section | None:
     stages, scale = estimates.stages, 10 if options.thorough else 1
     questions = [*stages.labels, *stages.reviews]
@@ -118,7 +111,7 @@ def section(estimates: Estimates, options: Options, usual: Sequence[str]) -> Sec
     tables = [
         overview_table("label_overview", "What people answered at the label stage", estimates, others),
         _answer_table(estimates, questions),
-        _slice_table(estimates, questions, _fields(estimates, options, usual), MOST_DOWN * scale),
+        _slice_table(estimates, questions, answer_fields(stages.study, options.by, usual), MOST_DOWN * scale),
         differences := _difference_table(estimates, stages.reviews, MOST_DIFFERENCES * scale),
         *(option_table(one) for one in others if one.question.type == "scale"),
     ]

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from annolect.text import joined
-from evaluation.charts import Dots
+from evaluation.charts import MOST_SERIES, Dots
 from evaluation.model import Cell, Column, Figure, Name, Section, Table
 from evaluation.report.columns import FLEISS, GWET, ITEMS, RAW_AGREEMENT, WHO
 from evaluation.report.scoring import Answerer, Scope, Scoring
@@ -45,6 +45,12 @@ def fields_of(study: Study, asked: Sequence[str] | None, usual: Sequence[str]) -
     return fields if asked else [field for field in fields if len(field.values) > 1]
 
 
+def answer_fields(study: Study, asked: Sequence[str] | None, usual: Sequence[str]) -> list[Field]:
+    """As `fields_of`, or else the two with fewest values if those are few."""
+    few = sorted((len(values), name) for name, values in study.slices.items() if 1 < len(values) <= MOST_ACROSS)
+    return fields_of(study, asked, usual) or fields_of(study, asked, [name for _, name in few[:2]])
+
+
 def _answerers(scoring: Scoring, scope: Scope) -> list[Answerer]:
     """Each gets a row per slice, so only the main ones of the people's answers and of the votes are kept."""
     return [one for one in scoring.people[:2] + scoring.runs + scoring.votes[-1:] if one in scope.answerers]
@@ -74,14 +80,14 @@ def _score_table(scoring: Scoring, scope: Scope, fields: list[Field], most: int,
 
 
 def _figure(scoring: Scoring, scope: Scope, field: Field, index: int) -> Figure:
-    answerers = _answerers(scoring, scope)[:MOST_DOWN]
+    answerers, slices = _answerers(scoring, scope), field.slices(MOST_ACROSS)
     series = {
-        str(value): [_score(scoring, one, scope.items & mask) for one in answerers]
-        for value, mask in field.slices(MOST_ACROSS)
+        one.name: [_score(scoring, one, scope.items & mask) for _, mask in slices] for one in answerers[:MOST_SERIES]
     }
+    cut = f" The first {MOST_SERIES} of {len(answerers)} are drawn." if len(answerers) > MOST_SERIES else ""
     title = f"{scoring.metric.title} by {field.name}, on {scope.title}"
-    chart = Dots([one.name for one in answerers], series, scoring.metric.title)
-    return Figure(f"breakdown_plot_{index + 1}", title, chart, "Lines are 95% intervals.")
+    chart = Dots([value for value, _ in slices], series, scoring.metric.title)
+    return Figure(f"breakdown_plot_{index + 1}", title, chart, f"Lines are 95% intervals.{cut}")
 
 
 def _agreement_table(scoring: Scoring, fields: list[Field], most: int, note: str) -> list[Table]:

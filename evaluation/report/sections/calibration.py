@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annolect.text import joined
-from evaluation.charts import COLOURS, Curves, Dots
+from evaluation.charts import MOST_SERIES, Curves, Dots
 from evaluation.model import Cell, Column, Figure, Section, Table
 from evaluation.options import CONFIDENCE, CONFIDENCE_MAP
 from evaluation.report.columns import FAILED_COLUMN, WHO
@@ -20,6 +20,7 @@ from evaluation.wording import FEWEST_FOR_A_FINDING, busiest_note, phrase
 MOST_PEOPLE = 30
 ANSWERS = Column("n", "Answers", "count")
 ACCURACY = Column("accuracy", "Accuracy")
+NO_LEVEL = "none, or failed"
 UNMAPPED = "People's confidence is not low, medium or high, so it is not read as a probability and has no Brier score."
 
 
@@ -81,7 +82,7 @@ def _level_table(key: str, title: str, groups: list[_Answers], note: str = "", *
     for one in (one for one in groups if (one.level >= 0).any()):
         levels: list[tuple[int, str]] = [*enumerate(one.levels)]
         if (one.level == NONE).any():
-            levels.append((NONE, "none, or failed"))
+            levels.append((NONE, NO_LEVEL))
         for level, name in levels:
             at_level = one.level == level
             rows.append([one.name, name, int(at_level.sum()), clustered_share(at_level, one.item), one.accuracy(level)])
@@ -99,13 +100,15 @@ def _person_table(scoring: Scoring) -> list[Table]:
 
 def _level_figure(groups: list[_Answers]) -> list[Figure]:
     rated = [one for one in groups if (one.level >= 0).any()]
+    note = "Lines are 95% intervals; the table gives each n."
+    if len(rated) > MOST_SERIES:
+        rated, note = rated[:MOST_SERIES], f"{note} The first {MOST_SERIES} of {len(rated)} are drawn."
     if all(one.levels == CONFIDENCE for one in rated):
-        series = {f"{name} confidence": [one.accuracy(at) for one in rated] for at, name in enumerate(CONFIDENCE)}
-        chart = Dots([one.name for one in rated], series, "Accuracy")
+        series = {one.name: [one.accuracy(at) for at in range(len(CONFIDENCE))] for one in rated}
+        chart = Dots([f"{name.capitalize()} confidence" for name in CONFIDENCE], series, "Accuracy")
     else:
         rows = {f"{one.name}: {name}": one.accuracy(at) for one in rated for at, name in enumerate(one.levels)}
         chart = Dots(list(rows), {"Accuracy": list(rows.values())}, "Accuracy")
-    note = "Lines are 95% intervals; the table gives each n."
     return [Figure("confidence_plot", "Accuracy by confidence", chart, note)] if rated else []
 
 
@@ -149,7 +152,7 @@ def _probability_blocks(groups: list[_Answers], mapping: tuple[float, ...], note
 def _curves(
     key: str, title: str, series: dict[str, list[tuple[float, Estimate]]], x: str, *, diagonal: bool = False
 ) -> Figure:
-    shown = dict(list(series.items())[: len(COLOURS)])
+    shown = dict(list(series.items())[:MOST_SERIES])
     note = "Bars are 95% intervals."
     if diagonal:
         note += " Points under the diagonal are overconfident."

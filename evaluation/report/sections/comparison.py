@@ -69,8 +69,9 @@ def _asked(scoring: Scoring, first: Answerer, second: Answerer) -> Bools:
     return scoring.known & (first.answers != NONE) & (second.answers != NONE)
 
 
-def _difference(scoring: Scoring, first: Answerer, second: Answerer, metric: Metric) -> Estimate:
-    items = _asked(scoring, first, second)
+def paired_difference(scoring: Scoring, first: Answerer, second: Answerer, metric: Metric, items: Bools) -> Estimate:
+    """The first's score less the second's, on those of the items that both answered."""
+    items = items & _asked(scoring, first, second)
     if metric is SPEARMAN:
         items &= (first.answers != FAILED) & (second.answers != FAILED)
     return difference(scoring.scored(first, items), scoring.scored(second, items), metric)
@@ -92,7 +93,7 @@ def _pair_table(scoring: Scoring) -> list[Table]:
             a, b = scoring.scored(first, items), scoring.scored(second, items)
             only = int(np.count_nonzero(a.right & ~b.right)), int(np.count_nonzero(b.right & ~a.right))
             p_values.append(mcnemar(*only))
-            differences = [_difference(scoring, first, second, metric) for metric in scoring.main_metrics]
+            differences = [paired_difference(scoring, first, second, metric, items) for metric in scoring.main_metrics]
             rows.append([first.name, second.name, a.n, *differences, *only])
     # The best run was picked from all the pairs, so those not listed still count in the correction.
     unlisted = [1.0] * (len(scoring.runs) * (len(scoring.runs) - 1) // 2 - len(pairs))

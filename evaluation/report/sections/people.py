@@ -22,7 +22,7 @@ def _rater_table(study: Study, most: int | None) -> Table:
     options = [] if ratings.choices.mixed else sorted(commonest.tolist())
     columns = [Column("rater", "Rater", "text"), Column("labels", "Labels", "count")]
     columns += [Column("agreement", "Agreement with the rest", own_n=True)]
-    columns += [Column(f"share:{(name := ratings.choices.sets[0][k])}", f"Said “{name}”", "percent") for k in options]
+    columns += [Column(f"share:{(name := study.option_names[k]).key}", f"Said “{name}”", "percent") for k in options]
     timed, unblinded = not np.isnan(seconds).all(), not blind.all()
     if timed:
         columns.append(Column("seconds", "Median seconds", "seconds", own_n=True))
@@ -53,7 +53,8 @@ def _disputed_table(study: Study) -> list[Table]:
     extras = [extra for extra in extras if (extra[2] >= 0).any()]
     rows: list[list[Cell]] = []
     for item in ranked[:MOST_DISPUTED]:
-        options, entries = study.choices.options(item), range(*np.searchsorted(tally.item, [item, item + 1]))
+        options = [study.option_name(option) for option in study.choices.options(item)]
+        entries = range(*np.searchsorted(tally.item, [item, item + 1]))
         votes = [
             f"{tally.count[e]} × “{options[tally.value[e]]}”" for e in sorted(entries, key=lambda e: -tally.count[e])
         ]

@@ -1,7 +1,7 @@
 """Figures of people's answers to any question."""
 
 from annolect.questions.scale import Scale
-from evaluation.charts import COLOURS, Dots
+from evaluation.charts import MOST_SERIES, Dots, Series
 from evaluation.model import Figure
 from evaluation.report.answers.asked import Asked
 from evaluation.report.answers.estimates import Estimates, Means
@@ -24,9 +24,9 @@ def run_figure(means: Means, order: list[int]) -> Figure:
 
 def _option_figure(estimates: Estimates, asked: Asked) -> Figure:
     options, is_scale = options_of(asked), isinstance(asked.question, Scale)
-    runs = asked.runs if len(asked.runs) <= len(COLOURS) else [None]
-    series = {
-        str(asked.run_name(run)): [
+    runs = asked.runs if len(asked.runs) <= MOST_SERIES else [None]
+    series: Series = {
+        asked.run_name(run): [
             option_share(asked, one, run) if is_scale else estimates.of(asked, one).people(run) for one in options
         ]
         for run in runs

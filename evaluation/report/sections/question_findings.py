@@ -4,8 +4,19 @@ from annolect.questions.scale import Scale
 from annolect.text import plural
 from evaluation.report.answers.asked import Asked
 from evaluation.report.answers.estimates import Estimates
+from evaluation.report.answers.measures import Measure
 from evaluation.report.sections.question_tables import ranked
 from evaluation.wording import FEWEST_FOR_A_FINDING, main_text, phrase
+
+
+def verb(asked: Asked, measure: Measure) -> str:
+    """What people do when their answer counts towards a rate."""
+    plain = {"yesno": "say yes for", "spans": "mark something in", "multi": "choose something for"}.get(
+        asked.question.type
+    )
+    return plain or (
+        f"choose “{measure.name}” for" if measure.option else f"choose other than “{asked.question.fine}” for"
+    )
 
 
 def finding(estimates: Estimates, asked: Asked) -> str:
@@ -22,9 +33,7 @@ def finding(estimates: Estimates, asked: Asked) -> str:
         if not isinstance(question, Scale) or not question.is_numeric:
             said += f" (“{question.options[0]}” to “{question.options[-1]}”)"
     else:
-        verb = {"yesno": "say yes", "spans": "mark something", "multi": "choose something"}.get(question.type)
-        verb = verb or (f"choose “{measure.name}”" if measure.option else f"choose other than “{question.fine}”")
-        said = f"{verb} for {phrase(found)} of {things}"
+        said = f"{verb(asked, measure)} {phrase(found)} of {things}"
     ends = [run for run in ranked(means) if means.people(run).n >= FEWEST_FOR_A_FINDING]
     if len(ends) > 1:
         first, last = (

@@ -52,7 +52,13 @@ def score_table(
     folded: bool = False,
 ) -> Table:
     rows: list[list[Cell]] = [[name, one.n, one.failed, *map(one.score, metrics)] for name, one in named if one.n]
-    return Table(key, title, [WHO, ITEMS, FAILED_COLUMN, *metric_columns(metrics)], rows, note, folded)
+    columns = [WHO, ITEMS, FAILED_COLUMN, *metric_columns(metrics)]
+    return Table(key, title, columns, rows, note, folded, silent=_unless_failed(rows))
+
+
+def _unless_failed(rows: list[list[Cell]]) -> list[Column]:
+    """The column of failures, which is the third, where there are none."""
+    return [] if any(row[2] for row in rows) else [FAILED_COLUMN]
 
 
 def _scope_blocks(scoring: Scoring, scope: Scope) -> list[Table | Figure]:
@@ -64,7 +70,7 @@ def _scope_blocks(scoring: Scoring, scope: Scope) -> list[Table | Figure]:
 
 def _figure(scoring: Scoring, table: Table) -> Figure:
     values = [found for record in table.records() if isinstance(found := record[scoring.metric.key], Estimate)]
-    chart = Dots([str(row[0]) for row in table.rows], {scoring.metric.title: values}, scoring.metric.title)
+    chart = Dots(table.names(), {scoring.metric.title: values}, scoring.metric.title)
     title = table.title.replace("Scores", scoring.metric.title, 1)
     title = title.replace(scoring.truth_name, scoring.reference(scoring.metric))
     return Figure(f"{table.key}_plot", title, chart, "Lines are 95% intervals; the table gives each n.")
@@ -73,7 +79,7 @@ def _figure(scoring: Scoring, table: Table) -> Figure:
 def _note(scoring: Scoring, scope: Scope) -> str:
     notes = []
     if (k := positive_class(scoring.study.choices)) is not None:
-        notes.append(f"Sensitivity and specificity are of “{scoring.study.choices.sets[0][k]}”.")
+        notes.append(f"Sensitivity and specificity are of “{scoring.study.option_names[k]}”.")
     majority = scoring.majority
     if scope.answerers[0].kind == "people" and (tied := int(np.count_nonzero(scope.items & (majority == NONE)))):
         right = np.count_nonzero(scope.items & (majority == scoring.truth)) / np.count_nonzero(scope.items)
@@ -90,7 +96,7 @@ def _class_table(
     scoring: Scoring, key: str, title: str, named: Iterable[tuple[str, Scored]], note: str = ""
 ) -> list[Table]:
     """Each answerer's confusion matrix, with the scores of each class beside its row."""
-    options = scoring.study.choices.sets[0]
+    options = scoring.study.option_names
     if scoring.study.choices.mixed or len(options) > MOST_CATEGORIES:
         return []
     named = [(name, one) for name, one in named if one.n and one.group is None]
@@ -102,7 +108,7 @@ def _class_table(
         for name, one in shown
         for k, counts in enumerate(one.confusion())
     ]
-    said = [Column(f"said:{option}", f"Said “{option}”", "count") for option in options]
+    said = [Column(f"said:{option.key}", f"Said “{option}”", "count") for option in options]
     scores = [Column("f1", "F1", own_n=True), *metric_columns(metrics[0][1:])]
     columns = [WHO, Column("class", "True class", "text"), ITEMS, *said, FAILED_COLUMN, *scores]
     if len(shown) < len(named):
@@ -137,7 +143,8 @@ def _against_people(scoring: Scoring) -> Table:
     note = f"Left out: {plural(tied, 'item')} on which people are tied." if tied else ""
     if scoring.on_scale and scoring.consensus is scoring.majority:
         note = f"{note} Spearman's rho and RMSE are against {MEAN_RATING}, and leave out no tie.".strip()
-    return Table("scores_against_people", f"Scores against {scoring.consensus_name}", columns, rows, note)
+    title = f"Scores against {scoring.consensus_name}"
+    return Table("scores_against_people", title, columns, rows, note, silent=_unless_failed(rows))
 
 
 def _findings(scoring: Scoring, scope: Scope) -> list[str]:
@@ -157,11 +164,11 @@ def _findings(scoring: Scoring, scope: Scope) -> list[str]:
     ]
     opening = "On all items" if scope.suffix else f"Against {scoring.reference(metric)}"
     found = [f"{opening}, {metric.in_words} is {joined(parts)}."] if parts else []
-    found += _incomplete(scoring, scope)
+    found += incomplete(scoring, scope)
     return [" ".join(found)] if found else []
 
 
-def _incomplete(scoring: Scoring, scope: Scope) -> list[str]:
+def incomplete(scoring: Scoring, scope: Scope) -> list[str]:
     runs = [
         f"{run.name} ({scoring.reached(run, scope.items):,} of {plural(scoring.scorable(scope.items), 'item')})"
         for run in scoring.runs
@@ -196,7 +203,7 @@ def failure_cautions(scoring: Scoring) -> list[str]:
     return cautions
 
 
-def _looks_like_a_scale(scoring: Scoring) -> bool:
+def looks_like_a_scale(scoring: Scoring) -> bool:
     choices = scoring.study.choices
     numbered = not choices.mixed and choices.sizes[0] > 2 and as_numbers(choices.sets[0]) is not None
     return bool(numbered and scoring.runs and not scoring.on_scale)
@@ -228,6 +235,6 @@ def section(scoring: Scoring) -> Section | None:
     if scoring.people:
         methods.append("The mean person's score is the unweighted mean of each person's score, where that is defined.")
     findings = [line for scope in scoring.scopes for line in _findings(scoring, scope)]
-    if _looks_like_a_scale(scoring):
+    if looks_like_a_scale(scoring):
         findings.append(UNSCALED)
     return Section("scores", "Scores", blocks, text, findings, methods)

@@ -4,8 +4,9 @@ from evaluation.model import Section
 from evaluation.report.scoring import Scoring
 from evaluation.report.typology import votes
 from evaluation.report.typology.names import BASELINE_NAMES, VOTE_NAMES
+from evaluation.report.typology.votes import warnings as score_warnings
 
-__all__ = ["ROW_NAMES", "USUAL_FIELDS", "VOTE_NAMES", "sections"]
+__all__ = ["ROW_NAMES", "USUAL_FIELDS", "VOTE_NAMES", "score_warnings", "sections"]
 
 # The rows that these sections add to tables, which a run of the same name must be told from.
 ROW_NAMES = {*VOTE_NAMES.values(), *BASELINE_NAMES}

@@ -82,15 +82,32 @@ def _follows(vote: Answerer, item: Ints, answer: Ints) -> Estimate:
     return clustered_share((answer == vote.answers[item])[cast], item[cast], empty="no votes")
 
 
-def _finding(scoring: Scoring) -> list[str]:
+def _best(scoring: Scoring) -> tuple[Answerer, Estimate, bool]:
+    """The best vote, its score, and whether that is near perfect."""
     items = scoring.scopes[-1].items
     best = max(scoring.votes, key=lambda vote: scoring.scored(vote, items).score(scoring.metric).value or 0)
     score, accuracy = (scoring.scored(best, items).score(metric) for metric in (scoring.metric, ACCURACY))
+    return best, score, min(score.value or 0, accuracy.value or 0) >= NEAR_PERFECT and score.n >= FEWEST_FOR_A_WARNING
+
+
+def warnings(scoring: Scoring) -> list[str]:
+    if not (scoring.votes and scoring.scopes):
+        return []
+    best, _, is_near_perfect = _best(scoring)
+    return (
+        [f"The {best.name.lower()} is near perfect, so the evidence may give the answer away."]
+        if is_near_perfect
+        else []
+    )
+
+
+def _finding(scoring: Scoring) -> list[str]:
+    best, score, is_near_perfect = _best(scoring)
     if score.value is None:
         return []
     text = f"The best plain vote over the evidence is the {best.name.lower()}: "
     text += f"{scoring.metric.in_words} {phrase(score)}."
-    if min(score.value, accuracy.value or 0) >= NEAR_PERFECT and score.n >= FEWEST_FOR_A_WARNING:
+    if is_near_perfect:
         text += " That is near perfect: check that the evidence does not give the answer away."
     return [text]
 

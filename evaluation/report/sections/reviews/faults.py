@@ -20,7 +20,7 @@ CATCH = "A catch trial has one planted false statement. Someone who flags everyt
 def _class_counts(scoring: Scoring, scored: Scored) -> str:
     if scoring.study.choices.mixed:
         return "options differ"
-    options = scoring.study.choices.sets[0]
+    options = scoring.study.option_names
     counts = np.bincount(scored.truth, minlength=len(options))
     return joined([f"{n:,} × “{option}”" for option, n in zip(options, counts, strict=True)], 5)
 

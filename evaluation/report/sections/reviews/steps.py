@@ -3,7 +3,7 @@
 import numpy as np
 
 from annolect.text import plural
-from evaluation.charts import COLOURS, Dots
+from evaluation.charts import MOST_SERIES, Dots, Series
 from evaluation.model import Column, Figure, Linked, Name, Row, Section, Table, table_of
 from evaluation.report.answers.asked import Asked
 from evaluation.report.answers.measures import Measure
@@ -114,8 +114,8 @@ def _first_fault_blocks(questions: list[Asked]) -> tuple[list[Table | Figure], l
         for at, found in shares[run].items()
         if found.value or at == NO_FAULT
     ]
-    drawn = asked.runs if len(asked.runs) <= len(COLOURS) else [None]
-    series = {str(asked.run_name(run)): list(shares[run].values()) for run in drawn}
+    drawn = asked.runs if len(asked.runs) <= MOST_SERIES else [None]
+    series: Series = {asked.run_name(run): list(shares[run].values()) for run in drawn}
     chart = Dots([_position(at) for at in positions], series, "Share of rationales", reference=0)
     blocks: list[Table | Figure] = [
         Figure("first_faulty_step_plot", "The first faulty step", chart, "Lines are 95% intervals."),

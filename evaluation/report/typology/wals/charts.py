@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annolect.paths import STATIC
-from evaluation.charts import COLOURS, MUTED, WIDTH, error_bars, legend, legend_height, series_style
+from evaluation.charts import MUTED, PAGE, error_bars, legend, legend_height, nth_style, series_styles
 from evaluation.statistics.estimate import Estimate
 from evaluation.statistics.intervals import Floats
 
@@ -30,12 +30,12 @@ class Boxes:
 
     @property
     def size(self) -> tuple[float, float]:
-        return WIDTH, 3.2 + legend_height(list(self.series))
+        return PAGE, 3.2 + legend_height(list(self.series), PAGE)
 
     def draw(self, axes: Axes) -> None:
-        width, handles = 0.8 / len(self.series), []
+        width, handles, styles = 0.8 / len(self.series), [], series_styles(list(self.series))
         for index, groups in enumerate(self.series.values()):
-            line = {"color": COLOURS[index % len(COLOURS)]}
+            line = {"color": styles[index]["color"]}
             drawn = axes.boxplot(
                 groups,
                 positions=np.arange(len(groups)) - 0.4 + width * (index + 0.5),
@@ -65,14 +65,14 @@ class Labelled:
 
     @property
     def size(self) -> tuple[float, float]:
-        return WIDTH, 3.4 + legend_height([name for name, *_ in self.points])
+        return PAGE, 3.4 + legend_height([name for name, *_ in self.points], PAGE)
 
     def draw(self, axes: Axes) -> None:
         names, at, estimates = zip(*sorted(self.points, key=lambda point: point[1]), strict=True)
         values, (below, above) = error_bars(estimates)
         handles = []
         for index, (x, y) in enumerate(zip(at, values, strict=True)):
-            style: dict = series_style(index) | {"markersize": 6.5}
+            style: dict = nth_style(index) | {"markersize": 6.5}
             axes.vlines(x, y - below[index], y + above[index], color=style["color"], alpha=0.5)
             handles += axes.plot(x, y, linestyle="none", **style)
         ends = [at[0], at[-1]]
@@ -98,7 +98,7 @@ class WorldMap:
     faint: Sequence[tuple[float, float, float]]
     scale: str
     limits: tuple[float, float]
-    size: tuple[float, float] = (WIDTH, 3.3)
+    size: tuple[float, float] = (PAGE, 3.3)
 
     def draw(self, axes: Axes) -> None:
         from matplotlib.collections import PolyCollection

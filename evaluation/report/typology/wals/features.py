@@ -71,7 +71,7 @@ def _per_feature(benchmark: Benchmark) -> Table:
 
 def section(benchmark: Benchmark) -> Section:
     overall = _overall(benchmark)
-    names = [str(row[0]) for row in overall.rows]
+    names = overall.names()
     accuracies = [cell for row in overall.rows if isinstance(cell := row[3], Estimate)]
     guessing, majority = (number(found.value or 0) for found in accuracies[:2])
     features = plural(len(benchmark.features), "feature")
