@@ -111,12 +111,12 @@ class Table:
 
 
 def _is_empty(row: Sequence[Cell]) -> bool:
-    """Whether its estimates rest on nothing, or are the shares of something that it counts as never happening."""
+    """Whether its estimates rest on nothing, or begin with the share of something that it counts as never happening."""
     estimates = [cell for cell in row if isinstance(cell, Estimate)]
     counts = [cell for cell in row if isinstance(cell, int)]
     if not estimates or any(counts):
         return False
-    return not any(one.value for one in estimates) if counts else not any(one.n for one in estimates)
+    return not estimates[0].value if counts else not any(one.n for one in estimates)
 
 
 def _keyed(cell: Cell) -> Cell:

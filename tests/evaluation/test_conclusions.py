@@ -178,7 +178,9 @@ def test_a_slice_is_not_called_the_study():
 def test_a_figure_tells_two_sizes_of_one_model_apart():
     names = [f"meta-llama/Meta-Llama-3.1-{size}-Instruct-Turbo" for size in ("8B", "70B")]
     runs = pd.concat([STUDY.predictions.assign(run=name) for name in names])
-    for figure in build_report(Frames(STUDY.items, predictions=runs)).figures.values():
+    figures = build_report(Frames(STUDY.items, predictions=runs)).figures
+    del figures["headline_enough"]  # it names no run
+    for figure in figures.values():
         drawn = render_chart(figure.chart, "svg").decode()
         assert "8B" in drawn and "70B" in drawn and "…" not in drawn
 

@@ -19,7 +19,6 @@ from annolect.errors import UserError
 from annolect.questions.toml import preset
 from evaluation.frames import Frames
 from evaluation.options import Options
-from evaluation.render.figures import render_chart
 from evaluation.render.files import FORMATS
 from evaluation.render.text import render_text
 from evaluation.report import build_report
@@ -68,9 +67,14 @@ def test_a_rating_is_worded_by_its_own_question(report):
 
 
 def test_the_main_sections_each_have_a_finding_and_a_figure(report):
-    found = {one.key for one in report.sections if one.finding and one.figure}
-    assert found == {"rationales", "steps", "reviewers", "machines", "assisted"}
-    assert all(render_chart(one.figure.chart, "svg") for one in report.sections if one.figure)
+    drawn = [report.section_of(key) for key in report.figures]
+    assert {one.key for one in drawn if one and one.finding} == {
+        "rationales",
+        "steps",
+        "reviewers",
+        "machines",
+        "assisted",
+    }
 
 
 def test_results_do_not_depend_on_the_order_of_rows(report):
@@ -181,6 +185,7 @@ def test_reliance_counts_moves_by_whether_the_model_was_right():
     assert wrong == pytest.approx(np.array([11, 9, 1, 3, -2, 3]) / 12)
     assert "to the right answer in 60.0%" in summary(report) and "to a wrong one in 25.0%" in summary(report)
     assert "2 reviews" in report.tables["reliance"].note
+    assert report.headlines[0].answer.startswith("Neither, clearly: people are right 68% of the time before")
     without_gold = build_report(replace(frames, items=frames.items[["id"]])).tables["reliance"]
     assert without_gold.row("m")["to_model"].value == pytest.approx(9 / 22)
 

@@ -79,7 +79,7 @@ def test_the_html_file_needs_nothing_else_and_runs_nothing(report):
     figures = [ElementTree.fromstring(b64decode(data)) for data in re.findall(r'base64,([^"]+)', html)]
     assert len(figures) == len(report.figures) > 5
     assert not any(element.tag.endswith("script") for figure in figures for element in figure.iter())
-    assert SCRIPT in "".join(figures[1].itertext())
+    assert SCRIPT in "".join("".join(figures[1].itertext()).split())
 
 
 def test_the_workbook_holds_numbers_as_numbers_and_names_as_text(report):

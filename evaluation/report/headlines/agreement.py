@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from annolect.questions.spans import Spans
 from annolect.text import plural
-from evaluation.model import Headline, KeyFigure, Query
+from evaluation.model import Headline, KeyFigure
 from evaluation.report.answers.asked import Asked
 from evaluation.report.answers.rated import Rated
 from evaluation.report.headlines.shared import MOST_ROWS, Results, figure_of, is_enough, pooled_agreement
@@ -13,6 +13,9 @@ from evaluation.report.sections.agreement import coefficients, scale_level, skew
 from evaluation.report.sections.reviews import rationales
 from evaluation.statistics.agreement import kappa_in_words
 from evaluation.statistics.estimate import Estimate, Rate
+from evaluation.statistics.intervals import Floats, Ints
+from evaluation.statistics.levels import Level
+from evaluation.statistics.ratings import Ratings
 from evaluation.wording import brief, ranged
 
 QUESTION = "Do people agree?"
@@ -28,7 +31,6 @@ class _Agreement:
     coefficient: str
     found: Estimate
     raw: Estimate
-    query: Query | None = None
 
     @property
     def reading(self) -> str:
@@ -38,35 +40,39 @@ class _Agreement:
         return f"is {kappa_in_words(self.found.value or 0)}"
 
 
+def _coefficient(level: str, answers: Ints) -> tuple[str, str]:
+    """Its name and its key, given how many answers each thing has.
+
+    Fleiss' kappa takes its chance from things with a single answer too, which only adds noise where those are many.
+    """
+    is_complete = level == "nominal" and not (answers == 1).any()
+    return ("kappa", "fleiss_kappa") if is_complete else ("alpha", "krippendorff_alpha")
+
+
+def _of_items(name: str, words: str, ratings: Ratings, level: Level, points: Floats | None) -> _Agreement:
+    found, (coefficient, key) = coefficients(ratings, level, points), _coefficient(level, ratings.tally.per_item)
+    return _Agreement(name, words, "item", coefficient, found[key], found["raw_agreement"])
+
+
 def _of_labels(results: Results) -> list[_Agreement]:
-    scoring, found = results.scoring, []
-    if len(scoring.study.labels):
-        level = scoring.options.level
-        found.append(("Labels", "the labels", coefficients(scoring.study.labels, level, scoring.points), level))
+    scoring, labels = results.scoring, results.scoring.study.labels
+    found = [_of_items("Labels", "the labels", labels, scoring.options.level, scoring.points)] if len(labels) else []
     for asked in results.stages.labels:
-        question = asked.question
-        if not (question.asks_item or question.is_list or question.key == "confidence"):
-            rated, level = Rated(asked), scale_level(asked)
-            found.append((asked.name, f"“{asked.name}”", coefficients(rated.ratings, level, rated.points), level))
-    return [
-        _Agreement(name, words, "item", "kappa", all_of["fleiss_kappa"], all_of["raw_agreement"])
-        if level == "nominal"
-        else _Agreement(name, words, "item", "alpha", all_of["krippendorff_alpha"], all_of["raw_agreement"])
-        for name, words, all_of, level in found
-    ]
+        if not (asked.question.asks_item or asked.question.is_list or asked.question.key == "confidence"):
+            rated = Rated(asked)
+            found.append(_of_items(asked.name, f"“{asked.name}”", rated.ratings, scale_level(asked), rated.points))
+    return found
 
 
 def _of_review(results: Results, asked: Asked) -> _Agreement:
-    coefficient, column = (
-        ("alpha", "krippendorff_alpha") if asked.question.type == "scale" else ("kappa", "fleiss_kappa")
-    )
+    coefficient, column = _coefficient(scale_level(asked), asked.raters(asked.people))
     name, words = str(asked.name), f"“{asked.name}”"
     if asked.question.is_list:
-        name, words = f"{asked.main.name if asked.main else ''}: {name}", f"whether there is a fault under {words}"
+        name, words = f"Any option: {name}", f"whether to choose anything under {words}"
     if isinstance(asked.question, Spans):
         name, words = "Whether to mark anything", "whether to mark anything"
     found, raw = (pooled_agreement(results, asked, one) for one in (column, "raw_agreement"))
-    return _Agreement(name, words, asked.unit, coefficient, found, raw, asked.outputs())
+    return _Agreement(name, words, asked.unit, coefficient, found, raw)
 
 
 def _sentence(first: _Agreement, second: _Agreement | None) -> str:

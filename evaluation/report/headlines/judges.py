@@ -40,7 +40,7 @@ def _verdict(ours: Estimate, theirs: Estimate, alt_test: Cell) -> str:
     if not is_enough(theirs):
         return "Hardly" if high < LOW_KAPPA else "In part" if low < HIGH_KAPPA else "Largely"
     if alt_test == Verdict.PASSES.value or low > (theirs.high or 1):
-        return "As much as a person"
+        return "As much as a person, which is little" if (theirs.high or 1) < LOW_KAPPA else "As much as a person"
     return "Perhaps as much as a person" if high >= (theirs.value or 0) else "Probably less than a person"
 
 

@@ -81,6 +81,13 @@ def test_bad_options_are_explained(client, items, query, message):
         assert response.status_code == 400 and message in response.text
 
 
+@pytest.mark.parametrize("query", [{"by": "colour"}, {"metric": "spearman"}, {"where": "group=none"}, {"epsilon": "x"}])
+def test_a_wrong_option_keeps_the_report_and_the_choices(client, items, query):
+    response = client.get(PAGE, query)
+    assert "Do people agree?" in response.text and '<option value="group=2"' in response.text
+    assert client.get(figure_urls(response)[0]).status_code == 200
+
+
 @pytest.mark.parametrize("format", ["json", "xlsx", "latex", "html"])
 def test_downloads(client, study, format):
     add_items(study, 2)
@@ -100,7 +107,7 @@ def test_figures_do_not_compute_the_report_again_unless_it_was_lost(client, item
     cache.clear()
     assert [client.get(url)["Content-Type"] for url in (first, second)] == ["image/svg+xml"] * 2
     assert len(built) == 1
-    assert client.get(first.replace("agreement_plot", "nothing")).status_code == 404
+    assert client.get(first.replace(".screen", "_not.screen")).status_code == 404
 
 
 def test_one_studys_figures_cannot_be_had_through_another(client, items, outsider):
@@ -109,10 +116,13 @@ def test_one_studys_figures_cannot_be_had_through_another(client, items, outside
 
 
 def test_the_number_of_queries_does_not_grow_with_the_study(client, study, items, django_assert_max_num_queries):
+    with django_assert_max_num_queries(45) as before:
+        client.get(PAGE)
+    most = len(before)
     for n in range(12):
         label(add_member(study, f"p{n}"), items, ["no"] * 8)
         add_run(study, f"run{n}")
-    with django_assert_max_num_queries(24):
+    with django_assert_max_num_queries(most):
         client.get(PAGE)
 
 

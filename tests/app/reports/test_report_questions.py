@@ -1,19 +1,25 @@
 """A stored study with its own questions, on its way to the report."""
 
+import html
 import io
 import json
+import re
 
 import pandas as pd
 import pytest
 from django.core.management import call_command
 from django.db.models import F
+from django.http import QueryDict
 
 from annolect.errors import UserError
+from annotation.forms.outputs import OutputsForm
 from annotation.models import Judgement, Review, Role, Run, State, Study
 from annotation.services.data.exports import export_bytes
 from annotation.services.reports.certainty import question_certainty
 from annotation.services.reports.report import study_report
+from annotation.services.runs.outputs import Search
 from evaluation.frames import Frames
+from evaluation.options import Options
 from evaluation.report import build_report
 from tests.app.reports.stored import store
 from tests.cast import add_items, add_member, add_run, client_for
@@ -34,6 +40,19 @@ def test_a_stored_study_gives_the_report_of_its_frames(db):
         question_certainty(study, "errors", "Misleading").estimate
         == row_of(found.tables["answers"], run=None, option="Misleading")["assisted"]
     )
+
+
+def test_every_link_leads_to_the_rationales_that_it_counts(db):
+    study = store(simulated(items=12, runs=2, reviewers=1, judges=1), "sim", rationale="<b>It</b> is so. " * 30)
+    page = client_for(add_member(study, "res", Role.RESEARCHER).user).get("/s/sim/report/?where=topic%3Dnews").text
+    assert "<mark>" in page and "<b>" not in page
+    counts = {}
+    for address in set(re.findall(r'href="/s/sim/outputs/\?([^"]+)"', page)):
+        form = OutputsForm(study, QueryDict(html.unescape(address)))
+        assert form.is_valid() and form.filters().where == {"topic": "news"}
+        counts[html.unescape(address)] = len(Search(study, form.filters()).every()[0])
+    row = study_report(study, Options(where={"topic": "news"})).tables["runs_of_wrong"].row("run-1")
+    assert counts["question=wrong&option=yes&run=run-1&people=yes&where=topic%3Dnews"] == row["rate"].value * row["n"]
 
 
 def test_only_loaded_reviews_are_said_to_be_assumed_random(db):
