@@ -23,6 +23,7 @@ key = "why"
 type = "text"
 show_if = { good = 1 }
 """
+OWN = {"many": MANY, "mixed": MIXED, "growing": MIXED}
 FILL = f"""
 from tests.cast import add_items, add_run
 for study in Study.objects.all():
@@ -40,7 +41,7 @@ def server(tmp_path_factory):
             f"study_create({name!r}, questions={source}.definition)\n"
             for name, source in {
                 **{name: f"preset({name!r})" for name in ("spans", "steps", "scales", "pairwise")},
-                **{name: f"questionnaire_read({text!r})" for name, text in (("many", MANY), ("mixed", MIXED))},
+                **{name: f"questionnaire_read({text!r})" for name, text in OWN.items()},
             }.items()
         )
         imports = (
@@ -169,3 +170,14 @@ def test_aids_that_cannot_be_fetched_say_so_and_come_back(start):
     page.context.set_offline(False)
     page.keyboard.press("Shift+N")
     page.wait_for_selector(".facts .lit")
+
+
+def test_answers_stay_on_screen_when_a_question_is_added_meanwhile(server, start, tmp_path):
+    page, questions = start("growing"), tmp_path / "questions.toml"
+    for key in "22":
+        page.keyboard.press(key)
+    questions.write_text(MIXED + '[[review]]\nkey = "new"\ntype = "yesno"\n')
+    server.run("study", "growing", "--questions", questions)
+    page.keyboard.press("Enter")
+    page.wait_for_selector("text=questions changed while this page was open")
+    assert answer(server, page, "y", "Enter") == {"good": 2, "tags": ["Vague"], "why": None, "new": True}

@@ -10,7 +10,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from annotation.models import Label, Member, Review, State
 from annotation.services.work.endings import ending_code
 from annotation.services.work.pool import paused_work
-from annotation.services.work.rounds import Pause, Step, reviews_follow, round_tally
+from annotation.services.work.rounds import Pause, Step, own_reviews, reviews_follow, round_tally
 from annotation.services.work.screens import label_context, review_context
 
 
@@ -27,6 +27,8 @@ def show_step(request: HttpRequest, member: Member, step: Step, **notes: Any) ->
         notes.update(labelled=tally[State.DONE], skipped=tally[State.SKIPPED])
         notes.update(paused=paused_work(member), reviews_follow=reviews_follow(member))
         return show_screen(request, member, "lock", notes)
+    # Reviews that went to others, or with their batch, leave gaps and perhaps nothing to go back to.
+    notes["has_reviews"] = own_reviews(member).exists() if member.gaps else member.reviews_given > 0
     return show_screen(request, member, "ending", {"pause": step, "code": ending_code(member, step), **notes})
 
 

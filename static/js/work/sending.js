@@ -59,8 +59,9 @@
   });
 
   work.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    // A refused answer stays a draft, so that it is still there when the same screen is drawn with new questions.
     if (detail.xhr.status === 409) Object.assign(detail, { shouldSwap: true, isError: false });
-    if (detail.shouldSwap && detail.requestConfig.elt === pending?.form) work.dispatchEvent(new Event("answered"));
+    else if (detail.shouldSwap && detail.requestConfig.elt === pending?.form) work.dispatchEvent(new Event("answered"));
   });
 
   work.addEventListener("htmx:afterRequest", ({ detail: { elt, xhr } }) => {

@@ -81,6 +81,19 @@ def test_whoever_takes_a_review_over_never_labels_its_item(study):
     assert len(person(study, "third").label_all()) == 2
 
 
+def test_someone_whose_reviews_all_went_to_others_is_not_offered_a_way_back_to_them(study):
+    study_update(study, labels_per_item=1)
+    add_items(study, 2)
+    add_run(study)
+    slow = person(study, "slow")
+    slow.label_all()
+    slow.lock()
+    time_passes()
+    assert "Back to my reviews" in finish(person(study, "taker")).text
+    ending = slow.get().text
+    assert "All done" in ending and "Back to my reviews" not in ending
+
+
 def test_a_break_costs_nothing_while_nobody_needs_the_work(study):
     study_update(study, labels_per_item=1, items_per_person=2)
     add_items(study, 4)

@@ -68,6 +68,14 @@ def test_the_sides_of_a_pair_are_drawn_and_recorded(study):
     assert 7 <= Review.objects.filter(prediction__run__name="secret-0", other__run__name="secret-1").count() <= 23
 
 
+def test_an_outputs_name_does_not_run_into_its_answer(study):
+    study_update(study, questions=preset("pairwise").definition)
+    add_items(study, 1)
+    for name in "ab":
+        add_run(study, name)
+    assert re.search(r"Output A</b>\s+says", Annotator(add_member(study, "ann")).get().text)
+
+
 def test_steps_are_answered_one_by_one_and_checked_by_the_server(study):
     ann = set_up(study, "steps")
     ann.get()
