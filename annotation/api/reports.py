@@ -10,6 +10,7 @@ from annotation.api.framework.operations import Call, operation
 from annotation.forms.reports import ReportForm
 from annotation.models import Role
 from annotation.services.reports.report import report_file
+from annotation.views.data.exports import package_response
 from evaluation.render.files import FORMATS
 
 ReportOptions = inputs(
@@ -32,3 +33,12 @@ def report(call: Call) -> HttpResponseBase:
     content = report_file(call.study, options, call.given["format"])
     name = f"{call.study.name}-report{file.suffix}"
     return FileResponse(BytesIO(content), as_attachment=True, filename=name, content_type=file.media_type)
+
+
+@operation(Role.RESEARCHER, files=["application/zip"], reveals=True, heavy=True)
+def replication(call: Call) -> HttpResponseBase:
+    """Download the replication package
+
+    It holds the questions, the guidelines, pseudonymous data and the commands that rebuild the report.
+    """
+    return package_response(call.study)

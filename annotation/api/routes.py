@@ -92,6 +92,7 @@ _IN_A_STUDY = {
     "plan/": {"GET": "planning.plan"},
     "design/": {"GET": "planning.show_design", "PUT": "planning.apply_plan", "DELETE": "planning.remove_plan"},
     "report/": {"GET": "reports.report"},
+    "replication/": {"GET": "reports.replication"},
     "export/": {"GET": "data.export"},
     "tables/": {"GET": "typology.list_tables"},
     "tables/<slug:kind>/": {"PUT": "typology.save_table", "DELETE": "typology.remove_table"},

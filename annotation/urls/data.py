@@ -12,4 +12,5 @@ urlpatterns = [
     path("s/<slug:study>/batches/<int:pk>/remove/", batches.remove, name="batch-remove"),
     path("s/<slug:study>/export/", exports.export, name="export"),
     path("s/<slug:study>/export/download/", exports.download, name="export-download"),
+    path("s/<slug:study>/export/replication/", exports.replication, name="replication"),
 ]

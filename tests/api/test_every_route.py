@@ -41,7 +41,7 @@ RULES = {
         GET:A/judges/ GET:A/judges/*/ A/judges/*/record/ A/judges/*/judgements/ S/outputs/ A/outputs/
         A/dashboard/ A/items/ A/items/*/ GET:A/runs/ GET:A/runs/*/ A/runs/*/record/ A/runs/*/predictions/
         S/plan/ S/plan/curve.* A/plan/ GET:A/design/
-        A/report/ A/export/ A/tables/
+        A/report/ A/export/ A/tables/ S/export/replication/ A/replication/
     """,
     "admin": """
         S/plan/apply/ S/plan/remove/ A/design/

@@ -82,7 +82,7 @@ SETTING_FIELDS = forms.fields_for_model(
         "catch_share": "Share of catch trials",
         "show_verdicts": "Show the checker's verdicts",
         "annotator_profile": "Who the annotators are",
-        "compensation": "Pay",
+        "compensation": "How people were paid",
         "methods_notes": "Further notes",
         "suspicious_first": "Suspicious rationales first",
     },

@@ -45,7 +45,7 @@ def _questions(study: Study) -> Step:
     asked = [
         f"{plural(len(questions.of(stage)), 'question')} in each {stage}" for stage in STAGES if questions.of(stage)
     ]
-    state, fits = f"It asks {joined(asked)}.", True
+    state, fits = f"It asks {joined(asked)}." + ("" if study.guidelines else " It has no guidelines yet."), True
     items = study.items.counted()
     if questions.main and items.exists() and not items.exclude(options=[]).exists():
         state, fits = "People are to choose among each item's options, and no item has any.", False

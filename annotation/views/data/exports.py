@@ -1,6 +1,6 @@
 """The export page and its downloads."""
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET
@@ -8,8 +8,9 @@ from django.views.decorators.http import require_GET
 from annolect.errors import UserError
 from annotation.access import study_view
 from annotation.forms.data.exports import ExportForm
-from annotation.models import Member, Role
+from annotation.models import Member, Role, Study
 from annotation.services.data.exports import export_bytes, export_counts
+from annotation.services.reports.replication import package_file, package_name
 from annotation.tables import FORMATS
 
 
@@ -27,6 +28,17 @@ def download(request: HttpRequest, member: Member) -> HttpResponseBase:
     if not form.is_valid():
         raise UserError(f"Choose the {' and '.join(form.errors)} on the export page.")
     return export_response(member, **{name: value for name, value in form.cleaned_data.items() if value})
+
+
+@study_view(Role.RESEARCHER, reveals=True)
+@require_GET
+def replication(request: HttpRequest, member: Member) -> HttpResponseBase:
+    return package_response(member.study)
+
+
+def package_response(study: Study) -> FileResponse:
+    file, name = package_file(study), package_name(study)
+    return FileResponse(file, as_attachment=True, filename=name, content_type="application/zip")
 
 
 def export_response(

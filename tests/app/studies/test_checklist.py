@@ -44,7 +44,7 @@ def test_questions_that_the_items_cannot_answer_are_not_done(study):
     add_items(study, 2, options=[], gold=None)
     assert not steps(study)["questions"].done
     ask(study, "spans")
-    assert steps(study)["questions"].state == "It asks 1 question in each review."
+    assert steps(study)["questions"].state == "It asks 1 question in each review. It has no guidelines yet."
 
 
 def test_outputs_need_a_chosen_run_with_text_and_pairs_need_two(study):

@@ -4,13 +4,16 @@ They follow the Human Evaluation Datasheet (Shimorina and Belz, 2022). What anno
 for the answers that were given on them, never for those that were loaded from a file.
 """
 
+from collections.abc import Callable
+
 from annotation.models import Study
 from annotation.services.reports.methods import design, people, task
 from annotation.services.reports.methods.tally import tally_of
 from evaluation.model import Paragraph
 
 
-def study_methods(study: Study) -> list[Paragraph]:
+def study_methods(study: Study, *, redact: Callable[[str], str] = str) -> list[Paragraph]:
+    """`redact` is applied to the reasons for which people were excluded."""
     tally = tally_of(study)
     paragraphs = [
         people.annotators(study, tally),
@@ -22,7 +25,7 @@ def study_methods(study: Study) -> list[Paragraph]:
         design.plan(study),
         design.blindness(study, tally),
         task.checks(study, tally),
-        people.exclusions(study, tally),
+        people.exclusions(study, tally, redact),
         design.judges(study),
         Paragraph("Notes", [study.methods_notes]),
     ]

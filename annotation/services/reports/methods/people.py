@@ -1,7 +1,7 @@
 """The paragraphs of Methods about the people: who they were, their time and pay, consent, and who was left out."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from django.db.models import Count
 
@@ -11,14 +11,12 @@ from annotation.models.people import Consent, Invite
 from annotation.services.reports.methods.tally import Answers, Tally
 from evaluation.model import Paragraph
 
-EXCLUSIONS = "Exclusions"
-
 
 def _people(count: int) -> str:
     return plural(count, "person", "people")
 
 
-def _unset(settings: dict[str, object]) -> list[str]:
+def _unset(settings: Mapping[str, object]) -> list[str]:
     return [what for what, value in settings.items() if not value]
 
 
@@ -33,7 +31,7 @@ def annotators(study: Study, tally: Tally) -> Paragraph:
         given = joined([plural(answers.count, stage) for stage, answers in tally.loaded.items()])
         sentences.append(f"Loaded files brought {given} by {plural(len(loaded), 'rater')}.")
     asked = {"how people were recruited": study.recruitment, "who the annotators are": study.annotator_profile}
-    return Paragraph("Annotators", [*sentences, *asked.values()], _unset(dict(asked)))
+    return Paragraph("Annotators", [*sentences, *asked.values()], _unset(asked))
 
 
 def _way_in(member: Member) -> str:
@@ -89,7 +87,7 @@ def ethics(study: Study, tally: Tally) -> Paragraph:
     return Paragraph("Ethics", [*sentences, study.ethics_review], _unset({"the ethics review": study.ethics_review}))
 
 
-def exclusions(study: Study, tally: Tally) -> Paragraph:
+def exclusions(study: Study, tally: Tally, redact: Callable[[str], str]) -> Paragraph:
     """People go unnamed, as this is meant for a paper."""
     given = {
         "label": Label.objects.visible().filter(member__study=study, item__kind=Kind.REGULAR),
@@ -103,11 +101,11 @@ def exclusions(study: Study, tally: Tally) -> Paragraph:
     sentences = []
     excluded = study.members.filter(excluded=True).values_list("exclusion_reason").annotate(people=Count("pk"))
     if reasons := dict(excluded.order_by("-people", "exclusion_reason")):
-        why = joined([f"{reason or 'no reason given'} ({count:,})" for reason, count in reasons.items()], 20)
+        why = joined([f"{redact(reason) or 'no reason given'} ({count:,})" for reason, count in reasons.items()], 20)
         lost = answers(state=State.DONE, member__excluded=True) or "no answers"
         sentences.append(f"{plural(sum(reasons.values()), 'person was', 'people were')} excluded, with {lost}: {why}.")
     elif tally.here or tally.loaded:
         sentences.append("Nobody was excluded" + (" after loading." if tally.loaded else "."))
     if skipped := answers(state=State.SKIPPED, member__excluded=False):
         sentences.append(f"People skipped {skipped}, and a skip counts as no answer.")
-    return Paragraph(EXCLUSIONS, sentences)
+    return Paragraph("Exclusions", sentences)
