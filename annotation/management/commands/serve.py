@@ -49,7 +49,9 @@ class Command(AnnolectCommand):
         add = parser.add_argument
         add("--host", default="127.0.0.1", help="0.0.0.0 shares it on your network (default: 127.0.0.1)")
         add("--port", type=int, default=8000, help="0 picks a free one (default: 8000)")
-        add("--demo", action="store_true", help="add the study `demo`: 180 items from URIEL+")
+        add(
+            "--demo", action="store_true", help="add two studies: `demo`, with 180 items from URIEL+, and `demo-review`"
+        )
         add(
             "--processes",
             type=int,
@@ -80,9 +82,9 @@ class Command(AnnolectCommand):
         if direct != address():
             lines.append(f"It listens on {direct}")
         if demo:
-            from annotation.services.studies.demo import demo_link
+            from annotation.services.studies.demo import demo_links
 
-            lines.append(f"Label the demo (one link for all annotators): {address()}{demo_link()}")
+            lines += [f"{offer}: {address()}{path}" for offer, path in demo_links().items()]
         if link := first_admin_link():
             lines.append(f"Sign in as admin (works once): {address()}{link}")
         return "\n".join([*lines, "Ctrl+C stops it."])

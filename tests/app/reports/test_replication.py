@@ -43,6 +43,11 @@ def figures(report):
     return {key: sorted(json.dumps(row, sort_keys=True) for row in table["rows"]) for key, table in tables.items()}
 
 
+def differences(found, expected):
+    rows = {key: (set(found.get(key, ())), set(expected.get(key, ()))) for key in {*found, *expected}}
+    return {key: sorted(one ^ other) for key, (one, other) in rows.items() if found.get(key) != expected.get(key)}
+
+
 def figures_of(study):
     return figures(report_file(Study.objects.get(pk=study.pk), Options(), "json"))
 
@@ -69,10 +74,10 @@ def worked(study):
     rng, levels = random.Random(0), {"low": 0.5, "medium": 0.7, "high": 0.8}
     study_update(study, questions=QUESTIONS.definition, title=TITLE, confidence_map=levels, catch_share=0.2)
     study_update(study, guidelines="Read it all.", consent="Agree?", reading_aids=False, completion_code="C0DE1234")
-    items = add_items(study, 8, options=["0", "1"], gold="1", question="Has it?", evidence=EVIDENCE | {"family": []})
-    add_items(study, 1, kind=Kind.CHECK, prefix="check", options=["0", "1"], gold="0")
+    items = add_items(study, 8, question="Has it?", evidence=EVIDENCE)
+    add_items(study, 1, kind=Kind.CHECK, prefix="check")
     first = add_run(study, rationale="Saami has it.\nSo it is so.")
-    add_run(study, "second", value="1", rationale="Saami lacks it.\nSo it is not so.")
+    add_run(study, "second", value="yes", rationale="Saami lacks it.\nSo it is not so.")
     run_rename(first, display_name="The first")
     run_verify(first)
     judge = study.judges.create(name="big", kind="llm", model="big-1")
@@ -86,9 +91,9 @@ def worked(study):
         member = add_member(study, name)
         member.consent_version, member.external = study.consent_version, {"PROLIFIC_PID": f"5f{name[:4]}0aa"}
         member.save()
-        answer_everything(Annotator(member), rng, words="Said")
+        answer_everything(Annotator(member), rng)
     member_exclude(member, "Wystan (5fWyst0aa) clicked through")
-    item_adjudicate(items[0], "0")
+    item_adjudicate(items[0], "no")
     return study
 
 
@@ -104,15 +109,17 @@ def test_its_script_gives_the_same_figures_in_a_fresh_data_folder(worked, tmp_pa
     assert done.returncode == 0, done.stderr
     report, expected = (tmp_path / "a package/report.json").read_text(), figures_of(worked)
     assert {"agreement", "scores", "calibration", "answers", "machine_scores"} <= expected.keys()
-    assert figures(report) == expected
+    assert differences(figures(report), expected) == {}
     assert json.loads(report)["title"] == TITLE
     assert (tmp_path / "a package/report.html").exists() and not (tmp_path / "own").exists()
 
 
 def test_a_review_only_study_with_loaded_judges_comes_back_too(db, tmp_path, monkeypatch):
     frames = simulated(items=20, reviewed=0.6, judges=2)
+    for answers in (frames.reviews, frames.judgements):  # no screen or file stores the same mark twice
+        answers["errors"] = [marks[:1] for marks in answers["errors"]]
     study = store(frames, "sim", "\n".join(["It is so, for a good and very long reason, as is said here."] * 4))
-    assert figures_of(rebuilt_here(study, tmp_path, monkeypatch)) == figures_of(study)
+    assert differences(figures_of(rebuilt_here(study, tmp_path, monkeypatch)), figures_of(study)) == {}
 
 
 def test_the_researchers_own_tables_come_back(study, tmp_path, monkeypatch):
@@ -126,7 +133,7 @@ def test_the_researchers_own_tables_come_back(study, tmp_path, monkeypatch):
 
 
 def test_it_holds_no_name_id_or_key(worked):
-    items_load(worked, [{"item": "i0", "rater": "A3WORKER", "label": "1", "why": "Ask Ysolde or A3WORKER"}], name="x")
+    items_load(worked, [{"item": "i0", "rater": "A3WORKER", "label": "no", "why": "Ask Ysolde or A3WORKER"}], name="x")
     worked.batches.update(name="from Quillon.csv")
     for answers in (Label, Review):
         answers.objects.update(comment="Write to me at secret@example.org")

@@ -33,7 +33,7 @@ def test_a_newcomer_reviews_after_one_short_round_and_then_has_a_report():
 
     [reviewed] = study.runs.filter(for_review=True)
     assert reviewed.title == "Vote with planted errors"
-    checked = with_verdicts(Prediction.objects.all())
+    checked = with_verdicts(Prediction.objects.filter(run__study=study))
     verdicts = Counter(("planted" in one.extra, one.verdict == "contradicted") for one in checked)
     assert verdicts == {(True, True): 12, (False, False): 36}
 
