@@ -205,7 +205,7 @@ def _judgements(study: Study) -> pd.DataFrame:
         rows = rows.exclude(judge__kind=Judge.Kind.CHECKER)
     same = {name: name for name in ("status", "answers", "scores", "flipped")}
     read = _read(
-        rows.annotate(asked=Q(batch=None)),
+        rows.annotate(asked=Q(batch=None) | Q(other__isnull=False, details__has_key="both_orders")),
         run="prediction_id",
         other="other_id",
         rater="judge_id",
@@ -218,7 +218,7 @@ def _judgements(study: Study) -> pd.DataFrame:
         answers[key] = scores[key].where(scores[key].notna() & agrees, answers[key])
     for key in (question.key for question in questions.review if isinstance(question, Preference)):
         flipped = pd.Series([key in keys for keys in _tuples(read["flipped"])], dtype=float)
-        # Of a loaded judge, nothing says that it saw both orders unless it flipped at least once.
+        # Of a loaded judge, only its `both_orders` or a flip says that it saw both orders.
         answers[FLIPPED + key] = flipped.where(
             (read["asked"] == 1) | (flipped.groupby(read["rater"]).transform("max") > 0)
         )

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from annolect.questions.text import Text
-from annotation.models import Study
+from annotation.models import Judge, Study
 from annotation.services.data.exports import Rows, export_rows
 
 REMOVED = "[removed]"
@@ -53,13 +53,27 @@ def pseudonymous_rows(study: Study, table: str, pseudonyms: Pseudonyms) -> tuple
     questions = {"labels": study.questionnaire.label, "items": (), "predictions": ()}
     asked = {question.key: question for question in questions.get(table, study.questionnaire.review)}
     dropped = LEFT_OUT | ({"details", *_IN_JUDGEMENTS} if table == "predictions" else set())
-    changes: dict[str, Callable[[Any], Any]] = {"extra": _only("explanation"), "details": _only("verdict", "claims")}
+    changes: dict[str, Callable[[Any], Any]] = {
+        "extra": _only("explanation"),
+        "details": _only("verdict", "claims", "both_orders"),
+    }
+    if table == "judgements" and "other" in columns:
+        rows = _with_both_orders(list(columns), rows)
     if table in ("labels", "reviews"):
         changes |= {"rater": pseudonyms.rater, "exclusion_reason": pseudonyms.cell}
         changes |= {key: pseudonyms.cell for key, question in asked.items() if isinstance(question, Text)}
     kept = {name: place for place, name in enumerate(columns) if name in asked or name not in dropped}
     cells = [(place, changes.get(name, _unchanged)) for name, place in kept.items()]
     return {name: columns[name] for name in kept}, ([change(row[place]) for place, change in cells] for row in rows)
+
+
+def _with_both_orders(columns: list[str], rows: Rows) -> Rows:
+    """annolect shows its LLM judges each pair both ways round. Once they are loaded, only this would still say so."""
+    other, kind, details = map(columns.index, ("other", "judge_kind", "details"))
+    for row in map(list, rows):
+        if row[other] and row[kind] == Judge.Kind.LLM:
+            row[details] = {"both_orders": True}
+        yield row
 
 
 def _unchanged(cell: Any) -> Any:

@@ -80,7 +80,7 @@ def _review_study_ensure() -> None:
         "title": "Review demo (model-written)",
         "guidelines": REVIEW_GUIDELINES,
         "questions": dict(questionnaire_read((folder / "questions.toml").read_text(encoding="utf-8")).definition),
-        "methods_notes": "A language model wrote the items and the outputs for annolect's demo, with faults on purpose.",
+        "methods_notes": "A language model wrote the items and the outputs for this demo, with faults on purpose.",
     }
     study, _ = Study.objects.get_or_create(name=REVIEW_NAME, defaults=details)
     if study.guidelines != REVIEW_GUIDELINES:
