@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -64,10 +65,12 @@ def convert(folder: Path, out: Path) -> None:
     texts = texts_of(folder)
     outputs = ({"item": item, "run": run, "output": text} for (item, run), text in texts.items())
     write(out / "outputs.jsonl", outputs)
-    # The data does not tell the crowd workers apart. It only says whose review of an output was the first.
-    people = test_rows(folder / "human/test.jsonl")
-    for group, rater in enumerate(["first", "second"]):
-        own = (review(row, texts) | {"rater": rater} for row in people if row["annotator_group"] == group)
+    # The data does not tell the crowd workers apart, so an output's reviews are named by their order in the file.
+    by_output = defaultdict(list)
+    for row in test_rows(folder / "human/test.jsonl"):
+        by_output[item_of(row), row["setup_id"]].append(review(row, texts))
+    for place, rater in enumerate(["first", "second"]):
+        own = (some[place] | {"rater": rater} for some in by_output.values() if len(some) > place)
         write(out / f"reviews-{rater}.jsonl", own)
     for path in sorted(folder.glob("judges/*.jsonl")):
         write(out / "judges" / path.name, (review(row, texts) | {"reason": reasons(row)} for row in test_rows(path)))

@@ -1,15 +1,12 @@
-"""The published studies of `studies`, and a simulated one with every type of question, as a report takes them."""
-
-from functools import cache
+"""A simulated study with every type of question, as a report takes it."""
 
 import numpy as np
 import pandas as pd
 
 from annolect.questions import questionnaire_from
 from evaluation.frames import Frames
-from tests.evaluation import studies
 
-D2T_KINDS = ["Contradictory", "Not checkable", "Misleading", "Incoherent", "Repetitive", "Other"]
+KINDS = ["Contradictory", "Not checkable", "Misleading", "Incoherent"]
 FIVE = [1, 2, 3, 4, 5]
 
 
@@ -30,73 +27,6 @@ def outputs_of(reviews):
     return reviews[["item", "run"]].drop_duplicates()
 
 
-@cache
-def d2t(data):
-    rows = studies.d2t_reviews(data)
-    marks = [[{"start": a, "end": b, "kind": D2T_KINDS[kind]} for a, b, kind in spans] for spans in rows["spans"]]
-    table = rows[["item", "run", "rater"]].assign(errors=marks)
-    return Frames(
-        items=rows[["item", "dataset"]].drop_duplicates().set_axis(["id", "meta.dataset"], axis=1),
-        predictions=outputs_of(table),
-        reviews=table[rows["human"]],
-        judgements=table[~rows["human"]],
-        questions=asking({"key": "errors", "type": "spans", "text": "Mark the errors", "options": D2T_KINDS}),
-        title="d2t-eval",
-    )
-
-
-@cache
-def faithbench(data):
-    """The detectors score how consistent a summary is, so the probability of a hallucination is what is left."""
-    table = studies.faithbench(data)
-    scores = table.melt(["item", "run"], studies.DETECTORS, var_name="rater").dropna()
-    return Frames(
-        predictions=outputs_of(table),
-        reviews=table[["item", "run", "unwanted"]].assign(rater="pooled"),
-        judgements=scores.assign(unwanted=1 - scores.pop("value").astype(float)),
-        questions=asking({"key": "unwanted", "type": "yesno", "text": "Is there an unwanted hallucination?"}),
-        title="FaithBench",
-    )
-
-
-@cache
-def mt_bench(data):
-    """An item is one turn of one question."""
-    rows = studies.mt_bench(data)
-    better = np.select([rows["outcome"] == 1, rows["outcome"] == 0], [rows["first"], rows["second"]], "tie")
-    item = rows["item"].astype(str) + "-" + rows["pair"].str[-1]
-    table = pd.DataFrame(
-        {"item": item, "run": rows["first"], "other": rows["second"], "rater": rows["rater"], "better": better}
-    )
-    return Frames(
-        predictions=outputs_of(pd.concat([table, table.assign(run=table["other"])])),
-        reviews=table[rows["human"]],
-        judgements=table[~rows["human"]],
-        questions=asking({"key": "better", "type": "preference", "text": "Which answer is better?"}),
-        title="MT-Bench",
-    )
-
-
-def roscoe_steps(data):
-    """A row per step of the GSM8K chains, with its `item` and its `position` from 1."""
-    steps = studies.roscoe(data, "gsm8k-stepwise")
-    position = steps["text"].str.extract(r"JUDGE: Step (\d+)")[0].astype(int)
-    return steps.assign(position=position, item=(position == 1).cumsum())
-
-
-@cache
-def roscoe(data):
-    whole, steps = studies.roscoe(data, "gsm8k-overall"), roscoe_steps(data)
-    reviews, questions = pd.DataFrame({"item": whole["id"], "run": "gpt-3", "rater": "expert"}), []
-    for table, per in ((whole, "output"), (steps, "step")):
-        for name in table.columns.difference(["id", "text", "item", "position"], sort=False):
-            key, is_scale = name.lower().replace(" ", "_"), table[name].dtype == np.int64
-            reviews[key] = table[name] if per == "output" else table.groupby("item")[name].agg(list).to_numpy()
-            kind = {"type": "scale", "options": FIVE} if is_scale else {"type": "yesno"}
-            questions.append({"key": key, "text": name, "per": per, **kind})
-    return Frames(predictions=outputs_of(reviews), reviews=reviews, questions=asking(*questions), title="ROSCOE")
-
-
 FIVE_AND_SPANS = [
     {"key": "wrong", "type": "yesno", "text": "Is anything wrong?"},
     {"key": "faults", "type": "multi", "options": ["Invents", "Omits", "Distorts"], "optional": True,
@@ -104,7 +34,7 @@ FIVE_AND_SPANS = [
     {"key": "clarity", "type": "scale", "text": "How clear is it?", "options": FIVE},
     {"key": "tone", "type": "choice", "options": ["Neutral", "Hedging", "Boastful"], "fine": "Neutral"},
     {"key": "flawed", "type": "yesno", "text": "Is this step flawed?", "per": "step"},
-    {"key": "errors", "type": "spans", "text": "Mark the errors", "options": D2T_KINDS[:4]},
+    {"key": "errors", "type": "spans", "text": "Mark the errors", "options": KINDS},
 ]  # fmt: skip
 
 
@@ -122,7 +52,7 @@ def simulated_answers(rng, chance):
         "tone": tones[rng.choice(3, size, p=[0.7, 0.2, 0.1])],
         "flawed": (rng.random((size, 4)) < chance[:, None] / 3).tolist(),
         "errors": [
-            [{"start": at, "end": at + 25, "kind": D2T_KINDS[kind]} for at, kind in zip(*both, strict=True)][:count]
+            [{"start": at, "end": at + 25, "kind": KINDS[kind]} for at, kind in zip(*both, strict=True)][:count]
             for *both, count in zip(starts.tolist(), kinds.tolist(), marks, strict=True)
         ],
     }

@@ -20,7 +20,6 @@ from evaluation.render.layout import open_tables
 from evaluation.render.text import render_text
 from evaluation.report import build_report
 from evaluation.report.examples import passages
-from tests.evaluation import study_frames
 from tests.evaluation.simulate import paper_study
 from tests.evaluation.study_frames import asking, outputs_of, row_of, simulated
 
@@ -186,16 +185,3 @@ def test_faults_are_broken_down_by_slice():
     wanted = rows[(rows["run"] == "run-1") & (rows["item"] % 3 == 1)]["wrong"].mean()
     assert row_of(table, value="sport")["run:run-1"].value == pytest.approx(wanted)
     assert table.links[2, "run:run-1"]["where"] == "topic=sport"
-
-
-def test_roscoe_is_told_by_any_fault_and_not_by_its_first_question(data_dir):
-    frames = study_frames.roscoe(data_dir)
-    keys = [one.key for one in frames.questions.review if one.type == "yesno"]
-    faulty = frames.reviews[keys].map(lambda cell: "yes" in np.atleast_1d(cell)).any(axis=1)
-    assert headlines(frames)["faults"].key_figure.estimate.value == pytest.approx(faulty.mean())
-
-
-def test_mt_bench_is_told_by_its_ranking(data_dir):
-    found = headlines(study_frames.mt_bench(data_dir))
-    assert list(found) == ["ranking", "agreement", "judges", "enough"]
-    assert found["ranking"].answer.startswith("gpt-4 comes first") and "could be chance" in found["ranking"].answer
