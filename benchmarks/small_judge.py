@@ -1,8 +1,8 @@
 """A real model as the judge of real outputs: python -m benchmarks.small_judge URL FOLDER
 
 URL is an OpenAI-compatible server on this machine. The judgements are kept in FOLDER, so the same line resumes. The
-model answers the recipes' questions about whole outputs: on ROSCOE's first 40 e-SNLI chains, and on the 40 summaries of
-FaithBench's four shortest sources.
+model answers the recipes' questions about whole outputs: on ROSCOE's first 20 e-SNLI chains, and on the 20 summaries of
+FaithBench's two shortest sources.
 """
 
 import argparse
@@ -23,8 +23,8 @@ from tests.inference.support import rows_of
 from tests.live import MANAGE, ROOT
 
 CHOSEN = {
-    "roscoe": lambda items: [item for item in items if item["id"].startswith("esnli")][:40],
-    "faithbench": lambda items: sorted(items, key=lambda item: len(item["evidence"][0]["text"]))[:4],
+    "roscoe": lambda items: [item for item in items if item["id"].startswith("esnli")][:20],
+    "faithbench": lambda items: sorted(items, key=lambda item: len(item["evidence"][0]["text"]))[:2],
 }
 
 

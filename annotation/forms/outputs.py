@@ -13,9 +13,9 @@ from evaluation.options import parse_where
 _FINDS = [("", "Either"), ("yes", "Yes"), ("no", "No")]
 
 
-def _name(label: str, help_text: str = "") -> forms.CharField:
+def _name(label: str) -> forms.CharField:
     """The search checks names, and says which there are."""
-    return forms.CharField(label=label, help_text=help_text, required=False, strip=False, widget=forms.Select)
+    return forms.CharField(label=label, required=False, strip=False, widget=forms.Select)
 
 
 class OutputsForm(forms.Form):
@@ -25,10 +25,10 @@ class OutputsForm(forms.Form):
     option = _name("Option")
     people = forms.ChoiceField(label="A person finds it", choices=_FINDS, required=False)
     machine = forms.ChoiceField(label="The judge finds it", choices=_FINDS, required=False)
+    show = forms.ChoiceField(label="Group", choices=[("", "All"), *SHOW.items()], required=False)
     where = forms.CharField(
         label="Items with meta", required=False, strip=False, widget=forms.TextInput({"placeholder": "field=value"})
     )
-    show = forms.ChoiceField(choices=[("", "All"), *SHOW.items()], required=False, widget=forms.HiddenInput)
 
     def __init__(self, study: Study, data: Any) -> None:
         super().__init__(data)

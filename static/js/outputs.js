@@ -11,4 +11,10 @@ document.addEventListener("click", (event) => {
     const theirs = mark.dataset.by.split(" ").find((entry) => entry.startsWith(`${only}:`));
     mark.className = theirs ? `over theirs kind-${theirs.split(":")[1]}` : mark.dataset.everyones;
   }
+  output.querySelector(".theirs")?.scrollIntoView({ block: "nearest" });
+});
+
+// The options in the filters are those of the question that the page was drawn for.
+document.addEventListener("change", ({ target }) => {
+  if (target.matches(".output-filters [name=question]")) target.form.option.length = 1;
 });

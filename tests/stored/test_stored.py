@@ -82,6 +82,7 @@ def test_the_admin_signs_in_and_every_staff_page_opens(stored):
     fields = {"username": "boss", "password": PASSWORD, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
     browser.post(f"{url}/sign-in/", fields)
     pages = ("dashboard", "items", "items/1", "people", "batches", "runs", "runs/1", "runs/3", "report", "settings")
+    pages += ("judges", "judges/1", "judges/2", "outputs")
     replies = {page: browser.get(f"{url}/s/stored/{page}/", allow_redirects=False) for page in pages}
     assert {page: reply.status_code for page, reply in replies.items()} == dict.fromkeys(pages, 200)
 
