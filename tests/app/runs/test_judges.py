@@ -1,6 +1,8 @@
 """LLM judges of a study, through the command, the pages and the API, against a loopback model server."""
 
 import json
+import sys
+from unittest.mock import Mock
 
 import pytest
 
@@ -180,3 +182,17 @@ def test_through_the_api_a_judge_is_started_paused_resumed_and_read(run, admin):
     rows = api("GET", path + "judgements/")["results"]
     assert [(row["answers"]["contradicts"], row["reason"]) for row in rows] == [(True, "Because.")] * 3
     assert KEY not in str(api("GET", path + "record/"))
+
+
+def test_vllm_in_process_gets_the_judges_schema(run, monkeypatch):
+    vllm, engine = Mock(), Mock()
+    monkeypatch.setitem(sys.modules, "vllm.sampling_params", vllm)
+    monkeypatch.setattr("inference.backends.local._engine", lambda *_: engine)
+    engine.model_config.configure_mock(max_model_len=9, get_diff_sampling_param=dict)
+    engine.get_tokenizer().apply_chat_template.return_value = [1]
+    reply = Mock(text='{"reason": "So.", "contradicts": "no"}', finish_reason="stop", token_ids=[1])
+    engine.generate.return_value = [Mock(outputs=[reply], prompt_token_ids=[1], num_cached_tokens=0)] * 3
+    command("verify", "pilot", "--judge", "big", "--backend", "vllm")
+    assert said() == {"big": [False] * 3}
+    schema = vllm.StructuredOutputsParams.call_args.kwargs["json"]
+    assert list(schema["properties"]) == ["reason", "contradicts", "kinds", "spans"]
