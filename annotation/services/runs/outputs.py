@@ -3,14 +3,17 @@
 Answers are JSON that the two databases compare differently, so they are read here, a window of items at a time.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import lru_cache
+from itertools import chain, islice
 from typing import Any
 
 import orjson
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
 
 from annolect.errors import UserError
 from annolect.questions import Question
@@ -18,7 +21,7 @@ from annolect.questions.preference import Preference
 from annolect.text import listed, quoted
 from annotation.models import Item, Judge, Judgement, Prediction, Review, State, Study
 from annotation.services.runs.cases import CaseId
-from annotation.services.runs.comparing import Answers, Comparison, options_of
+from annotation.services.runs.comparing import Comparison, options_of
 from annotation.services.runs.judges import judge_named
 from annotation.services.runs.runs import run_named
 from annotation.services.studies.questions import any_answer
@@ -38,7 +41,6 @@ SHOW = {
     "failed": "The judge failed",
 }
 _CELLS = ("judge-only", "people-only", "both", "neither")
-_START = CaseId(0, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -55,13 +57,9 @@ class Filters:
     where: Mapping[str, str] = field(default_factory=dict)  # a meta field -> its value
 
 
-@dataclass
-class _Said:
-    """About one output or pair. Answers come with the runs' names, in the order in which their rater met them."""
-
-    people: list[tuple[Answers, list[str]]] = field(default_factory=list)
-    judged: tuple[Answers, list[str]] | None = None
-    groups: set[str] = field(default_factory=set)
+# One rater's answers as JSON text and, of a pair, the runs' names in the order in which the rater met them.
+_Given = tuple[str, tuple[str, ...]]
+_Judged = tuple[_Given, str, str]  # with its status, and what flipped as JSON text
 
 
 def comparable(study: Study) -> list[Question]:
@@ -100,7 +98,7 @@ class Search:
     def can_find(self) -> bool:
         return bool(self.comparison and self.comparison.can_find)
 
-    def after(self, cursor: CaseId = _START, limit: int = PAGE) -> tuple[list[CaseId], CaseId | None]:
+    def after(self, cursor: CaseId, limit: int) -> tuple[list[CaseId], CaseId | None]:
         """The next matches, and the last of them if more follow. It reads no further than it must."""
         matches = (case for case, groups in self._found(cursor.item) if case > cursor and self._is_shown(groups))
         found = list(islice(matches, limit + 1))
@@ -108,12 +106,9 @@ class Search:
 
     def every(self) -> tuple[list[CaseId], Counter[str]]:
         """All matches, and how many each value of `show` would give."""
-        cases, counts = [], Counter[str]()
-        for case, groups in self._found(0):
-            counts.update(("", *groups))
-            if self._is_shown(groups):
-                cases.append(case)
-        return cases, counts
+        found = list(self._found(0))
+        counts = Counter(name for _, groups in found for name in ("", *groups))
+        return [case for case, groups in found if self._is_shown(groups)], counts
 
     def _is_shown(self, groups: set[str]) -> bool:
         return not self.filters.show or self.filters.show in groups
@@ -122,66 +117,68 @@ class Search:
         """What meets every filter but `show`, with the groups that it is in."""
         items = Item.objects.filter(study=self.study).counted().order_by("pk")
         columns = ("pk", "meta") if self.filters.where else ("pk",)
+        groups_of = lru_cache(WINDOW)(self._groups)  # most outputs have the same answers as another
         while window := list(items.filter(pk__gte=first_item).values_list(*columns)[:WINDOW]):
-            wanted = [pk for pk, *meta in window if not meta or _in_slice(meta[0], self.filters.where)]
-            for case, said in sorted(self._said(wanted).items()):
-                if self._matches(said):
-                    yield case, said.groups
+            wanted = {row[0] for row in window if not self.filters.where or _in_slice(row[1], self.filters.where)}
+            people, judged = self._read(wanted) if wanted else ({}, {})
+            for case in sorted({*people, *judged}):
+                if (groups := groups_of(people.get(case, ()), judged.get(case))) is not None:
+                    yield case, groups
             first_item = window[-1][0] + 1
 
-    def _said(self, items: list[int]) -> dict[CaseId, _Said]:
-        predictions = Prediction.objects.filter(item__in=items).visible()
-        outputs = {pk: (item, run) for pk, item, run in predictions.values_list("pk", "item", "run")}
-        said: dict[CaseId, _Said] = defaultdict(_Said)
+    def _read(self, items: set[int]) -> tuple[dict[CaseId, tuple[_Given, ...]], dict[CaseId, _Judged]]:
+        """What people and the judge said on these items. With no question, `people` also lists what has no review."""
+        near = Prediction.objects.visible().filter(run__in=self.runs, item__gte=min(items), item__lte=max(items))
+        outputs = {pk: (item, run) for pk, item, run in near.values_list("pk", "item", "run") if item in items}
+        of_pairs, own = self.comparison and self.comparison.question.per == "pair", self.run and self.run.pk
 
-        def about(left: int, right: int | None) -> tuple[_Said, list[str]]:
-            """What is outside the search gets a record that is not kept."""
-            sides = [left, right] if right else [left]
-            runs = [outputs[pk][1] for pk in sides if pk in outputs and outputs[pk][1] in self.runs]
-            is_asked = not self.comparison or (self.comparison.question.per == "pair") == bool(right)
-            if not is_asked or len(runs) < len(sides) or (self.run and self.run.pk not in runs):
-                return _Said(), []
-            return said[case_id(outputs[left][0], left, right)], [self.runs[run] for run in runs]
+        def about(rows: QuerySet[Any], *columns: Any) -> Iterator[tuple[CaseId, tuple[str, ...], list[Any]]]:
+            rows = rows.filter(prediction__in=near.values("pk"))
+            for left, right, *rest in rows.values_list("prediction", "other", *columns):
+                if left not in outputs or (right and right not in outputs) or of_pairs not in (None, bool(right)):
+                    continue
+                (item, run), other = outputs[left], right and outputs[right][1]
+                if own in (None, run, other):
+                    yield case_id(item, left, right), (self.runs[run], self.runs[other]) if other else (), rest
 
-        own = predictions.values("pk")
-        if not self.comparison and (self.study.questionnaire.reviews_outputs or not self.study.questionnaire.review):
-            for pk in own.filter(status=Prediction.OK).exclude(rationale="").values_list("pk", flat=True):
-                about(pk, None)
-        reviews = Review.objects.visible().filter(prediction__in=own, state=State.DONE, member__excluded=False)
-        for left, right, answers in reviews.filter(planted="").values_list("prediction", "other", "answers"):
-            one, runs = about(left, right)
-            one.people.append((answers, runs))
-        judgements = Judgement.objects.visible().filter(prediction__in=own)
+        reviews = Review.objects.visible().filter(state=State.DONE, member__excluded=False, planted="")
+        judgements, answers = Judgement.objects.visible(), Cast("answers", TextField())
+        people: dict[CaseId, tuple[_Given, ...]] = {}
         if not self.comparison:
-            for left, right in judgements.values_list("prediction", "other").distinct():
-                about(left, right)
-        elif self.judge:
-            columns = ("prediction", "other", "status", "answers", "flipped")
-            for left, right, status, answers, flipped in judgements.filter(judge=self.judge).values_list(*columns):
-                one, runs = about(left, right)
-                one.judged = answers, runs
-                if status != Judgement.OK:
-                    one.groups.add("failed")
-                if self.comparison.question.key in flipped:
-                    one.groups.add("flipped")
-        return said
+            questions = self.study.questionnaire
+            if questions.reviews_outputs or not questions.review:
+                written = near.filter(status=Prediction.OK).exclude(rationale="").values_list("item", "pk", "run")
+                people = {CaseId(item, pk, 0): () for item, pk, run in written if item in items and own in (None, run)}
+            return people | {case: () for case, _, _ in chain(about(reviews), about(judgements.distinct()))}, {}
+        for case, runs, [text] in about(reviews, answers):
+            people[case] = (*people.get(case, ()), (text, runs))
+        if not self.judge:
+            return people, {}
+        judged = about(judgements.filter(judge=self.judge), answers, "status", Cast("flipped", TextField()))
+        return people, {case: ((text, runs), status, flipped) for case, runs, [text, status, flipped] in judged}
 
-    def _matches(self, said: _Said) -> bool:
-        """It also completes the groups."""
+    def _groups(self, reviews: tuple[_Given, ...], judgement: _Judged | None) -> set[str] | None:
+        """Those of an output with these answers; None if the filters leave it out."""
         if not (comparison := self.comparison):
-            return True
-        given = [(comparison.answer(answers, runs), answers) for answers, runs in said.people]
+            return set()
+        groups, judged = set(), None
+        if judgement:
+            (text, runs), status, flipped = judgement
+            judged = comparison.answer(orjson.loads(text), runs)
+            if status != Judgement.OK:
+                groups.add("failed")
+            if comparison.question.key in orjson.loads(flipped):
+                groups.add("flipped")
+        given = [(comparison.answer(answers := orjson.loads(text), runs), answers) for text, runs in reviews]
         people = [answer for answer, _ in given if answer is not None]
-        judged = comparison.answer(*said.judged) if said.judged else None
-        if (judged is None and "failed" not in said.groups) if self.judge else not people:
-            return False
-        for wanted, answers in ((self.filters.people, people), (self.filters.machine, [judged])):
-            finds = [comparison.finds(one) for one in answers if wanted and one is not None]
+        if (judged is None and not groups) if self.judge else not people:
+            return None
+        for wanted, some in ((self.filters.people, people), (self.filters.machine, [judged])):
+            finds = [comparison.finds(one) for one in some if wanted and one is not None]
             if wanted and (not finds or any(finds) != (wanted == "yes")):
-                return False
+                return None
         compared = [answer for answer, whole in given if answer is not None and not comparison.is_passed_over(whole)]
-        said.groups |= comparison.groups(compared, judged)
-        return True
+        return groups | comparison.groups(compared, judged)
 
 
 def case_id(item: int, left: int, right: int | None) -> CaseId:
