@@ -48,4 +48,5 @@ class OutputsForm(forms.Form):
     def filters(self) -> Filters:
         """`where` may be repeated."""
         conditions = self.data.getlist("where")  # type: ignore[attr-defined]
-        return Filters(**self.cleaned_data | {"where": parse_where(filter(None, conditions))})
+        named = {name: value for name, value in self.cleaned_data.items() if name != "where"}
+        return Filters(**named, where=parse_where(filter(None, conditions)))

@@ -41,7 +41,7 @@ def list_outputs(call: Call) -> dict[str, Any]:
 
     `?judge=NAME&show=disagree` gives those on which a judge differs from people.
     """
-    given = dict(call.given, where=parse_where(filter(None, call.request.GET.getlist("where"))))
+    given: dict[str, Any] = dict(call.given, where=parse_where(filter(None, call.request.GET.getlist("where"))))
     after, limit = CaseId.parse(given.pop("after")), given.pop("limit")
     search = Search(call.study, Filters(**given))
     cases, cursor = search.after(after, limit)
