@@ -154,6 +154,15 @@ def test_shards_of_a_file_of_cases_get_the_prompts_that_the_study_would_send(eve
     verify("j")
     assert sorted(mock.prompts) == from_files
 
+    command("load", "pilot", *parts, "--judge", "cluster")
+    columns = ("prediction", "other", "status", "answers", "flipped", "reason")
+    here, loaded = (
+        list(Judgement.objects.filter(judge__name=name).order_by("prediction", "other").values_list(*columns))
+        for name in ("j", "cluster")
+    )
+    record = json.loads(command("judges", "pilot", "show", "--judge", "cluster"))
+    assert loaded == here and (record["model"], record["rubric"]["guidelines"]) == ("j", "Count the moons.")
+
 
 def test_on_the_pages_a_mistyped_model_is_corrected_and_the_judge_renamed_and_deleted(run, admin):
     client, form = client_for(admin.user), {"source": "endpoint:lab", "runs": "model", "model": "typo"}
@@ -196,3 +205,16 @@ def test_vllm_in_process_gets_the_judges_schema(run, monkeypatch):
     assert said() == {"big": [False] * 3}
     schema = vllm.StructuredOutputsParams.call_args.kwargs["json"]
     assert list(schema["properties"]) == ["reason", "contradicts", "kinds", "spans"]
+
+
+def test_a_failure_on_a_cluster_is_loaded_as_one_and_its_retry_replaces_it(run, mock, tmp_path):
+    cases, out = tmp_path / "cases.jsonl", tmp_path / "out.jsonl"
+    command("verify", "pilot", "--cases", cases)
+    mock.script = [completion("junk")]
+    line = f"verify {cases} --judge new --endpoint lab --concurrency 1 --out {out}".split()
+    command(*line)
+    command("load", "pilot", out, "--judge", "new")
+    assert said() == {"new": ["invalid", False, False]}
+    command(*line, "--retry-failed")
+    command("load", "pilot", out, "--judge", "new", "--conflicts", "replace")
+    assert said() == {"new": [False] * 3}
