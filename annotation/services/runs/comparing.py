@@ -63,7 +63,7 @@ class Comparison:
 
     def groups(self, people: Sequence[Any], judged: Any) -> set[str]:
         """Where these answers put an output, by the names in `outputs.SHOW`. "Most" is more than half."""
-        found = set()
+        found = {"several"} if len(people) > 1 else set()
         if any(not self.same(people[0], one) for one in people[1:]):
             found.add("split")
         if not people or judged is None:

@@ -36,6 +36,7 @@ SHOW = {
     "people-only": "Only people find it",
     "both": "Both find it",
     "neither": "Neither finds it",
+    "several": "Several people answered",
     "split": "People disagree with each other",
     "flipped": "The order changed its answer",
     "failed": "The judge failed",
@@ -75,7 +76,7 @@ class Search:
         self.run = run_named(study, filters.run) if filters.run else None
         self.judge = _judge(study, filters.judge) if filters.judge else None
         self.comparison = self._comparison()
-        if not self.judge and (filters.machine or filters.show not in ("", "split")):
+        if not self.judge and (filters.machine or filters.show not in ("", "several", "split")):
             raise UserError("Choose a judge to set beside people.")
         if (filters.people or filters.machine or filters.show in _CELLS) and not self.can_find:
             raise UserError("No answer to this question reports a fault, so choose an option to look for.")

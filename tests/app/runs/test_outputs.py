@@ -62,6 +62,7 @@ def test_each_group_has_its_outputs_and_its_count(voted):
         "people-only": "i1",
         "both": "i0 i5",
         "neither": "i3",
+        "several": "i0 i4 i5",
         "split": "i4 i5",
         "flipped": "",
         "failed": "i6",

@@ -66,7 +66,11 @@ def _coefficients(rated: Rated) -> dict[Column, Estimate]:
 
 def _run_table(asked: Asked, found: dict[int | None, dict[Column, Estimate]]) -> Table:
     rows: list[Row] = [
-        {RUN: asked.run_name(run), counted(asked.unit): Linked(cells[RAW_AGREEMENT].n, asked.outputs(run=run)), **cells}
+        {
+            RUN: asked.run_name(run),
+            counted(asked.unit): Linked(cells[RAW_AGREEMENT].n, asked.outputs(run=run, show="several")),
+            **cells,
+        }
         for run, cells in found.items()
     ]
     note = "Kappa, alpha and AC1 are on whether anything was chosen or marked." if asked.question.is_list else ""
@@ -169,7 +173,7 @@ def section(scoring: Scoring, stages: Stages) -> Section | None:
                 {
                     QUESTION: asked.name,
                     MEASURE: column.title,
-                    N: Linked(cells[column].n, asked.outputs()),
+                    N: Linked(cells[column].n, asked.outputs(show="several")),
                     Column("value", "Value"): cells[column],
                     RAW_AGREEMENT: None if column is SPAN_F1 else cells[RAW_AGREEMENT],
                 }
