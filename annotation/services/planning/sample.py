@@ -136,4 +136,4 @@ def _closed(study: Study) -> dict[int, int]:
     labels = Label.objects.filter(HANDED_OUT, member__study=study, member__excluded=False)
     people = Counter(labels.values_list("item", flat=True))
     sample = study.items.filter(wanted__gt=0).values_list("pk", "wanted")
-    return {pk: people[pk] for pk, wanted in sample if people[pk] < wanted}
+    return {pk: people[pk] for pk, wanted in sample if people[pk] < (wanted or 0)}

@@ -47,7 +47,7 @@ class Budget:
         assert endless
         # However good the judges, an interval is no narrower than if people had answered about every subject.
         fewest = self.assumptions.variance * self.assumptions.clustering * (Z / margin) ** 2 / self.bearing
-        return self._need(loaded and loaded.reviews / self.bearing, endless.reviews / self.bearing, fewest)
+        return self._need(loaded.reviews / self.bearing if loaded else None, endless.reviews / self.bearing, fewest)
 
     def for_difference(self, difference: float, runs: int, pairing: float) -> Need:
         """All of the runs are reviewed, and the report corrects for comparing every two of them."""
@@ -60,7 +60,8 @@ class Budget:
             )
         )
         assert endless and unaided
-        return self._need(loaded and loaded.reviews / 2 * runs, endless.reviews / 2 * runs, unaided.reviews / 2 * runs)
+        scale = runs / 2  # from two runs to all
+        return self._need(loaded.reviews * scale if loaded else None, endless.reviews * scale, unaided.reviews * scale)
 
     def _need(self, loaded: float | None, endless: float, fewest_subjects: float) -> Need:
         on_each = self.subjects / self.loaded_items if self.loaded_items else self.per_item
