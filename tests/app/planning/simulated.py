@@ -9,8 +9,7 @@ from annotation.services.planning.designs import plan_apply
 from annotation.services.planning.goals import Goal
 from annotation.services.planning.plans import plan_for
 from annotation.services.studies.protocol import study_update
-from annotation.services.work.reviewing import review_save
-from annotation.services.work.rounds import step_current
+from annotation.services.work.rounds import review_save, step_current
 from annotation.services.work.sent import Sent
 from tests.cast import add_items, add_run
 
