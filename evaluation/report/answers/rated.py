@@ -1,6 +1,7 @@
 """A question's answers as the ratings that agreement and scores take, with the judges' answers beside them."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -95,7 +96,7 @@ class Rated:
         question, of_items = self.asked.question, self.asked.study.choices
         if question.asks_item:
             return Choices(of_items.sets, of_items.of_item[self.cluster])
-        options = NO_YES if self.is_yes_no else [str(value) for value, _ in question.choices(Subject())]
+        options = NO_YES if self.is_yes_no else list(map(str, self._categories))
         return Choices.shared(options, len(self.subject))
 
     def _coded(self, answers: Answers) -> Ints:
@@ -104,4 +105,11 @@ class Rated:
             return answers.values(self.measure.of).astype(np.int64)
         if asked.question.asks_item:
             return asked.positions(answers)
-        return answers.values([value for value, _ in asked.question.choices(Subject())].index).astype(np.int64)
+        return answers.values(self._categories.index).astype(np.int64)
+
+    @cached_property
+    def _categories(self) -> list[Any]:
+        """The question's choices, and then any other answer that its type allows and somebody gave."""
+        asked = self.asked
+        given = (answer for some in (asked.people, *(one.answers for one in asked.judges)) for answer in some.distinct)
+        return list(dict.fromkeys([*(value for value, _ in asked.question.choices(Subject())), *given]))
