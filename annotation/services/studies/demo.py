@@ -12,9 +12,10 @@ from annotation.services.runs.verify import run_verify
 from inference.settings import Limits, Settings
 
 LINK_NAME = "Printed by serve --demo"
-ROUND = 4  # items: a round and its reviews take a newcomer about two minutes
+ROUND = 5  # items; few enough for a first look, and two rounds are enough for the report to state a rate
 TYPOLOGY_GUIDELINES = f"""\
-You label {ROUND} items, and then review a rationale for each. After one such round, the admin's link shows a report.
+You label {ROUND} items, and then review a rationale for each. After one such round, the admin's link shows a report
+with the rationales that you flagged. After two, it states how often they are faulty.
 
 Each item asks whether a language has a feature. The true value is hidden; predict it from the evidence, without looking
 it up and without AI tools.
@@ -33,6 +34,7 @@ REVIEW_NAME, REVIEW_BATCH = "demo-review", "Model-written items"
 REVIEW_GUIDELINES = """\
 Each item has a question, some evidence and two answers. Check each answer against the evidence, mark any words that are
 wrong, and then say which of the two is better. Stop whenever you like: the admin's link shows a report of your answers.
+After five items, it states how often the answers are faulty.
 
 The items and the answers are **model-written** for this demo. The places and figures are made up, and some answers have
 a fault that was put there on purpose.
@@ -43,7 +45,7 @@ def demo_ensure() -> Study:
     """Make the demo, or finish making it. Once it is whole it is the user's to change, and is left alone."""
     from typology.items import sample_items
 
-    details = {"title": "Typology demo", "guidelines": TYPOLOGY_GUIDELINES, "round_size": ROUND}
+    details = {"title": "Typology demo, with planted errors", "guidelines": TYPOLOGY_GUIDELINES, "round_size": ROUND}
     study, _ = Study.objects.get_or_create(name="demo", defaults=details)
     if study.guidelines != TYPOLOGY_GUIDELINES or study.members.exists() or study.runs.filter(name="best").exists():
         return study
@@ -87,7 +89,7 @@ def _review_study_ensure() -> None:
         return
     files_load(study, [(name, folder / name) for name in ("items.jsonl", "outputs.jsonl")], name=REVIEW_BATCH)
     for run in study.runs.all():
-        run_rename(run, display_name=f"Model-written {run.name[-1].upper()}")
+        run_rename(run, display_name=f"Model-written {run.name[-1]}")
         run_set_review(run, True)
 
 

@@ -9,6 +9,7 @@ from annotation.models import Batch, Item, Judgement, Prediction, Run, State, St
 from annotation.models.judges import with_verdicts
 from annotation.services.reports.report import study_report
 from annotation.services.studies import demo
+from evaluation.wording import FEWEST_FOR_A_FINDING
 from tests.app.people.joining import joined, seat
 from tests.app.work.annotating import Annotator
 from typology import items
@@ -42,8 +43,9 @@ def test_a_newcomer_reviews_after_one_short_round_and_then_has_a_report():
     newcomer.lock()
     newcomer.review_all(contradicts="yes")
     report = study_report(study)
-    assert (report.counts["labels"], report.counts["reviews"]) == (4, 4)
+    assert (report.counts["labels"], report.counts["reviews"]) == (5, 5)
     assert {"scores", "answers"} <= report.tables.keys()
+    assert 2 * demo.ROUND >= FEWEST_FOR_A_FINDING, "the guidelines promise a rate after two rounds"
 
     reviewer = Annotator(seat(joined(review_link)))
     reviewer.get()
@@ -81,4 +83,4 @@ def test_the_review_study_has_the_evidence_and_faults_that_its_readme_says():
     types = {block["type"] for line in lines["items"] for block in json.loads(line)["evidence"]}
     faulty = Counter(row["run"] for row in map(json.loads, lines["outputs"]) if row["prediction_extra"]["fault"])
     assert (len(lines["items"]), types) == (12, {"text", "table", "data", "chat"})
-    assert faulty == {"model-written-a": 3, "model-written-b": 7}
+    assert faulty == {"model-written-1": 3, "model-written-2": 7}

@@ -52,7 +52,8 @@ def _question(question: Question, asked: Questionnaire) -> str:
         f"only if {_name(asked.by_key[key])} is answered {' or '.join(map(spelled, wanted))}"
         for key, wanted in question.show_if.items()
     ]
-    details = [_answer(question), _ASKED_OF[question.per], *conditions, "optional" if question.optional else ""]
+    asked_of = "" if len(question.pers) == 1 else _ASKED_OF[question.per]
+    details = [_answer(question), asked_of, *conditions, "optional" if question.optional else ""]
     return f"{_name(question)} ({'; '.join(filter(None, details))})"
 
 
