@@ -209,7 +209,7 @@ class MarginCurve:
 
     @property
     def size(self) -> tuple[float, float]:
-        return 5, 3.1
+        return 4, 2.48
 
     def draw(self, axes: Axes) -> None:
         margins = [margin * 100 if self.is_rate else margin for margin in self.margins]

@@ -58,7 +58,8 @@ def _body(study: Study, report: Report, query: str) -> str:
         return {kind: f"{url('report-figure', study.name, version, figure.key, kind)}?{query}" for kind in FIGURE_TYPES}
 
     linked = study.items.filter(key__in=report.item_ids()).values_list("key", "pk")
-    return render_body(report, figure_urls, Links({key: url("item", study.name, pk) for key, pk in linked}, outputs))
+    items = {key: url("item", study.name, pk) for key, pk in linked}
+    return render_body(report, figure_urls, Links(items, outputs, url("plan", study.name)))
 
 
 @study_view(Role.RESEARCHER, reveals=True)

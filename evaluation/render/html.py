@@ -27,6 +27,7 @@ class Links:
 
     items: Mapping[str, str] = field(default_factory=dict)  # by id
     outputs: Callable[[Query], str] | None = None
+    plan: str | None = None
 
 
 def render_body(report: Report, figure_urls: FigureUrls, links: Links | None = None) -> Markup:

@@ -82,7 +82,8 @@ class Bootstrap:
     def sums(self, *values: NDArray, item: Ints | None = None) -> Floats:
         """A row of sums for each array. Arrays have a value per item, or per entry of `item` where that is given."""
         bundle = self._bundle if item is None else self._bundle[item]
-        return np.array([np.bincount(bundle, value, self._size) for value in values]) @ _weights()[: self._size]
+        # Row by row, as for so few rows a matrix product spends most of its time rearranging the weights.
+        return np.array([np.bincount(bundle, value, self._size) @ _weights()[: self._size] for value in values])
 
     def counts(self, codes: Ints, size: int, *, item: Ints | None = None, weights: NDArray | None = None) -> Floats:
         """A row of counts for each code from 0 to size - 1."""

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evaluation.statistics.intervals import Bools, Floats, Ints
+from evaluation.statistics.intervals import Bools, Floats, Ints, renumber
 
 NONE = -1  # no answer: not asked yet, no gold, a tie
 FAILED = -2  # asked, but the reply could not be used
@@ -91,7 +91,9 @@ class Ratings:
     @cached_property
     def tally(self) -> Tally:
         width = int(self.choices.sizes.max(initial=1))
-        cells, of_rating, count = np.unique(self.item * width + self.value, return_inverse=True, return_counts=True)
+        of_rating, size = renumber(cell := self.item * width + self.value)
+        cells, count = np.zeros(size, np.int64), np.bincount(of_rating, minlength=size)
+        cells[of_rating] = cell
         return Tally(cells // width, cells % width, count, of_rating, np.bincount(self.item, minlength=self.n_items))
 
     @cached_property

@@ -79,7 +79,7 @@ def span_agreement(marks: Marks, item: Ints, *, kinds: bool = True) -> Estimate:
 def _sweep(text: Ints, start: Ints, end: Ints, weights: Ints) -> tuple[Ints, Ints, Ints, Ints]:
     """Cuts texts at the spans' ends. Per piece: its text, start and end, and each row of `weights` summed over it."""
     texts, at = np.concatenate([text, text]), np.concatenate([start, end])
-    order = np.lexsort((at, texts))
+    order = np.argsort(texts * (at.max(initial=0) + 1) + at, kind="stable")
     depth = np.cumsum(np.hstack([weights, -weights])[:, order], axis=1)[:, :-1]
     texts, at = texts[order], at[order]
     keep = depth.any(axis=0) & (at[1:] > at[:-1])
@@ -104,5 +104,5 @@ def _ratio(shared: Floats, marked: Floats, item: Ints, empty: str) -> Estimate:
     unit, items = renumber(item)
     top, bottom = Bootstrap(items).sums(shared, marked, item=unit)
     # The prior's two half items are as long as the marks of an average item that has any.
-    good, bad = (weight * bottom[0] / len(np.unique(unit[marked > 0])) for weight in prior_weights())
+    good, bad = (weight * bottom[0] / np.count_nonzero(np.bincount(unit, marked)) for weight in prior_weights())
     return estimate((top + good) / (bottom + good + bad), len(item))

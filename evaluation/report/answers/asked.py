@@ -118,8 +118,8 @@ class Asked:
         """Per subject, the mean over its raters of the mean over their steps; NaN where it has no answer."""
         if self.question.per != "step":
             return rationale_means(values, answers.subject, len(self.subjects))
-        _, first, review = np.unique(answers.row, return_index=True, return_inverse=True)
-        return rationale_means(rationale_means(values, review, len(first)), answers.subject[first], len(self.subjects))
+        review, subject = answers.reviews
+        return rationale_means(rationale_means(values, review, len(subject)), subject, len(self.subjects))
 
     def positions(self, answers: Answers) -> Ints:
         """Answers to the items' own question, as positions among their options."""
@@ -128,8 +128,8 @@ class Asked:
 
     def raters(self, answers: Answers) -> Ints:
         """Per subject, how many gave one of these answers."""
-        first = np.unique(answers.row, return_index=True)[1] if self.question.per == "step" else slice(None)
-        return np.bincount(answers.subject[first], minlength=len(self.subjects))
+        subject = answers.reviews[1] if self.question.per == "step" else answers.subject
+        return np.bincount(subject, minlength=len(self.subjects))
 
     @cached_property
     def passed_over(self) -> Bools:

@@ -93,8 +93,8 @@ def _width(found: Estimate) -> float:
 def _assumptions(means: Means, run: int | None) -> Assumptions:
     asked, measure, found = means.asked, means.measure, means.assisted(run)
     answers = asked.sample.take(asked.subjects.of_run(run)[asked.sample.subject])
-    _, first, review = np.unique(answers.row, return_index=True, return_inverse=True)
-    values, subject = rationale_means(answers.values(measure.of), review, len(first)), answers.subject[first]
+    review, subject = answers.reviews
+    values = rationale_means(answers.values(measure.of), review, len(subject))
     if run is not None:
         values = np.where(asked.subjects.other[subject] == run, 1 - values, values)
     observed = observed_assumptions(values, subject, gain=found.gain, clustering=found.clustering)

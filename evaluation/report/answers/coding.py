@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -18,7 +19,7 @@ from evaluation.exported import parsed
 from evaluation.frames import as_text
 from evaluation.report.answers.subjects import Sheet, Subjects
 from evaluation.report.study import Study
-from evaluation.statistics.intervals import Bools, Floats, Ints
+from evaluation.statistics.intervals import Bools, Floats, Ints, renumber
 from evaluation.statistics.ratings import NONE
 from evaluation.statistics.spans import Marks
 
@@ -50,8 +51,17 @@ class Answers:
         """A number for each entry's subject and step together."""
         return self.subject * STEP_LIMIT + self.step
 
+    @cached_property
+    def reviews(self) -> tuple[Ints, Ints]:
+        """Each entry's review, numbered from 0, and each review's subject. A review has an entry per step."""
+        review, count = renumber(self.row)
+        subject = np.zeros(count, np.int64)
+        subject[review] = self.subject
+        return review, subject
+
     def take(self, kept: Bools | Ints) -> "Answers":
         names = ("code", "row", "subject", "step", "rater", "probability")
+        kept = np.flatnonzero(kept) if kept.dtype == bool else kept
         return replace(self, **{name: getattr(self, name)[kept] for name in names})
 
     def values(self, of: Callable[[Any], Any]) -> Floats:

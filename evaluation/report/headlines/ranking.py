@@ -107,7 +107,7 @@ def by_preference(results: Results) -> Headline | None:
     if not asked or not len(asked.sample):
         return None
     means, question = results.estimates.of(asked, asked.measures[0]), "Which run do people prefer?"
-    numbers = {asked.run_name(run): run for run in _ranked(means)}
+    numbers: dict[str, int] = {asked.run_name(run): run for run in _ranked(means)}
     order = [numbers[name] for name in results.tables[asked.key("wins")].names() if name in numbers]
     if len(order) < 2:
         answer = f"Too early to say: only {plural(means.people().n, 'pair')} so far."

@@ -41,6 +41,7 @@ def headline(results: Results) -> Headline | None:
     if (column := next((key for key in ("change", *PLAIN) if key in parts["either"]), None)) is None:
         return None
     found, axis = estimate_in(parts["either"], column), "Share of people's answers that are right"
+    rows: list[tuple[str, Estimate]]
     if not is_enough(found):
         answer, rows = f"Too early to say: only {plural(found.n, 'review')} so far", []
     elif column == "change":

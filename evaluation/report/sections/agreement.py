@@ -121,7 +121,10 @@ def skew_note(ratings: Ratings, names: Sequence[str] = ()) -> str:
     counts = np.bincount(ratings.value)
     if ratings.choices.mixed or not len(ratings) or counts.max() < SKEWED * len(ratings):
         return ""
-    share, label = number(counts.max() / len(ratings), "percent"), (names or ratings.choices.sets[0])[counts.argmax()]
+    share, label = (
+        number(counts.max() / len(ratings), "percent"),
+        (names or ratings.choices.sets[0])[int(counts.argmax())],
+    )
     return f"{share} of the ratings are “{label}”. Kappa and alpha run low on such data, so read them beside AC1."
 
 

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from annolect.text import joined
-from evaluation.model import Cell, Column, Name, Section, Table
+from evaluation.model import Cell, Column, RunName, Section, Table
 from evaluation.report.columns import ITEMS, RUN
 from evaluation.report.scoring import Answerer, Scoring
 from evaluation.statistics.alt_test import ALT_TEST_ITEMS, AltTest, Verdict, alt_test
@@ -56,7 +56,7 @@ def alt_note(epsilon: float) -> str:
     )
 
 
-def _alt_finding(tests: dict[Name, AltTest], epsilon: float) -> str:
+def _alt_finding(tests: dict[RunName, AltTest], epsilon: float) -> str:
     named = {verdict: [name for name, test in tests.items() if test.verdict is verdict] for verdict in Verdict}
     clauses = [VERDICTS[verdict].format(joined(names)) for verdict, names in named.items() if names]
     text = f"By the alt-test (epsilon = {epsilon:g}), {'; '.join(clauses)}."

@@ -33,7 +33,7 @@ def _table(means: Means, fields: list[Field]) -> Table:
 
 def _figure(means: Means, field: Field, number: int) -> Figure:
     asked, slices = means.asked, field.slices(MOST_ACROSS)
-    runs = [run for run in _groups(means) if run is not None] or [None]
+    runs = asked.runs if len(asked.runs) <= MOST_SERIES else _groups(means)
     series: Series = {asked.run_name(run): [means.people(run, items) for _, items in slices] for run in runs}
     axis = f"{means.measure.name}: share of {asked.unit}s" if means.measure.is_rate else means.measure.name
     chart = Dots([value for value, _ in slices], series, axis)

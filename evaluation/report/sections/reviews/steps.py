@@ -50,9 +50,9 @@ class _Steps:
     def anywhere(self, run: int | None) -> Estimate:
         """The share of rationales in which a reviewer gives the answer at one step or more."""
         answers = self.asked.sample
-        _, first, review = np.unique(answers.row, return_index=True, return_inverse=True)
-        found = np.bincount(review, answers.values(self.measure.of), len(first)) > 0
-        return _share(self.asked, found, answers.subject[first], run)
+        review, subject = answers.reviews
+        found = np.bincount(review, answers.values(self.measure.of), len(subject)) > 0
+        return _share(self.asked, found, subject, run)
 
     def row(self, run: int | None) -> Row:
         return {QUESTION: self.asked.name, OPTION: self.measure.name, RUN: self.asked.run_name(run)}
