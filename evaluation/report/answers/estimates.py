@@ -173,7 +173,7 @@ class Means:
 
     def without_judges(self, run: int | None = None) -> AssistedEstimate:
         """What the runs and the meta gain by themselves, which is no credit to the judges."""
-        return self._fit(None).mean(self.population.rows(run)) if self.has_judges else self.assisted(run)
+        return self._model_without_judges.mean(self.population.rows(run)) if self.has_judges else self.assisted(run)
 
     def _shown(self, found: AssistedEstimate) -> AssistedEstimate:
         return replace(found, estimate=self.measure.shown(found.estimate))
@@ -181,6 +181,10 @@ class Means:
     @cached_property
     def _model(self) -> Assisted:
         return self._fit(None if self.population.drawn.all() else self._predictors)
+
+    @cached_property
+    def _model_without_judges(self) -> Assisted:
+        return self._fit(None)
 
     def _fit(self, predictors: Floats | None) -> Assisted:
         at, bounds = self.population, self.measure.bounds

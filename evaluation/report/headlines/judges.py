@@ -15,7 +15,7 @@ from evaluation.report.headlines.shared import (
 from evaluation.report.sections.reviews import judges, rationales
 from evaluation.statistics.alt_test import Verdict
 from evaluation.statistics.estimate import Estimate, Rate
-from evaluation.wording import brief, ranged
+from evaluation.wording import FEWEST_FOR_A_FINDING, brief, ranged
 
 QUESTION = "Can a judge be trusted?"
 MANY_FLIPS = 0.1
@@ -28,7 +28,7 @@ ALT_TEST = {
 }
 
 
-def _verdict(ours: Estimate, theirs: Estimate, alt_test: Cell) -> str:
+def _verdict(ours: Estimate, theirs: Estimate, alt_test: Cell, *, has_chance_at_zero: bool) -> str:
     """By the alt-test where it rules the judge out. Else by whether its interval and people's are apart."""
     if alt_test in (Verdict.FAILS.value, Verdict.CONSTANT.value):
         return "Not in a reviewer's place"
@@ -37,6 +37,8 @@ def _verdict(ours: Estimate, theirs: Estimate, alt_test: Cell) -> str:
         return "Less than a person"
     if low <= 0:
         return "Not shown so far"
+    if not is_enough(theirs) and not has_chance_at_zero:
+        return "Hard to say without a second reviewer"
     if not is_enough(theirs):
         return "Hardly" if high < LOW_KAPPA else "In part" if low < HIGH_KAPPA else "Largely"
     if alt_test == Verdict.PASSES.value or low > (theirs.high or 1):
@@ -74,16 +76,15 @@ def headline(results: Results) -> Headline | None:
     who = f"the best of {len(rows)} judges, {name}," if len(rows) > 1 else f"the judge {name}"
     drawn = [(str(row["machine"]), found) for row in rows if is_enough(found := _beside_people(row))]
     if is_enough(ours):
-        answer = (
-            f"{_verdict(ours, theirs, best.get('alt_test'))}: {who} agrees with a reviewer at {measure} {ranged(ours)}"
-        )
+        verdict = _verdict(ours, theirs, best.get("alt_test"), has_chance_at_zero=asked.question.type != "spans")
+        answer = f"{verdict}: {who} agrees with a reviewer at {measure} {ranged(ours)}"
         if is_enough(theirs):
             answer += f", and two reviewers at {brief(theirs)}"
             drawn.insert(0, ("Another reviewer", theirs))
-    elif ours.value is None and ours.reason:
-        answer = f"Too early to say: for {who} {measure} is undefined, as {ours.reason}"
+    elif ours.n >= FEWEST_FOR_A_FINDING:
+        answer = f"It cannot be told: for {who} {measure} is undefined, as {ours.reason}"
     else:
-        answer = f"Too early to say: it and people have both answered on only {plural(ours.n, asked.unit)}"
+        answer = f"Too early to say: a judge and people have both answered on only {plural(ours.n, asked.unit)}"
     basis = [f"On {plural(ours.n, asked.unit)}.", _bias(best)]
     if sum(not one.question.show_if for one in results.stages.reviews) > 1 or about[1]:
         basis[0] = f"For “{about[1] or asked.name}”, on {plural(ours.n, asked.unit)}."

@@ -13,6 +13,7 @@ from evaluation.report.answers.asked import Asked
 from evaluation.report.answers.estimates import Estimates, Means
 from evaluation.report.answers.stages import Stages
 from evaluation.report.scoring import Scoring
+from evaluation.report.sections.assisted import WORTH_SAYING
 from evaluation.report.sections.reviews import rationales
 from evaluation.statistics.estimate import Estimate
 from evaluation.wording import FEWEST_FOR_A_FINDING
@@ -88,7 +89,8 @@ def basis(means: Means) -> str:
     if not means.is_helped:
         return f"From {given} of {answered:,} of the {plural(size, noun)}, by {people}."
     helpers = "judges" if asked.question.stage == "review" else "models"
-    helped = f", with the help of the {helpers}" if means.has_judges else ""
+    is_credited = means.has_judges and means.assisted().gain >= WORTH_SAYING * means.without_judges().gain
+    helped = f", with the help of the {helpers}" if is_credited else ""
     return f"Estimated for all {plural(size, noun)} from {given} of {answered:,} by {people}{helped}."
 
 
