@@ -96,9 +96,9 @@ def test_roscoe_has_its_steps_judged_and_then_the_whole_chain(server, start):
 
 def test_faithbench_has_a_mark_pointed_at_a_sentence_of_its_source(server, start):
     page = start("faithbench")
-    answer(page, "m", "2", "e", "End", "Space", "Escape", "y", "Enter")
+    answer(page, "y", "m", "2", "e", "End", "Space", "Escape", "Enter")
     for _ in range(2):
-        answer(page, "0", "n", "Enter")
+        answer(page, "n", "0", "Enter")
     first, *others = stored(server, "faithbench")
     [mark], source = first["answers"]["marks"], first["evidence"][0]["text"]
     start_at, end_at = map(int, mark["cites"][0].removeprefix("0:").split("-"))
