@@ -32,7 +32,7 @@ def test_rows(path: Path) -> list[Row]:
 
 def texts_of(folder: Path) -> dict[tuple[str, str], str]:
     """By item and run. Only a file's name is sure to give the run: d2t-DOMAIN-RUN-test.jsonl."""
-    texts = {}
+    texts: dict[tuple[str, str], str] = {}
     for path in sorted(folder.glob("outputs/*-test.jsonl")):
         run = path.stem.removesuffix("-test").split("-", 2)[2]
         texts |= {(item_of(row), run): row["output"] for row in test_rows(path)}
