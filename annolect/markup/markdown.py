@@ -81,7 +81,7 @@ class _Writer:
         # Without its opening sign, a link, an image, a tag or an entity is plain text.
         return re.sub(r"[\[<&\0\ud800-\udfff]", ";", masked)
 
-    def _event(self, event: str | dict[str, Any], start: int, end: int) -> None:
+    def _event(self, event: Any, start: int, end: int) -> None:
         if isinstance(event, str):
             self.parts.append("<hr>" if event == "Rule" else "<br>")
         elif "Text" in event:

@@ -61,6 +61,7 @@ class Question:
     hints: Mapping[str, str] = field(default_factory=dict, hash=False)  # an option -> what it means
     captions: tuple[str, ...] = ()  # of a scale's two ends
     cites: bool = False  # marks can point at the evidence
+    harmless: tuple[Option, ...] = ()  # the kinds of mark that are no fault
     fine: Any = None  # the answer that finds no fault, if the definition names one
 
     @property

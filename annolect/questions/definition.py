@@ -103,6 +103,7 @@ def _question(stage: Stage, entry: Mapping[str, Any], earlier: Mapping[str, Ques
         options=options,
         hints=setting("hints", lambda value: _hints(value, options), {}),
         captions=setting("captions", _captions, ()),
+        harmless=setting("harmless", lambda value: _some_options(value, options), ()),
         cites=setting("cites", _switch, False),
     )
     _check_whole(question, earlier)
@@ -190,6 +191,12 @@ def _options(value: Any, kind: type[Question]) -> tuple[Option, ...]:
     if repeated := [option for option in options if options.count(option) > 1]:
         raise ValueError(f"list {quoted(repeated[0])} twice.")
     return options
+
+
+def _some_options(value: Any, options: tuple[Option, ...]) -> tuple[Option, ...]:
+    if not isinstance(value, list):
+        raise ValueError("must be a list of the question's options.")
+    return tuple(option_named(one, options) for one in value)
 
 
 def _hints(value: Any, options: tuple[Option, ...]) -> dict[str, str]:

@@ -38,9 +38,12 @@ def marks_of(answer: Any) -> list[Mark]:
 
 class Spans(Question):
     type, title, cell_type = "spans", "Marked words", list
-    settings = ("options", "hints", "cites")
+    settings = ("options", "hints", "harmless", "cites")
     stages, pers = ("review",), ("output",)
     is_list, can_be_condition = True, False
+
+    def finds_fault(self, answer: Any) -> bool | None:
+        return None if answer is None else any(mark.kind not in self.harmless for mark in marks_of(answer))
 
     def clean(self, value: Any, subject: Subject) -> list[Any]:
         if len(given := as_list(value, _EXAMPLE)) > MOST_MARKS:

@@ -85,7 +85,21 @@ def questionnaire_written(definition: Mapping[str, Any]) -> str:
     return "\n".join(parts)
 
 
-_ORDER = ["key", "type", "text", "help", "per", "options", "captions", "hints", "fine", "cites", "show_if", "optional"]
+_ORDER = [
+    "key",
+    "type",
+    "text",
+    "help",
+    "per",
+    "options",
+    "captions",
+    "hints",
+    "fine",
+    "harmless",
+    "cites",
+    "show_if",
+    "optional",
+]
 
 
 @cache

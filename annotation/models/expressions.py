@@ -35,12 +35,14 @@ class FindsFault(Func):
     def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         column, params = compiler.compile(self.source_expressions[0])
         fine = "[]" if self.question.is_list else self.question.fine_answer
-        sql = f"EXISTS(SELECT 1 FROM json_each({column}, %s) AS entry WHERE entry.value != %s)"
-        return sql, (*params, f"$.{self.question.key}", fine)
+        kinds = "".join(" AND json_extract(entry.value, '$.kind') != %s" for _ in self.question.harmless)
+        sql = f"EXISTS(SELECT 1 FROM json_each({column}, %s) AS entry WHERE entry.value != %s{kinds})"
+        return sql, (*params, f"$.{self.question.key}", fine, *self.question.harmless)
 
     def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         column, params = compiler.compile(self.source_expressions[0])
         differs = "" if self.question.is_list else f" && @ != {to_json(self.question.fine_answer)}"
+        differs += "".join(f" && @.kind != {to_json(kind)}" for kind in self.question.harmless)
         path = f'$."{self.question.key}"[*][*] ? (@.type() != "null"{differs})'
         return f"jsonb_path_exists({column}, %s::jsonpath)", (*params, path)
 

@@ -33,6 +33,8 @@
     show_if: [(condition) => (condition ? JSON.stringify(condition) : ""), (text) => text && JSON.parse(text)],
   };
 
+  CODECS.harmless = CODECS.options;
+
   function menusFor(stage, question) {
     const earlier = definition[stage].slice(0, definition[stage].indexOf(question)).filter((one) => typeOf(one).can_be_condition);
     const conditions = earlier.flatMap((one) => answersOf(one).map((answer) => ({ [one.key]: answer })));
@@ -55,7 +57,7 @@
     card.querySelectorAll("[data-meaning]").forEach((field) => (field.disabled = frozen));
     for (const field of card.querySelectorAll("[data-setting]")) {
       const name = field.dataset.setting, belongsToSome = types.some((one) => one.settings.includes(name));
-      const isUseless = (stage === "label" && ["per", "fine"].includes(name)) || menus[name]?.length < 2 || (name === "hints" && !question.options?.length);
+      const isUseless = (stage === "label" && ["per", "fine"].includes(name)) || menus[name]?.length < 2 || (["hints", "harmless"].includes(name) && !question.options?.length);
       field.parentElement.hidden = isUseless || (belongsToSome && !kind.settings.includes(name));
       if (field === document.activeElement) continue;
       if (menus[name]) field.replaceChildren(...menus[name].map(([value, text]) => new Option(text, value)));

@@ -161,3 +161,9 @@ def test_steps_are_given_or_lines_or_sentences():
     assert [step.start for step in steps_of(TEXT, ["odd", "even"])] == [None, None]
     long = steps_of(text := "Step.\n" * 150)
     assert len(long) == MOST_STEPS and are_whole(text, long) and not are_whole(TEXT, steps_of(TEXT, ["odd"]))
+
+
+def test_a_harmless_kind_of_mark_is_no_fault():
+    questions = questionnaire_from({"review": [{"key": "q", "harmless": ["Odd"]} | TYPES["spans"]]})
+    found = [questions.finds_fault({"q": [{"start": 0, "end": 3, "kind": kind}]}) for kind in ("Odd", "False")]
+    assert found == [False, True]

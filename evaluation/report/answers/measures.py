@@ -9,6 +9,7 @@ from annolect.questions.preference import Preference
 from annolect.questions.scale import Scale
 from annolect.questions.spans import Spans
 from annolect.questions.yesno import YesNo
+from annolect.text import joined
 from evaluation.model import Name
 from evaluation.report.study import Study
 from evaluation.statistics.estimate import Estimate, Rate
@@ -63,7 +64,9 @@ def main_measure(question: Question, listed: list[Measure]) -> Measure | None:
         return listed[0] if listed else None
     if question.fine_answer is None:
         return None
-    if question.is_list:
+    if question.harmless:
+        name = f"Any mark but {joined([f'“{kind}”' for kind in question.harmless])}"
+    elif question.is_list:
         name = "Any mark" if isinstance(question, Spans) else "Any option"
     else:
         name = f"Not “{question.fine_answer}”"

@@ -175,6 +175,13 @@ def test_the_command_takes_a_file_or_a_preset_and_a_bad_file_changes_nothing(stu
         ({"type": "choice", "options": ["1", "it's"], "fine": "1"}, ["1", "it's"]),
         ({"type": "multi", "options": ["a"], "per": "step"}, [[[], ["a"]], [[], []]]),
         ({"type": "spans"}, [[[0, 1]], [{"start": 0, "end": 1, "cites": ["0:0"]}], []]),
+        (
+            {"type": "spans", "options": ["bad", "it's fine"], "harmless": ["It's fine"]},
+            [
+                [{"start": 0, "end": 1, "kind": kind} for kind in kinds]
+                for kinds in (["it's fine"], ["it's fine", "bad"], [])
+            ],
+        ),
     ],
 )
 def test_a_query_finds_the_same_faults_as_the_questions_do(study, annotator, definition, answers):
