@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import zstandard
 from django.core.files import File
@@ -16,7 +17,7 @@ from annotation.models.jobs import Job, Upload, UploadPart
 from annotation.services.data.batches import in_short_transactions
 from annotation.services.data.loading import files_load, sources_load
 from annotation.services.ops.jobs import job, job_start
-from annotation.tables.files.readers import check_file_size
+from annotation.tables.files.readers import check_file_size, is_packed
 from annotation.tables.files.samples import Sample, sample_json
 from annotation.tables.messages import Wording, errors_worded
 from annotation.tables.reading import Opening, Reading
@@ -28,6 +29,8 @@ SAMPLE_BYTES, CHECKED_SAMPLE_BYTES = 2**20, 12 * 2**20  # of rows as JSON, where
 # Up to this much in a sample that holds the whole file, a load is done before a worker would have started.
 QUICK_BYTES, QUICK_ROWS = 3 * 2**20, 10_000
 SURELY_QUICK_BYTES = 200_000  # of a file. For a larger one, a worker is started while its preview is open
+# Samples that a caller still holds, so that a quick load does not read again what `upload_load` has just measured.
+_in_use: WeakValueDictionary[tuple[Any, ...], Sample] = WeakValueDictionary()
 
 
 def upload_store(study: Study, file: "File[Any]", sheet: str = "") -> Upload:
@@ -59,12 +62,18 @@ def upload_remember(upload: Upload, choices: Mapping[str, str]) -> None:
 
 
 def upload_sample(upload: Upload, how: Opening) -> Sample:
-    """The file's first rows, or all of a small file. They are read in another process, and kept for the next call."""
-    if upload.sampled_as != how.opening:
-        with upload_copy(upload) as path:
-            most_bytes = CHECKED_SAMPLE_BYTES if upload.size <= CHECKED_BYTES else SAMPLE_BYTES
-            upload.sample, upload.sampled_as = sample_json(path, upload.name, how.opening, most_bytes), how.opening
-        Upload.objects.filter(pk=upload.pk).update(sample=upload.sample, sampled_as=upload.sampled_as)
+    """The file's first rows, or all of a small file. What another process had to read is kept for the next call."""
+    if upload.sampled_as == how.opening:
+        return Sample.from_json(upload.sample)
+    key, is_small = (upload.pk, upload.created, *how.opening.values()), upload.size <= CHECKED_BYTES
+    if sample := _in_use.get(key):
+        return sample
+    with upload_copy(upload) as path:
+        request = (path, upload.name, how.opening, CHECKED_SAMPLE_BYTES if is_small else SAMPLE_BYTES)
+        if is_small and not is_packed(path):
+            return _in_use.setdefault(key, Sample.read(*request))
+        upload.sample, upload.sampled_as = sample_json(*request), how.opening
+    Upload.objects.filter(pk=upload.pk).update(sample=upload.sample, sampled_as=upload.sampled_as)
     return Sample.from_json(upload.sample)
 
 
@@ -74,7 +83,7 @@ def upload_load(upload: Upload, **choices: Any) -> Job:
     quick = upload.size <= QUICK_BYTES and not upload.study.jobs.filter(state__in=Job.UNFINISHED).exists()
     if quick:
         sample = upload_sample(upload, upload_reading(upload, opening))
-        quick = sample.is_whole and len(sample.rows) <= QUICK_ROWS and len(upload.sample) <= QUICK_BYTES
+        quick = sample.is_whole and len(sample.rows) <= QUICK_ROWS and sample.size <= QUICK_BYTES
     title = f"Load {upload.name}"
     return job_start(upload.study, title, load_upload, now=quick, upload=upload.pk, from_sample=quick, **choices)
 

@@ -19,6 +19,7 @@ from annotation.tables.reading import Opening
 from annotation.tables.rows import NAME_ENCODING, Progress, Row, TableError, printable
 from annotation.tables.sources import Account, Source
 
+ZIP, PARQUET = b"PK\x03\x04", b"PAR1\x15"  # how they start
 UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "This is an old or password-protected Excel file. Save it as .xlsx, without a password.",
     b"\x1f\x8b": "The file is compressed. Unpack it first.",
@@ -51,6 +52,12 @@ def read_rows(path: str | Path, **opening: Any) -> Generator[Row, None, None]:
             yield row
 
 
+def is_packed(path: Path) -> bool:
+    """Whether it is a workbook, a log or Parquet, any of which may hold far more than its size."""
+    with path.open("rb") as file:
+        return file.read(8).startswith((ZIP, PARQUET))
+
+
 def check_file_size(size: int) -> None:
     if size > limits.FILE_BYTES:
         raise TableError(f"The file is larger than the limit of {limits.FILE_BYTES // 2**30} GB. Split it.")
@@ -77,9 +84,9 @@ def _read(
     for magic, message in UNSUPPORTED.items():
         if head.startswith(magic):
             raise TableError(message)
-    if head.startswith(b"PK\x03\x04"):
+    if head.startswith(ZIP):
         return _read_archive(file, opening, account, progress)
-    if head.startswith(b"PAR1\x15"):
+    if head.startswith(PARQUET):
         from annotation.tables.files.parquet import read_parquet
 
         account.format = "Parquet"

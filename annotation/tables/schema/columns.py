@@ -58,4 +58,4 @@ def recognise(columns: Sequence[str], names: Names, mapping: Mapping[str, str] |
             and (name := next((n for n in map(fold, usual) if n in free), None))
         ):
             found[field] = free.pop(name)
-    return found
+    return {field: found[field] for field in (*mapping, *names) if field in found}

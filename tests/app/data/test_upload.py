@@ -95,7 +95,7 @@ def test_an_unreadable_file_is_named_in_the_preview(client):
     assert "This is a PDF" in client.get(upload(client, b"%PDF-1.7").url).text
 
 
-def test_the_web_process_reads_no_file(client, monkeypatch):
+def test_the_web_process_unpacks_no_file(client, monkeypatch):
     monkeypatch.setattr("annotation.tables.files.readers._read", None)
     url = upload(client, FILES["xlsx"], "items.xlsx").url
     assert "Items: 2 new" in client.get(url).text
@@ -104,7 +104,7 @@ def test_the_web_process_reads_no_file(client, monkeypatch):
 
 def test_a_reader_that_dies_or_hangs_is_a_problem_of_the_file(client, monkeypatch):
     monkeypatch.setattr("annotation.tables.files.samples.SECONDS", 0.001)
-    assert "needs too much memory or time" in client.get(upload(client, ITEMS).url).text
+    assert "needs too much memory or time" in client.get(upload(client, FILES["xlsx"], "items.xlsx").url).text
 
 
 def test_a_small_file_that_unpacks_to_much_goes_to_the_worker(client):
