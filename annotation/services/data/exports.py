@@ -1,6 +1,6 @@
 """A study's raw data as tables, streamed. `load` reads every one of them back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any
@@ -95,12 +95,21 @@ def _fetch(rows: QuerySet[Any], fields: Sequence[Field], progress: Progress | No
         cursor.execute(*rows.annotate(**selected).values_list(*selected).query.sql_with_params())
         while chunk := cursor.fetchmany(FETCH):
             stored: dict[str, Any] = dict(zip(as_text, zip(*chunk, strict=True), strict=True))
-            for source in shared:
-                stored[source] = [value and orjson.loads(value) for value in stored[source]]
-            yield from zip(*(field.cells(stored) for field in fields), strict=True)
+            decoded = {source: {one: one and orjson.loads(one) for one in set(stored[source])} for source in shared}
+            yield from zip(*(_column(field, stored, decoded) for field in fields), strict=True)
             done += len(chunk)
             if progress:
                 progress(done, total)
+
+
+def _column(field: Field, stored: dict[str, Any], decoded: dict[str, dict[str, Any]]) -> Iterable[Any]:
+    """`decoded` has a JSON column's distinct texts. Most rows have one of a few, so each is made a cell only once."""
+    if (values := decoded.get(field.source)) is None:
+        return field.cells(stored)
+    if field.beside:
+        return field.cells(stored | {field.source: map(values.get, stored[field.source])})
+    cells = dict(zip(values, field.cells({field.source: values.values()}), strict=True))
+    return map(cells.get, stored[field.source])
 
 
 def _spread(selected: QuerySet[Any], fields: list[Field], progress: Progress | None) -> tuple[dict[str, type], Rows]:

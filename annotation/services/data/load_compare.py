@@ -53,6 +53,7 @@ class Comparison:
     def __init__(self, study: Study, contents: Contents, kind: str, conflicts: str) -> None:
         self.study, self.contents, self.kind, self.replacing = study, contents, kind, conflicts == "replace"
         self.schema, self.questions = contents.schema, questions_for_load(study, contents)
+        self.adds_kinds = self.questions.definition != study.questionnaire.definition
         self.reader = AnswerReader(self.schema, self.questions, contents.recorder.scored)
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)
         self.conflicts: list[TableError] = []  # the first few
@@ -151,8 +152,9 @@ class Comparison:
             identity = [item, *(self.schema.read[part][name].source or "other__run__name" for name in IDENTITY[part])]
             beside = {"prediction": ["pk"], "judgement": ["pk", "answers", "status"]}.get(part, ["state", "answers"])
             rows = self._visible[part].filter(**{f"{item}__in": id_list})
-            rows = with_verdicts(rows) if part == "prediction" else rows
-            for stored in _stored(rows, self._compared(part, names), *beside, *identity):
+            fields = self._compared(part, names)
+            rows = with_verdicts(rows) if any(one.role == "verdict" for one in fields) else rows
+            for stored in _stored(rows, fields, *beside, *identity):
                 found[part, *(stored[column] for column in identity)] = stored
         return found
 
@@ -314,7 +316,7 @@ class Comparison:
         for name, declared in self.schema.read[part].items():
             if question := declared.question:
                 new, stored = answer["answers"].get(question.key), old["answers"].get(question.key)
-                if question.key in answer["answers"] and not same_answer(question, new, stored):
+                if new != stored and question.key in answer["answers"] and not same_answer(question, new, stored):
                     yield name, new, stored
             elif name in answer and name in old and not declared.same(answer[name], old[name]):
                 yield name, answer[name], old[name]

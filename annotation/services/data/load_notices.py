@@ -80,7 +80,7 @@ def _left_out(contents: Contents) -> Iterator[str]:
 
 def _of_questions(comparison: Comparison) -> Iterator[str]:
     questions, notes, contents = comparison.questions, comparison.notes, comparison.contents
-    if "kinds" in questions.by_key and questions is not comparison.study.questionnaire:
+    if comparison.adds_kinds:
         added = [kind for kind in questions.by_key["kinds"].options if kind not in comparison.study.fault_kinds]
         yield f"The reviews name kinds of fault that the study did not list. It now also offers {listed(added, 30)}."
     for key, count in comparison.reader.notes.items():

@@ -35,6 +35,7 @@ from annotation.tables.rows import Progress
 from annotation.tables.schema.fields import Schema, same_value
 from annotation.tables.schema.options import require_option
 
+RATERS_AT_ONCE = 900
 DONE, SKIPPED = State.DONE.value, State.SKIPPED.value
 
 
@@ -43,7 +44,8 @@ class Writer:
         self.comparison, self.study, self.schema = comparison, comparison.study, comparison.schema
         self.name, self.kind, self.source = name[:255], comparison.kind, source
         self.batches: dict[tuple[str, str], Batch] = {}  # by their name and kind in the file
-        self.raters: dict[str, Member] = {}
+        self.raters: dict[str, int] = {}
+        self.excluded: set[str] = set()
         self.runs: dict[str, int] = {}
         self.judges: dict[str, int] = {}
         self.new_runs: list[str] = []
@@ -110,24 +112,34 @@ class Writer:
         return self.study.judges.get_or_create(name=name, defaults={"model": first.get("judge_model", "")})[0]
 
     def _add_raters(self) -> Iterator[None]:
-        names = list(self.comparison.raters)
-        for start in range(0, len(names), CHUNK_RECORDS):
-            some = names[start : start + CHUNK_RECORDS]
-            Member.objects.bulk_create(map(self._rater, some), ignore_conflicts=True)
-            found = Member.objects.filter(study=self.study, pseudonym__in=some).only("pseudonym", "excluded")
-            self.raters |= {member.pseudonym: member for member in found}
+        names, now = list(self.comparison.raters), connection.ops.adapt_datetimefield_value(timezone.now())
+        columns = ["study", "created", "pseudonym", "name", "excluded", "exclusion_reason"]
+        for start in range(0, len(names), RATERS_AT_ONCE):
+            some = {name: self.comparison.raters[name] for name in names[start : start + RATERS_AT_ONCE]}
+            members = Member.objects.filter(study=self.study, pseudonym__in=some)
+            known = set(members.values_list("pseudonym", flat=True))
+            rows = [
+                (
+                    self.study.pk,
+                    now,
+                    name,
+                    its.get("real_name", ""),
+                    its.get("excluded", False),
+                    its.get("exclusion_reason", ""),
+                )
+                for name, its in some.items()
+                if name not in known
+            ]
+            insert_rows(Member, columns, rows)
+            for name, pk, is_excluded in members.values_list("pseudonym", "pk", "excluded"):
+                self.raters[name] = pk
+                self.excluded.update([name] if is_excluded else ())
             yield
-
-    def _rater(self, name: str) -> Member:
-        about = {
-            key: value for key, value in self.comparison.raters[name].items() if key in ("excluded", "exclusion_reason")
-        }
-        return Member(study=self.study, pseudonym=name, name=self.comparison.raters[name].get("real_name", ""), **about)
 
     def _write_chunk(self, chunk: Chunk) -> Iterator[None]:
         labels = chunk.answers.get("label", ())
         taken = Counter(
-            key for key, label in labels if not label.get("skipped") and not self.raters[label["rater"]].excluded
+            key for key, label in labels if not label.get("skipped") and label["rater"] not in self.excluded
         )
         if chunk.items:
             self._write_items(chunk.items, taken)
@@ -178,7 +190,7 @@ class Writer:
                 (
                     batch,
                     *subject,
-                    self.raters[one["rater"]].pk,
+                    self.raters[one["rater"]],
                     SKIPPED if one.get("skipped") else DONE,
                     1,
                     to_json(one["answers"]),
@@ -221,7 +233,7 @@ class Writer:
             self.comparison.questions.definition,
         ):
             raise UserError("Nothing was loaded: the study's questions changed meanwhile. Load the file again.")
-        if self.comparison.questions is not self.study.questionnaire:
+        if self.comparison.adds_kinds:
             stored.update(questions=self.comparison.questions.definition)
 
     def _choose_for_review(self) -> None:

@@ -71,7 +71,8 @@ def _csv_column(values: Sequence[Any]) -> Sequence[Any]:
     """Most columns need nothing done to them, and a look at a whole column is far quicker than a call per cell."""
     types = set(map(type, values))
     if types & {bool, list, dict}:
-        values = [("true" if v else "false") if isinstance(v, bool) else text(v) for v in values]
+        spelled = {key: text(value) for key, value in dict(zip(map(id, values), values, strict=True)).items()}
+        values = [spelled[key] for key in map(id, values)]
     if str in types and any(v[:1] in RISKY_STARTS for v in set(values) if isinstance(v, str)):
         return [guard(v) if isinstance(v, str) else v for v in values]
     return values

@@ -30,19 +30,16 @@ class AnswerReader:
             part: {one.name: one.key for one in fields if one.question} for part, fields in schema.parts.items()
         }
         self._preferences = [question for question in questions.review if isinstance(question, Preference)]
-        self._labels: dict[tuple[Any, ...], Answers] = {}  # most labels are one of a few
+        self._asks_item = any(question.asks_item for question in questions.review)
+        self._of_marks = [question.key for question in questions.review if question.type == "spans"]
+        self._seen: dict[tuple[Any, ...], Answers] = {}  # most labels and reviews are one of a few
 
     def label(self, label: dict[str, Any], options: Sequence[str]) -> None:
         """Replaces its cells by `answers`."""
         given = self._take("label", label)
-        signature = (repr(given), repr(label.get("asked")), label.get("skipped"), bool(options))
-        if (answers := self._labels.get(signature)) is None:
-            # The item's own question is matched to its options by now.
-            own = given.get(self.questions.main.key) if self.questions.main else None
-            answers = self._cleaned("label", label, given, Subject([own] if own and options else options))
-            if len(self._labels) < MOST_REMEMBERED:
-                self._labels[signature] = answers
-        label["answers"] = answers
+        # The item's own question is matched to its options by now.
+        own = given.get(self.questions.main.key) if self.questions.main else None
+        label["answers"] = self._remembered("label", label, given, (own,) if own else tuple(options), 0, False)
 
     def review(self, part: str, review: dict[str, Any], subject: Subject) -> None:
         """Replaces the cells of a review or judgement by `answers`."""
@@ -56,8 +53,11 @@ class AnswerReader:
             # In the standard study, a file's faults and marks are kept beside a no.
             del given["contradicts"]
             review["answers"] = self._cleaned("review", review, given, subject) | {"contradicts": False}
-        else:
+        elif any(map(given.get, self._of_marks)):  # marks depend on the output's text
             review["answers"] = self._cleaned("review", review, given, subject)
+        else:
+            about = (tuple(subject.options) if self._asks_item else (), subject.steps, subject.is_pair)
+            review["answers"] = self._remembered("review", review, given, *about)
 
     def expected(self, given: Mapping[str, Any], subject: Subject, run: str, runs: Collection[str]) -> Answers:
         """Raises ValueError. A preference is stored as if the prediction's own run stood on the left."""
@@ -91,6 +91,22 @@ class AnswerReader:
                 self.notes[key] += 1
             said = [one >= 0.5 if type(one) is float else one for one in values]
             given[key] = said if isinstance(value, list) else said[0]
+
+    def _remembered(
+        self,
+        stage: Stage,
+        answer: Mapping[str, Any],
+        given: Answers,
+        options: tuple[str, ...],
+        steps: int,
+        is_pair: bool,
+    ) -> Answers:
+        key = (stage, orjson.dumps([given, answer.get("asked"), answer.get("skipped")]), options, steps, is_pair)
+        if (answers := self._seen.get(key)) is None:
+            answers = self._cleaned(stage, answer, given, Subject(options, steps=steps, is_pair=is_pair))
+            if len(self._seen) < MOST_REMEMBERED:
+                self._seen[key] = answers
+        return answers
 
     def _cleaned(self, stage: Stage, answer: Mapping[str, Any], given: Answers, subject: Subject) -> Answers:
         """With `asked`, an empty cell is a question that was passed over if it is listed, and else was not asked."""

@@ -99,8 +99,8 @@ class Contents:
             self.parts["text"] += 1
         for part in COUNTED.intersection(record):
             self.parts[part] += 1
-        if "review" in record and self.schema.is_standard and len(self.kinds) <= MOST:
-            self.kinds |= dict.fromkeys(record["review"].get("kinds", ()))
+        if "kinds" in record.get("review", ()) and self.schema.is_standard and len(self.kinds) <= MOST:
+            self.kinds |= dict.fromkeys(record["review"]["kinds"])
         if not self.first_evidence and "evidence" in item:
             self.first_evidence = item
         if "prediction" in record:
