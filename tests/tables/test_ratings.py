@@ -78,3 +78,15 @@ def test_a_row_of_totals_is_not_counted_as_an_item(read):
         read("item,ana,ben\na,1,2\nb,2,2\nTotal,3,4")
     assert len(read("item,ana,ben\na,1,2\ntotal,3,4\nb,2,2")) == 6
     assert len(read("item,label:ana,label:ben\na,1,2\ntotal,3,4")) == 4
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["item,model,rater,score\na,x,ana,1\na,x,ben,2\na,y,ana,2\na,y,ben,1", "item,Run,ana,ben\na,x,1,2\na,y,2,1"],
+)
+def test_each_runs_output_on_an_item_is_rated_by_itself(read, content):
+    assert read(content) == [("a (x)", "ana", "1"), ("a (x)", "ben", "2"), ("a (y)", "ana", "2"), ("a (y)", "ben", "1")]
+
+
+def test_a_label_beside_a_prediction_is_about_the_item(read):
+    assert read("item,run,prediction,rater,label\na,x,1,ana,1\na,y,0,ben,1") == [("a", "ana", "1"), ("a", "ben", "1")]

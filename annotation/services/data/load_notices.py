@@ -88,8 +88,11 @@ def _of_questions(comparison: Comparison) -> Iterator[str]:
         yield f"Read {read} of yes under {quoted(key)}. From 0.5 up, the answer is yes."
     if not questions.label and (count := notes["nothing expected"]):
         yield f"{plural(count, 'item')} for practice or checks came with no `expected` answers, so none is scored yet."
-    if contents.gold_unused:
-        yield f"Gold needs options, so it is only kept in `extra` on {plural(contents.gold_unused, 'item')} with none."
+    for name, what, kept_in in (("gold", "gold", "extra"), ("value", "a value", "prediction_extra")):
+        if count := contents.without_options[name]:
+            yield f"Where an item has no options, {what} is only kept, in `{kept_in}`: {plural(count, 'row')}."
+    if count := contents.without_options["output"]:
+        yield f"Where an item has no options, a model's answer is the output to review: {plural(count, 'row')}."
 
 
 def _assumed(comparison: Comparison) -> Iterator[str]:

@@ -8,10 +8,13 @@ from typing import Any
 from annolect.text import quoted
 from annotation.tables.cells import text
 from annotation.tables.layouts.base import Head, Layout, Values, members, objects, scored
+from annotation.tables.layouts.own_questions import OwnQuestions
 from annotation.tables.rows import Row, TableError
+from annotation.tables.schema.columns import require_column
 from annotation.tables.schema.parsers import structure
 
 OWN = ("status", "_server_id", "vectors", "inserted_at", "updated_at")
+UNSUBMITTED = ("draft", "discarded")
 NO_STATUS = "This export does not say which responses were only drafts, so all count. A flattened export does say."
 
 
@@ -36,38 +39,84 @@ class Argilla(Layout):
         super().__init__(head)
         asked = [(name, one.get("value")) for row in head.rows for name, one in _all_answers(row.values)]
         names = list(dict.fromkeys(name for name, _ in asked))
+        spans = list(dict.fromkeys(name for name, value in asked if any("start" in one for one in objects(value))))
+        self.own = OwnQuestions(self, names, marks=spans)
+        names = [name for name in names if name not in self.own.fields]
         found = head.recognise(names)
         self.beside = {field: found[field] for field in ("confidence", "comment") if field in found}
         for field in self.beside:
             self.take_mapping(field)
-        self.unused = list(dict.fromkeys(name for name, value in asked if objects(value)))  # spans and rankings
-        self.question = self.choose_question(
+        self.unused = list(
+            dict.fromkeys(name for name, value in asked if objects(value) and name in names)
+        )  # spans and rankings
+        self.question = self.own.choose_label(
             [name for name in names if name not in (*self.beside.values(), *self.unused)]
         )
         self.roles |= {name: field for field, name in self.beside.items()}
+        first = head.rows[0].values
+        texts = first["fields"] if _is_nested(first) else _flat_fields(first)
+        self.output = self._find_output(list(texts)) if self.own.has_reviews else ""
         self.map_by_default(label="", value="", rationale="")  # a field named `response` is text to rate
-        if _is_nested(first := head.rows[0].values):
-            self.roles |= {
-                f"fields.{name}": "prompt" for name in first["fields"] if "prompt" not in self.reading.mapping
-            }
+        if _is_nested(first):
+            self.roles |= {f"fields.{name}": "prompt" for name in texts if "prompt" not in self.reading.mapping}
+            self.roles |= {f"fields.{self.output}": "rationale"} if self.output else {}
         else:
-            self.find_prompt(_flat_fields(first))
+            self.find_prompt({name: value for name, value in texts.items() if name != self.output})
+
+    def _find_output(self, fields: list[str]) -> str:
+        """The field that reviews are about. It is no part of the prompt."""
+        if named := self.take_mapping("rationale"):
+            return require_column(fields, named.removeprefix("fields."))
+        found = self.head.recognise(fields)
+        return found.get("rationale") or found.get("label", "")  # such as `response`
 
     def convert(self, row: Row) -> Iterator[Values]:
         values = row.values
         if _is_nested(values):
-            fields = {name: text(value) for name, value in values["fields"].items() if text(value)}
+            fields = {
+                name: text(value) for name, value in values["fields"].items() if text(value) and name != self.output
+            }
+            data = members(values.get("metadata")) | values["fields"]
             parts = [f"{name}: {value}" for name, value in fields.items()] if len(fields) > 1 else fields.values()
             item = {"id": values.get("id"), "prompt": "\n\n".join(parts), "meta": values.get("metadata")}
         else:
-            item = _flat_fields(values)
+            data = _flat_fields(values)
+            item = {name: value for name, value in data.items() if name != self.output}
         suggestion = _suggestions(values).get(self.question, {})
         predictions = [_prediction(suggestion)] if suggestion.get("value") is not None else []
-        yield item | {"labels": list(self._labels(_responses(values))), "predictions": predictions}
+        responses = _responses(values)
+        people, labels = self._own_answers(responses), list(self._labels(responses))
+        if self.question:
+            labels = [label | self.own.answers("label", people.get(text(label["rater"]), {})) for label in labels]
+        else:
+            labels = [{"rater": who} | its for who in people if (its := self.own.answers("label", people[who]))]
+        answers = {"labels": labels, "predictions": predictions}
+        if self.own.has_reviews:
+            runs = self.own.runs(data)
+            answers["reviews"] = [
+                {"rater": who} | runs | self.own.answers("review", its) for who, its in people.items()
+            ]
+            predictions += [{"run": runs["run"], "rationale": data.get(self.output)}] if self.output else []
+            item = {name: value for name, value in item.items() if name not in ("run", "model", "other")}
+        yield item | answers
+
+    def _own_answers(self, responses: dict[str, list[Values]]) -> dict[str, Values]:
+        """By person, and then by question."""
+        people: dict[str, Values] = {}
+        for name, field in self.own.fields.items():
+            has_kinds = field.question and field.question.options
+            for response in responses.get(name, ()):
+                if response.get("status") in UNSUBMITTED:
+                    self.left_out["response", "that nobody submitted"] += 1
+                    continue
+                value = response.get("value")
+                marks = [mark | {"kind": mark.get("label") if has_kinds else None} for mark in objects(value)]
+                people.setdefault(text(response.get("user_id")), {})[name] = marks or value
+        return people
 
     def _labels(self, responses: dict[str, list[Values]]) -> Iterator[Values]:
         for response in responses.get(self.question, ()):
-            if response.get("status") in ("draft", "discarded"):
+            if response.get("status") in UNSUBMITTED:
                 self.left_out["response", "that nobody submitted"] += 1
                 continue
             label = {"rater": response.get("user_id"), "label": response.get("value")}
@@ -77,7 +126,8 @@ class Argilla(Layout):
             yield label
 
     def notices(self) -> list[str]:
-        responses = [one for row in self.head.rows for one in _responses(row.values).get(self.question, ())]
+        asked = self.question or next(iter(self.own.fields), "")
+        responses = [one for row in self.head.rows for one in _responses(row.values).get(asked, ())]
         lacks_status = responses and not any("status" in one for one in responses)
         return [*super().notices(), NO_STATUS] if lacks_status else super().notices()
 

@@ -141,7 +141,7 @@ def numbered_raters(head: Head) -> list[str]:
 
 def spread_columns(head: Head) -> dict[tuple[str, str], dict[str, str]]:
     """The columns of a wide export: (table, and its rater, run or judge) -> a field's header -> column."""
-    known = {*head.schema.names, *(field.header for field in head.schema.fields.values())} - {"meta"}
+    known = {*head.schema.names, *(field.header for field in head.schema.fields.values())} - {"meta"} | {"output"}
     by_whom: dict[str, dict[str, str]] = {}
     for column in head.columns:
         if (match := SPREAD.fullmatch(column)) and match[1] in known:
@@ -157,7 +157,7 @@ def spread_columns(head: Head) -> dict[tuple[str, str], dict[str, str]]:
             tables = ["judgements"]
         elif "value" in columns:
             tables = ["labels", "predictions"] if "label" in columns else ["predictions"]
-        elif not tables and not head.schema.needs_options and columns.keys() & {"rationale", "steps"}:
+        elif not tables and not head.schema.needs_options and columns.keys() & {"rationale", "output", "steps"}:
             tables = ["predictions"]
         found |= {(table, who): columns for table in tables}
     return found

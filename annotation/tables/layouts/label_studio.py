@@ -7,6 +7,7 @@ from typing import Any
 from annolect.text import listed
 from annotation.tables.cells import text
 from annotation.tables.layouts.base import Head, Layout, Values, members, objects, scored
+from annotation.tables.layouts.own_questions import OwnQuestions
 from annotation.tables.rows import Row, TableError
 
 BESIDE = ("confidence", "contradicts", "comment", "rationale")  # fields that a control of that name fills
@@ -29,16 +30,19 @@ class LabelStudio(Layout):
     def __init__(self, head: Head) -> None:
         super().__init__(head)
         types = {_control(result): result.get("type") for row in head.rows for result in _all_results(row.values)}
+        self.own = OwnQuestions(self, list(types), marks=[name for name in types if types[name] == "labels"])
+        self.own_marks = [name for name in self.own.fields if types[name] == "labels"]
+        types = {name: kind for name, kind in types.items() if name not in self.own.fields}
         found = head.recognise([name for name in types if name not in self.reading.ignore])
         self.beside = {field: found[field] for field in BESIDE if field in found and types[found[field]] != "labels"}
         for field in self.beside:
             self.take_mapping(field)
         others = [name for name in types if name not in self.beside.values()]
-        self.label = self.choose_question([name for name in others if types[name] in LABEL_TYPES], others)
+        self.label = self.own.choose_label([name for name in others if types[name] in LABEL_TYPES], others)
         self.data = head.recognise(list(members(head.rows[0].values.get("data"))))
         self.find_prompt(members(head.rows[0].values.get("data")))
         # A mark is a reviewer's, so it needs a model's answer and rationale among the task's data.
-        can_review = self.data.keys() >= {"value", "rationale"}
+        can_review = self.data.keys() >= {"value", "rationale"} and "contradicts" in head.schema.fields
         self.marks = [name for name in others if types[name] == "labels" and can_review]
         self.roles |= {name: field for field, name in self.beside.items()} | dict.fromkeys(self.marks, "spans")
         if types and not self.roles:
@@ -59,20 +63,45 @@ class LabelStudio(Layout):
             item["id"] = task["id"]
         annotations = objects(task.get("annotations"))
         people = [_author(annotation) | self._answers(annotation) for annotation in annotations]
+        own = list(map(self._own_answers, annotations)) if self.own.fields else [{}] * len(people)
         if "gold" not in self.data:
             marked = (its["label"] for its, one in zip(people, annotations, strict=True) if one.get("ground_truth"))
             item |= {"gold": gold} if (gold := next(marked, None)) else {}
         reviews = [its | self._marks(one, its, item) for its, one in zip(people, annotations, strict=True)]
-        run = {"run": item.get(self.data.get("run") or self.data.get("model", ""))}
+        run = self.own.runs(item)
         yield item | {
-            "labels": [{k: v for k, v in its.items() if k != "contradicts"} for its in people] if self.label else [],
+            "labels": [
+                {k: v for k, v in its.items() if k != "contradicts"} | self.own.answers("label", given)
+                for its, given in zip(people, own, strict=True)
+                if self.label or self.own.answers("label", given)
+            ],
             "predictions": [self._prediction(prediction) for prediction in self._predictions(task)],
             "reviews": [
-                {k: v for k, v in its.items() if k not in ("label", "confidence")} | run
-                for its in reviews
-                if its.get("contradicts") is not None
+                {k: v for k, v in its.items() if k not in ("label", "confidence")}
+                | self.own.answers("review", given)
+                | run
+                for its, given in zip(reviews, own, strict=True)
+                if its.get("contradicts") is not None or self.own.has_reviews
             ],
         }
+
+    def _own_answers(self, annotation: Values) -> Values:
+        results = objects(annotation.get("result"))
+        given = {_control(result): _value(result) for result in results}
+        for name in self.own_marks:
+            has_kinds = (question := self.own.fields[name].question) and question.options
+            marks = [members(result.get("value")) for result in results if _control(result) == name]
+            given[name] = [
+                {
+                    "start": mark.get("start"),
+                    "end": mark.get("end"),
+                    "text": text(mark.get("text")).replace("\\n", " ") or None,
+                    "kind": kind,
+                }
+                for mark in marks
+                for kind in (has_kinds and mark.get("labels")) or [None]
+            ]
+        return given
 
     def _answers(self, entry: Values) -> Values:
         results = {_control(result): _value(result) for result in objects(entry.get("result"))}

@@ -6,6 +6,7 @@ from typing import Any
 
 from annotation.tables.cells import text
 from annotation.tables.layouts.base import Head, Layout, Values, at_path, members, objects
+from annotation.tables.layouts.own_questions import OwnQuestions
 from annotation.tables.messages import Message, option
 from annotation.tables.rows import Row, TableError
 from annotation.tables.schema.parsers import structure
@@ -25,6 +26,8 @@ class MTurk(Layout):
     def __init__(self, head: Head) -> None:
         super().__init__(head)
         answers = list(dict.fromkeys(name for row in head.rows for name in _answers(row.values)))
+        self.asked = OwnQuestions(self, answers, prefix="Answer.")
+        answers = [name for name in answers if name not in self.asked.fields]
         short = {name.removeprefix("Answer."): name for name in answers}
         found = head.recognise(list(short))
         self.beside = {field: short[found[field]] for field in ("confidence", "comment") if field in found}
@@ -34,8 +37,8 @@ class MTurk(Layout):
             if self.reading.mapping.get(field) in answers
         }
         questions = [name for name in answers if name not in self.beside.values()]
-        self.label = self.choose_question(questions, head.all_columns)
-        if not self.label:
+        self.label = self.asked.choose_label(questions, head.all_columns)
+        if not self.label and not self.asked.fields:
             raise TableError(
                 Message("No column starts with Answer. Name the labels' column ", option("mapping", "label=COLUMN"))
             )
@@ -64,7 +67,12 @@ class MTurk(Layout):
         label |= {"seconds": own["WorkTimeInSeconds"]} | {
             name: answers.get(column) for name, column in self.beside.items()
         }
-        yield _prefixed(values, "Input.") | {"labels": [label]}
+        inputs, of_label = _prefixed(values, "Input."), self.asked.answers("label", answers)
+        found = {"labels": [label | of_label] if self.label or of_label else []}
+        if self.asked.has_reviews:
+            about = {name: value for name, value in label.items() if name not in ("label", "confidence")}
+            found["reviews"] = [about | self.asked.runs(inputs) | self.asked.answers("review", answers)]
+        yield inputs | found
 
 
 def _prefixed(values: Values, prefix: str, keep: bool = False) -> Values:

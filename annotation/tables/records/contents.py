@@ -19,6 +19,7 @@ from annotation.tables.messages import Message, message_of, option
 from annotation.tables.reading import Reading
 from annotation.tables.records.header import WITHOUT_OPTIONS
 from annotation.tables.records.hints import classes_hint, prompt_hint
+from annotation.tables.records.items import keep
 from annotation.tables.records.joining import join_by_text
 from annotation.tables.records.label_sets import find_set_mark, spelled_as_set
 from annotation.tables.records.matching import Matcher
@@ -75,7 +76,7 @@ class Contents:
         self.repeated_at: dict[str, str] = {}
         self.kinds: dict[str, None] = {}  # of fault, as the reviews of a standard study name them
         self.first_evidence: dict[str, Any] = {}  # the first item that has any
-        self.gold_unused = 0
+        self.without_options: Counter[str] = Counter()  # how often gold or a value was put elsewhere
         self.joined = 0  # records that found their item by its text
         try:
             self.stage.fill(self._note(record) for source in sources for record in self.recorder.records(source))
@@ -141,7 +142,7 @@ class Contents:
         """Leaves out an item that has a faulty row, since what is left of it would only show more faults."""
         self.repeats.clear()
         self.matcher.start()
-        self.gold_unused = 0
+        self.without_options.clear()
         has_answers = any(self.parts[part] for part in IDENTITY)
         for key, records in self.stage.groups():
             if key in self.recorder.spoiled:
@@ -239,9 +240,8 @@ class Contents:
     def settle(self, bundle: Bundle, options: Sequence[str]) -> None:
         """Spell every value as its option is spelled."""
         match = self.matcher.match
-        if not options and "gold" in bundle.item:
-            bundle.item["extra"] = {"gold": bundle.item.pop("gold")} | bundle.item.get("extra", {})
-            self.gold_unused += 1
+        if not options:
+            self._settle_without_options(bundle)
         for name in ("gold", "adjudicated"):
             if name in bundle.item:
                 match(bundle.item, name, bundle.record_of(name), options, bundle.letters)
@@ -254,6 +254,26 @@ class Contents:
             for record in bundle.answers.get(part, {}).values():
                 if name in record[part] and (part != "label" or self.schema.needs_options):
                     match(record[part], name, record, options, bundle.letters)
+
+    def _settle_without_options(self, bundle: Bundle) -> None:
+        """Gold is only kept, and so is a value beside an output. A value alone is the output."""
+        if "gold" in bundle.item:
+            keep(bundle.item, {"gold": bundle.item.pop("gold")}, "extra")
+            self.without_options["gold"] += 1
+        for record in bundle.answers.get("prediction", {}).values():
+            prediction = record["prediction"]
+            if "value" in prediction and "rationale" in prediction:
+                keep(prediction, {"value": prediction.pop("value")}, "prediction_extra")
+                self.without_options["value"] += 1
+            elif prediction.pop("value", None):
+                prediction["rationale"] = prediction["as written"]
+                self.without_options["output"] += 1
+            elif (
+                record["at"][0] in self.recorder.of_replies
+                and prediction["status"] == "invalid"
+                and "rationale" in prediction
+            ):
+                prediction["status"] = "ok"  # the tool found no answer in it, and none is needed
 
     def may_create(self, bundle: Bundle, study_has_text: bool) -> bool:
         """Items with no text are for ratings and predictions made elsewhere. Among items with text, one is a slip."""

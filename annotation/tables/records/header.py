@@ -54,6 +54,8 @@ class Header:
         self.has_text = bool(self.fields.keys() & TEXTS or "prompt" in self.joined)
         self.has_answers = has_answers
         self.parts = self._choose_parts(readable, mapping)
+        if not {"review", "judgement"}.isdisjoint(self.parts) and "prediction" not in self.parts:
+            self._take_model_as_run(readable, mapping)
         self.has_answers |= bool(self.fields.keys() & {"rater", "value"}) or len(self.parts) > 1
         is_feedback = self.parts in (["item"], ["item", "label"]) and "rationale" in schema.read["prediction"]
         self.feedback = self.fields.get("rationale") if is_feedback else None
@@ -128,13 +130,22 @@ class Header:
             self._rename("rationale", "comment")
         return ["item", *parts]
 
+    def _take_model_as_run(self, columns: Sequence[str], mapping: Mapping[str, str]) -> None:
+        """With `--judge`, the column could as well name the judge's own model. A run of that name will tell."""
+        taken = [column for name, column in self.fields.items() if name != "model"]
+        model = self.fields.get("model") or find_column([column for column in columns if column not in taken], "model")
+        if model and "run" not in self.fields and "run" not in mapping and not self.reading.run:
+            self.fields["run"] = model
+
     def _has_prediction(self) -> bool:
         """Where items need no options, an output alone is one. An `explanation` may be an item's or a rater's."""
         found = {name: column for name, column in self.fields.items() if name in self.schema.read["prediction"]}
         if "value" in found or found.keys() >= {"run", "status"}:
             return True
-        if self.schema.needs_options or found.keys().isdisjoint(("rationale", "steps")):
+        if self.schema.needs_options:
             return False
+        if found.keys().isdisjoint(("rationale", "steps")):
+            return "messages" in self.fields and self._names_run()  # the chat's last turn is the output
         is_plain = "rationale" in self.reading.mapping or fold(found.get("rationale", "")) not in OF_ANYONE
         return is_plain or (self._names_run() and "rater" not in self.fields)
 

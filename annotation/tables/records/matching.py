@@ -65,13 +65,6 @@ class Matcher:
                 self._taken_as_options.add(column)
         if same is not None:
             part[name] = same
-        elif not options:
-            advice = Message(
-                " If it is the output to review, say so ",
-                option("mapping", f"rationale={header.fields.get(name, name)}"),
-            )
-            cause = f"{quoted(value)} is no option, as the item has none."
-            self.recorder.fault(record, name, Message(cause, advice if name == "value" else ""))
         elif name == "value" and header.reading.invalid_as_failed:
             part.setdefault("raw", part.pop("value"))
             part["status"] = "invalid"

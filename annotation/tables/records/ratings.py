@@ -12,7 +12,7 @@ from annotation.tables.records.recorder import Recorder
 from annotation.tables.rows import TableError
 from annotation.tables.schema.columns import fold
 from annotation.tables.schema.fields import Field, Schema
-from annotation.tables.schema.standard import RUN, STANDARD
+from annotation.tables.schema.standard import STANDARD
 from annotation.tables.sources import Source
 
 REVIEW = STANDARD.names["contradicts"]  # in a file of reviews, that is the label
@@ -40,7 +40,8 @@ _PARTS = {part: list(map(_lenient, STANDARD.parts[part])) for part in ("item", "
 _PARTS["prediction"] = [
     replace(field, role="detail") if field.name == "value" else field for field in _PARTS["prediction"]
 ]
-SCHEMA = Schema({**_PARTS, "label": [*_PARTS["label"], replace(RUN, read=text)], "review": [], "judgement": []})
+_OF_RUNS = [replace(STANDARD.fields[name], read=text) for name in ("run", "other", "model")]
+SCHEMA = Schema({**_PARTS, "label": [*_PARTS["label"], *_OF_RUNS], "review": [], "judgement": []})
 
 
 def read_ratings(source: Source, reading: Reading) -> list[Rating]:
@@ -53,8 +54,8 @@ def read_ratings(source: Source, reading: Reading) -> list[Rating]:
             parent = record
         if (label := record.get("label")) is not None:
             item = _name(parent, source) if "seeks" in parent else record["key"]
-            if "run" in label and fold(recorder.header_of(record).fields["label"]) in map(fold, REVIEW):
-                item = f"{item} ({label['run']})"
+            if runs := _runs_rated(parent.get("loose", {}) | label, recorder.header_of(record).fields):
+                item = f"{item} ({', '.join(runs)})"
             rows.append((item, label["rater"], label.get("label"), label.get("confidence"), parent["item"].get("gold")))
     if recorder.faults:
         recorder.faults.check("")
@@ -63,6 +64,14 @@ def read_ratings(source: Source, reading: Reading) -> list[Rating]:
     if not any("rater" in header.fields for header in recorder.headers):
         raise no_raters([*source.account.fields, *source.account.unused])
     return _respelled(rows, reading, source)
+
+
+def _runs_rated(label: dict[str, Any], columns: dict[str, str]) -> list[str]:
+    """A row that names a run rates its output. But beside the run's prediction, a label is about the item."""
+    if "value" in columns and fold(columns["label"]) not in map(fold, REVIEW):
+        return []
+    named = {name.lower(): text(value) for name, value in label.items() if name.lower() in ("run", "model", "other")}
+    return sorted(filter(None, [named.get("run") or named.get("model"), named.get("other")]))
 
 
 def _name(record: dict[str, Any], source: Source) -> str:

@@ -11,7 +11,7 @@ from pathlib import PurePath
 from typing import Any
 
 from annolect.text import listed
-from annotation.tables.cells import EXCEL_ERRORS, text
+from annotation.tables.cells import EXCEL_ERRORS, text, verbatim
 from annotation.tables.layouts.base import HEAD_ROWS, NESTED, TEXTS, Layout, Long
 from annotation.tables.layouts.plain_rows import PlainRows
 from annotation.tables.messages import Message, option
@@ -263,11 +263,24 @@ class _FileRecorder:
         for part in header.answer_parts:
             answer = header.parse(part, values)
             if part == "prediction":
+                if not self.schema.needs_options and "rationale" not in answer:
+                    self._find_output(answer, record, header, values)
                 record[part] = self._prediction(answer, _others(header, values) if header.others else {})
             elif part == "judgement":
                 record |= self._by_judge(header, answer)
             elif self._is_given(header, part, answer):
                 record[part] = self._by_person(header, part, answer)
+
+    def _find_output(
+        self, prediction: dict[str, Any], record: Record, header: Header, values: Mapping[str, Any]
+    ) -> None:
+        """For one with no rationale. Its value is its output if the item turns out to have no options."""
+        if "value" in prediction:
+            prediction["as written"] = verbatim(values[header.fields["value"]])
+        elif "messages" in header.fields and (reply := record["item"].get("extra", {}).pop("assistant", "")):
+            prediction["rationale"] = reply
+            if not record["item"]["extra"]:
+                del record["item"]["extra"]
 
     def _prediction(self, prediction: dict[str, Any], others: dict[str, Any]) -> dict[str, Any]:
         prediction["run"] = (self.reading.run or prediction.get("run") or prediction.get("model") or self.stem)[

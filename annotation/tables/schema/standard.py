@@ -69,7 +69,8 @@ PREDICTION = [
     Field("probability", parsers.probability, type=float, aliases="prob", source="probability",
           title="Prediction's probability", about="Of `value`, from 0 to 1"),
     Field("rationale", verbatim, source="rationale", title="Rationale",
-          about="The text that people review, kept to the character. Where items need no options, also `output`",
+          about="The text that people review, kept to the character. Where items need no options, also `output`, "
+          "`model_output`, `completion` or `generation`",
           aliases="llm_rationale model_rationale explanation llm_explanation reasoning justification"),
     Field("status", parsers.status, source="status", usual="ok",
           about="`ok`, or the name of the failure. A column of other words, such as `checked`, is only kept"),
@@ -152,7 +153,8 @@ def _reviewed(pairs: bool) -> list[Field]:
     """What a review or a judgement is about. Only a study that compares pairs exports `other`."""
     return [
         replace(ID, source="prediction__item__key"),
-        replace(RUN, source="prediction__run__name", about="The run that is reviewed, if the study has several"),
+        replace(RUN, source="prediction__run__name",
+                about="The run that is reviewed, if the study has several. A column `model` serves too"),
         OTHER if pairs else replace(OTHER, source="", title=""),
     ]
 

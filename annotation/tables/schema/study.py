@@ -90,7 +90,9 @@ def _keys_asked(keys: list[str], answers: Collection[str]) -> list[str]:
 
 def _prediction_field(field: Field, questions: Questionnaire) -> Field:
     if field.name == "rationale" and not questions.main:
-        return replace(field, aliases=f"output {field.aliases}", title="Output, or rationale")
+        return replace(
+            field, aliases=f"output model_output completion generation {field.aliases}", title="Output, or rationale"
+        )
     if field.name == "expected" and questions.reviews_pairs:
         return replace(field, write=partial(_expected_cell, questions), beside=("run__name",))
     return field
@@ -166,7 +168,12 @@ def _reader(question: Question) -> Callable[[Any], Any]:
         return parsers.scalar
     if question.is_list:
         return lambda value: question.clean(parsers.structure(value), Subject())
-    return partial(question.clean, subject=Subject())
+    return partial(_one_answer, question)
+
+
+def _one_answer(question: Question, value: Any) -> Any:
+    """Other tools give a single choice as a list of one."""
+    return question.clean(value[0] if isinstance(value, list) and len(value) == 1 else value, Subject())
 
 
 def _judged(field: Field) -> Field:

@@ -166,3 +166,27 @@ def test_the_standard_export_keeps_its_empty_values(study):
     assert (label["confidence"], label["asked"]) == ("", ["label"])
     assert (review["kinds"], review["spans"], review["asked"]) == ([], [], ["contradicts"])
     assert "other" not in review
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,model,response\na,m, So.\n",
+        "id,output:m\na, So.\n",
+        [{"id": "a", "predictions": {"m": " So."}}],
+    ],
+)
+def test_an_answer_to_an_item_with_no_options_is_its_output(db, content):
+    load(asking(FAITHFUL), TEXTS, content)
+    assert Prediction.objects.values_list("run__name", "value", "rationale").get() == ("m", None, " So.")
+
+
+def test_the_last_turn_of_a_runs_chat_is_its_output(db):
+    chat = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+    load(asking(FAITHFUL), [{"id": "a", "model": "m", "messages": chat}])
+    assert Prediction.objects.values_list("item__prompt", "item__extra", "rationale").get() == ("Hi", {}, "Hello")
+
+
+def test_a_column_of_models_names_the_runs_that_are_reviewed(own):
+    load(own, "Item;Model;Annotator;Faithful\na;n;ana;3,0\n")
+    assert Review.objects.values_list("prediction__run__name", "answers").get() == ("n", {"faithful": 3})

@@ -11,6 +11,7 @@ from annotation.models import Item, Label, Prediction, Review
 from annotation.services.data.loading import files_load
 from annotation.tables.reading import Reading
 from tests.app.data.loads import load
+from tests.app.data.own_questions import ERROR, FAITHFUL, MARKS, asking
 
 TOOLS = Path(__file__).parents[2] / "tables" / "written_by_tools"
 
@@ -155,3 +156,55 @@ def test_argillas_field_named_response_is_text_to_rate(study):
     answers = {"good": [{"value": value, "user_id": who} for value, who in (("yes", "u1"), ("no", "u2"))]}
     load(study, [{"id": "a", "fields": {"instruction": "Greet.", "response": "Hi."}, "responses": answers}])
     assert Item.objects.values_list("prompt", "gold").get() == ("instruction: Greet.\n\nresponse: Hi.", None)
+
+
+def reviews():
+    return list(Review.objects.order_by("pk").values_list("prediction__run__name", "member__pseudonym", "answers"))
+
+
+def test_a_review_only_study_takes_free_replies_whole(db):
+    load_files(asking(FAITHFUL), "samples_my_sums*")
+    assert set(predictions("item__gold", "status", "value", "rationale")) == {(None, "ok", None, "lol")}
+
+
+def test_label_studios_marks_answer_the_studys_own_question(db):
+    load_files(asking({"key": "errors", "type": "spans", "options": ["False", "Vague"]}), "label_studio_spans.json")
+    assert reviews()[:2] == [
+        ("gpt", "user-1", {"errors": [{"start": 9, "end": 17, "kind": "False"}]}),
+        ("gpt", "user-2", {"errors": []}),
+    ]
+
+
+def test_a_tools_question_of_another_name_is_mapped_to_a_key(db):
+    study = asking({"key": "quality", "type": "scale", "options": [1, 2, 3, 4, 5]})
+    with pytest.raises(UserError, match='The file\'s questions are "stars", and the study\'s are "quality"'):
+        load_files(study, "label_studio_ratings.json")
+    load_files(
+        study, "label_studio_ratings.json", mapping={"quality": "stars", "rationale": "text", "prompt": ""}, run="m"
+    )
+    assert reviews()[0] == ("m", "user-1", {"quality": 5})
+
+
+@pytest.mark.parametrize("name", ["argilla.json", "argilla_flat.json"])
+def test_argillas_questions_answer_those_with_their_keys(db, name):
+    tone = {"key": "tone", "type": "choice", "options": ["pos", "neg"]}
+    load_files(asking(label=[tone, {"key": "remark", "type": "text", "optional": True}]), name)
+    assert Label.objects.filter(item__key="r0").earliest("pk").answers["tone"] == "pos"
+    assert Label.objects.filter(answers__has_key="remark").exists()
+
+
+def test_argillas_ratings_of_a_response_are_reviews(db):
+    responses = {
+        "faithful": [{"value": 2, "user_id": "u"}],
+        "faults": [{"value": [{"start": 1, "end": 3, "label": "Wrong"}], "user_id": "u"}],
+    }
+    record = {"id": "a", "fields": {"source": "Text", "response": " So."}, "metadata": {"model": "m"}}
+    load(asking(FAITHFUL, MARKS), [record | {"responses": responses}])
+    assert predictions("item__prompt", "rationale") == [("Text", " So.")]
+    assert reviews() == [("m", "u", {"faithful": 2, "marks": [{"start": 1, "end": 3, "kind": "Wrong"}]})]
+
+
+def test_mturks_answers_are_reviews_of_the_run_in_the_input(db):
+    header = "HITId,WorkerId,AssignmentStatus,Input.id,Input.text,Input.run,Input.output,Answer.faithful,Answer.error\n"
+    load(asking(FAITHFUL, ERROR), header + "h,w,Approved,a,Text,m,So.,3,no\nh,x,Rejected,a,Text,m,So.,1,yes\n")
+    assert reviews() == [("m", "w", {"faithful": 3, "error": False})]
