@@ -166,7 +166,7 @@ class Dots:
         shift = (index - (len(self.series) - 1) / 2) * 0.75 * self._dots_height / len(self.series)
         at = [middle + shift for middle in middles]
         values, lows, highs = (_numbers(estimates, part) for part in ("value", "low", "high"))
-        axes.hlines(at, lows, highs, colours, linewidth=2.2, alpha=0.45, capstyle="round")
+        axes.hlines(at, lows, highs, colours, linewidth=2.2, alpha=0.55, capstyle="round")
         axes.scatter(values, at, 16, colours, marker=style["marker"], linewidths=0.4, zorder=3)
         return axes.plot([], [], linestyle="none", **style)[0]
 

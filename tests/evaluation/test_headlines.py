@@ -136,7 +136,7 @@ def test_a_sample_is_told_by_its_assisted_estimate_and_what_the_judges_are_worth
     gain = report.tables["assisted_gain"].row("wrong")
     assert faults.key_figure.estimate == row_of(report.tables["answers"], question="wrong", run=None)["assisted"]
     assert faults.basis.startswith("Estimated for all 600 rationales from 150 reviews")
-    assert f"these 150 reviews are worth {gain['worth']}." in enough.basis
+    assert f"these 150 reviews are worth {gain['worth']} with the help of the judges" in enough.basis
     assert faults.warnings == ["Loaded reviews are assumed to be a random sample."]
 
 

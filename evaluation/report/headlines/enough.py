@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from annolect.text import joined, plural
+from annolect.text import joined
 from evaluation.charts import Dots
 from evaluation.model import Figure, Headline, KeyFigure
 from evaluation.report.headlines.shared import Results, capitalised
-from evaluation.report.sections.assisted import WORTH_SAYING
+from evaluation.report.sections.assisted import worth
 from evaluation.statistics.estimate import Rate
 from evaluation.wording import APPROXIMATE, PRECISE, margin, margin_text
 
@@ -51,19 +51,6 @@ def _figure(figures: Sequence[KeyFigure]) -> Figure | None:
     )
 
 
-def _gain(results: Results) -> str:
-    """What the judges, or at the label stage the models, add to the first question that has any."""
-    for row in results.rows("assisted_gain"):
-        given, worth, alone = (row.get(key) for key in ("reviews", "worth", "worth_without_judges"))
-        if isinstance(given, int) and isinstance(worth, int) and isinstance(alone, int):
-            is_review = any(one.name is row["question"] for one in results.stages.reviews)
-            noun, helpers = ("review", "judges") if is_review else ("label", "models")
-            if worth < WORTH_SAYING * max(alone, given):
-                return f"The {helpers} added nothing to the {plural(given, noun)}."
-            return f"With the help of the {helpers}, these {plural(given, noun)} are worth {worth:,}."
-    return ""
-
-
 def headline(results: Results, others: Sequence[Headline]) -> Headline:
     figures = [one.key_figure for one in others if one.key_figure]
     warnings = []
@@ -73,7 +60,7 @@ def headline(results: Results, others: Sequence[Headline]) -> Headline:
         "enough",
         QUESTION,
         _answer(figures),
-        f"{_gain(results)} {RULE}".strip(),
+        f"{worth(results.scoring, results.estimates)} {RULE}".strip(),
         _figure(figures),
         warnings=warnings,
         table=results.first_table("assisted_gain"),

@@ -7,7 +7,7 @@ from annolect.text import joined, plural
 from evaluation.model import Figure, Headline, KeyFigure
 from evaluation.report.answers.estimates import Means
 from evaluation.report.headlines.faults import is_about_faults, review_questions
-from evaluation.report.headlines.shared import Results, basis, figure_of, is_enough, warnings
+from evaluation.report.headlines.shared import Results, basis, figure_of, is_enough, sample_warnings, warnings
 from evaluation.statistics.significance import holm
 from evaluation.wording import brief, ranged
 
@@ -84,7 +84,7 @@ def by_review(results: Results) -> Headline | None:
         f"{_sizes(means, order)} {tests}",
         _figure(means, order, axis),
         _key_figure(means, order),
-        _unranked(means, order),
+        [*sample_warnings(results, means), *_unranked(means, order)],
         results.first_table(asked.key("runs")),
         asked.found(measure),
     )

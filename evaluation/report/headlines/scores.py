@@ -1,5 +1,6 @@
 """How do people, models and baselines compare on the items' own question?"""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -60,7 +61,10 @@ class _Field:
         if not is_enough(score := self.score(lead)):
             return f"Too early to say: only {plural(score.n, 'item')} so far."
         opening = f"{capitalised(words)} scores {ranged(score)}"
-        clauses = [f"{self.relation(lead, one)} {name.rstrip(',')} ({brief(self.score(one))})" for one, name in others]
+        by_relation = defaultdict(list)
+        for one, name in others:
+            by_relation[self.relation(lead, one)].append(f"{name.rstrip(',')} ({brief(self.score(one))})")
+        clauses = [f"{relation} {joined(names)}" for relation, names in by_relation.items()]
         return f"{opening}; it {' and '.join(clauses)}." if clauses else f"{opening}."
 
     def rows(self) -> list[tuple[str, Estimate]]:

@@ -91,18 +91,24 @@ def basis(means: Means) -> str:
     helpers = "judges" if asked.question.stage == "review" else "models"
     is_credited = means.has_judges and means.assisted().gain >= WORTH_SAYING * means.without_judges().gain
     helped = f", with the help of the {helpers}" if is_credited else ""
-    return f"Estimated for all {plural(size, noun)} from {given} of {answered:,} by {people}{helped}."
+    of_some = "" if population.reviewers[rows].sum() == answered else f" of {answered:,}"
+    return f"Estimated for all {plural(size, noun)} from {given}{of_some} by {people}{helped}."
 
 
-def warnings(results: Results, means: Means) -> list[str]:
-    """What could change a question's figures."""
+def sample_warnings(results: Results, means: Means) -> list[str]:
+    """What may have bent the sample of answers."""
     asked, stage = means.asked, means.asked.question.stage
     found = []
     if stage == "review":
         found += [*rationales.verdict_cautions(results.stages), *rationales.queue_cautions(results.stages)]
     if stage not in asked.study.frames.drawn_at_random and not means.population.drawn.all():
         found.append(f"Loaded {stage}s are assumed to be a random sample.")
-    kappa = pooled_agreement(results, asked, "krippendorff_alpha")
+    return found
+
+
+def warnings(results: Results, means: Means) -> list[str]:
+    """All that could change a question's figures."""
+    found, kappa = sample_warnings(results, means), pooled_agreement(results, means.asked, "krippendorff_alpha")
     if is_enough(kappa) and kappa.high is not None and kappa.high < LOW_KAPPA:
         found.append("Reviewers agree little on this question, so other people might give other figures.")
     return found

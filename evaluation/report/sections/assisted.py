@@ -1,5 +1,6 @@
 """What judges and models add, where people answered only a sample."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,7 @@ from evaluation.statistics.scores import ACCURACY, Metric, Scored, positive_clas
 from evaluation.wording import FEWEST_FOR_A_FINDING, phrase
 
 WORTH_SAYING = 1.1  # help is credited once it divides the variance by this much
+NOTICEABLE = 1.03  # and under this it is said to add nothing
 WITHOUT_JUDGES = Column("worth_without_judges", "Without judges or models", "count")
 MOST_RUNS = 6  # whose scores are estimated, best first; four times as many in a thorough report
 METHODS = (
@@ -62,27 +64,34 @@ class _Gain:
             WITHOUT_JUDGES: round(self.without_judges.worth) if self.means.has_judges else None,
         }
 
-    def finding(self, *, is_slice: bool) -> list[str]:
-        asked, found, name = self.means.asked, self.found, self.means.measure.name
+    @property
+    def in_words(self) -> str:
+        """What people's answers are worth, and thanks to what. Empty where there is nothing to tell."""
+        stage, found, alone = self.means.asked.question.stage, self.found, self.without_judges
+        helpers = "judges" if stage == "review" else "models and other known answers"
+        given, own = plural(found.reviews, stage), found.gain / (alone.gain or 1)
+        added = f"the {helpers} added {'little' if own >= NOTICEABLE else 'nothing'}"
         if found.estimate.n < FEWEST_FOR_A_FINDING:
+            return ""
+        if own < WORTH_SAYING and found.gain < WORTH_SAYING:
+            return f"{added} to the {given}" if self.means.has_judges else ""
+        text = f"these {given} are worth {found.worth:,.0f}"
+        if own < WORTH_SAYING:
+            return f"{text} from knowing the run and the meta" + (f"; {added}" if self.means.has_judges else "")
+        text += f" with the help of the {helpers}"
+        if alone.gain >= WORTH_SAYING:
+            text += f", and {alone.worth:,.0f} from knowing only the run and the meta"
+        return text
+
+    def finding(self, *, is_slice: bool) -> list[str]:
+        asked, name = self.means.asked, self.means.measure.name
+        if not self.in_words:
             return []
         what = f"the {name.lower()}" if name in ("Mean", "Win rate") else f"“{name}”"
         whose = "" if self.run is None else f" of {asked.run_name(self.run)}"
         scope = f"all {plural(self.size, asked.subjects.noun)}{whose}{' in this slice' if is_slice else ''}"
-        helpers = "judges" if asked.question.stage == "review" else "models and other known answers"
-        given = plural(found.reviews, asked.question.stage)
-        is_credited = found.gain >= WORTH_SAYING * self.without_judges.gain
-        if not is_credited and found.gain < WORTH_SAYING:
-            return [f"On “{asked.name}”, the {helpers} added nothing to the {given}."] if self.means.has_judges else []
-        text = f"On “{asked.name}”, these {given} are worth {found.worth:,.0f}"
-        if is_credited:
-            text += f" with the help of the {helpers}"
-            if self.without_judges.gain >= WORTH_SAYING:
-                text += f", and {self.without_judges.worth:,.0f} from knowing only the run and the meta"
-        else:
-            text += " from knowing the run and the meta"
-            text += f"; the {helpers} added nothing" if self.means.has_judges else ""
-        return [f"{text}. That puts {what} at {phrase(found.estimate)} for {scope}."]
+        result = f" That puts {what} at {phrase(self.found.estimate)} for {scope}."
+        return [f"On “{asked.name}”, {self.in_words}.{result if self.found.gain >= WORTH_SAYING else ''}"]
 
     def figure(self) -> Figure:
         series = {"": [self.means.people(self.run), self.found.estimate]}
@@ -161,10 +170,21 @@ def _score_table(scoring: Scoring) -> Table:
     return table_of("scores_assisted", title, rows, note, folded=True)
 
 
+def _gains(scoring: Scoring, estimates: Estimates) -> Iterator[_Gain]:
+    labels = [one for one in estimates.stages.labels if one.question.asks_item and scoring.runs]
+    return (gain for asked in (*estimates.stages.reviews, *labels) if (gain := _gain(estimates, asked)))
+
+
+def worth(scoring: Scoring, estimates: Estimates) -> str:
+    """What the help is worth to the first question that has any, in a sentence."""
+    if not (gain := next(_gains(scoring, estimates), None)) or not gain.in_words:
+        return ""
+    is_one_option = gain.means.measure is not gain.means.asked.main
+    return f"For “{gain.means.measure.name if is_one_option else gain.means.asked.name}”, {gain.in_words}."
+
+
 def section(scoring: Scoring, estimates: Estimates) -> Section | None:
-    stages = estimates.stages
-    labels = [one for one in stages.labels if one.question.asks_item and scoring.runs]
-    gains = [gain for asked in (*stages.reviews, *labels) if (gain := _gain(estimates, asked))]
+    stages, gains = estimates.stages, list(_gains(scoring, estimates))
     note = "Worth is how many answers people would have had to give, with no help at all, for the same certainty."
     tables = [table_of("assisted_gain", "What the help is worth", map(_Gain.row, gains), note), _score_table(scoring)]
     loaded = {gain.means.asked.question.stage for gain in gains} - set(stages.study.frames.drawn_at_random)
