@@ -3,14 +3,15 @@
 from collections import Counter
 from enum import StrEnum
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
-from annotation.models import Batch, Kind, Label, Member, Review, Run, State
+from annotation.models import Batch, Kind, Label, Member, Review, State
 from annotation.prepared import Param, Prepared
 from annotation.services.work.holds import hold_is_fresh, holds_expire
 from annotation.services.work.labelling import label_waiting
 from annotation.services.work.numbering import items_between, room_left
 from annotation.services.work.pool import item_hand_out, member_catch_up, paused_work
+from annotation.services.work.review_needs import REVIEWABLE
 from annotation.services.work.review_pool import reviews_open
 from annotation.services.work.reviewing import review_store, review_waiting
 from annotation.services.work.saving import Conflict, check_may_answer, member_transaction
@@ -18,7 +19,15 @@ from annotation.services.work.sent import Sent
 
 _ROUND = Label.objects.filter(member=Param("member"), position__gt=Param("locked"))
 _TALLY = Prepared(_ROUND.exclude(item__batch__state=Batch.State.REMOVING).values_list("state").annotate(Count("pk")))
-_REVIEWED_RUNS = Prepared(Run.objects.filter(study=Param("study"), for_review=True).values_list("pk"))
+_TO_REVIEW_NEXT = Prepared(
+    Label.objects.filter(
+        Exists(REVIEWABLE.filter(item=OuterRef("item"))),
+        member=Param("member"),
+        position__gt=Param("locked"),
+        state=State.DONE,
+        item__review_places__gt=0,
+    ).values_list("pk")
+)
 
 
 class Pause(StrEnum):
@@ -129,4 +138,6 @@ def round_tally(member: Member) -> Counter[str]:
 
 
 def reviews_follow(member: Member) -> bool:
-    return bool(member.study.questionnaire.review and _REVIEWED_RUNS.rows(limit=1, study=member.study_id))
+    """Whether locking the open round would give the person anything to review."""
+    asks_reviews = member.study.questionnaire.review
+    return bool(asks_reviews and _TO_REVIEW_NEXT.rows(limit=1, member=member.pk, locked=member.locked))

@@ -181,3 +181,15 @@ def test_predictions_that_are_still_being_loaded_are_not_reviewed(study, ann):
     Prediction.objects.filter(item__key=keys[0]).update(batch=study.batches.create(name="loading"))
     ann.lock()
     assert sorted(Review.objects.values_list("prediction__item__key", flat=True)) == sorted(keys[1:])
+
+
+def test_the_lock_page_promises_a_review_only_where_one_will_follow(study, annotator):
+    add_items(study, 1)
+    run = add_run(study, rationale="")
+    person = Annotator(annotator)
+    person.label_all()
+    assert "Lock and go on" in person.get().text
+    run.predictions.update(rationale="Because.")
+    assert "Lock and start the review" in person.get().text
+    study.items.update(review_places=0)  # others have taken them
+    assert "Lock and go on" in person.get().text
