@@ -56,6 +56,7 @@ class Header:
         self.parts = self._choose_parts(readable, mapping)
         if not {"review", "judgement"}.isdisjoint(self.parts) and "prediction" not in self.parts:
             self._take_model_as_run(readable, mapping)
+        self.has_value = "value" in self.fields  # whether or not predictions are read
         self.has_answers |= bool(self.fields.keys() & {"rater", "value"}) or len(self.parts) > 1
         is_feedback = self.parts in (["item"], ["item", "label"]) and "rationale" in schema.read["prediction"]
         self.feedback = self.fields.get("rationale") if is_feedback else None

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from annotation.tables.cells import NUMBER, plain_number, text
 from annotation.tables.layouts.grids import no_raters
 from annotation.tables.reading import Reading
+from annotation.tables.records.header import Header
 from annotation.tables.records.label_sets import find_set_mark, spelled_as_set
 from annotation.tables.records.recorder import Recorder
 from annotation.tables.rows import TableError
@@ -49,12 +50,15 @@ def read_ratings(source: Source, reading: Reading) -> list[Rating]:
     recorder = Recorder(replace(reading, table="labels"), SCHEMA, keeps_blanks=True)
     rows: list[tuple[Any, ...]] = []
     parent: dict[str, Any] = {}
+    row: dict[str, Any] = {"at": (0, 0)}  # the first record of the file's row
     for record in recorder.records(source):
         if record["item"] or record["key"] != parent.get("key"):
             parent = record
+        if record["at"][1] != row["at"][1]:
+            row = record
         if (label := record.get("label")) is not None:
             item = _name(parent, source) if "seeks" in parent else record["key"]
-            if runs := _runs_rated(parent.get("loose", {}) | label, recorder.header_of(record).fields):
+            if runs := _runs_rated(row.get("loose", {}) | label, recorder.header_of(record)):
                 item = f"{item} ({', '.join(runs)})"
             rows.append((item, label["rater"], label.get("label"), label.get("confidence"), parent["item"].get("gold")))
     if recorder.faults:
@@ -66,9 +70,9 @@ def read_ratings(source: Source, reading: Reading) -> list[Rating]:
     return _respelled(rows, reading, source)
 
 
-def _runs_rated(label: dict[str, Any], columns: dict[str, str]) -> list[str]:
+def _runs_rated(label: dict[str, Any], header: Header) -> list[str]:
     """A row that names a run rates its output. But beside the run's prediction, a label is about the item."""
-    if "value" in columns and fold(columns["label"]) not in map(fold, REVIEW):
+    if header.has_value and fold(header.fields["label"]) not in map(fold, REVIEW):
         return []
     named = {name.lower(): text(value) for name, value in label.items() if name.lower() in ("run", "model", "other")}
     return sorted(filter(None, [named.get("run") or named.get("model"), named.get("other")]))
