@@ -94,6 +94,17 @@ def test_checks_staff_and_reading_aids_are_as_they_were(study, items, admin):
     assert "gave 3 labels" in said["Blindness"] and said["Blindness"].endswith("on for only some reviews.")
 
 
+def test_judges_that_annolect_asked_are_told_from_loaded_ones(study, items):
+    asked, loaded = study.judges.create(name="big", kind="llm", model="big-1"), study.judges.create(name="scores")
+    study.judges.create(name="idle", kind="llm")
+    for prediction in study.runs.get().predictions.all():
+        asked.judgements.create(prediction=prediction)
+    loaded.judgements.create(prediction=prediction, batch=study.batches.get())
+    said = methods(study)["Judges"]
+    assert said.startswith("annolect asked “big” (big-1, 3 judgements), on") and "idle" not in said
+    assert "The answers of “scores” (1 judgement) were made elsewhere" in said
+
+
 def test_the_applied_plan_is_stated(study, items):
     study.design = {
         **{"question": "contradicts", "option": None, "is_rate": True, "margin": 0.07, "difference": None},

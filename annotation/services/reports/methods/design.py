@@ -105,18 +105,25 @@ def _reading_aids(study: Study) -> str:
 def judges(study: Study) -> Paragraph:
     rows = Judgement.objects.filter(judge__study=study).counted().values_list("judge")
     counts = {pk: (total, asked) for pk, total, asked in rows.annotate(Count("pk"), asked=Count("pk", Q(batch=None)))}
-    sentences = [_judge(judge, *counts[judge.pk]) for judge in study.judges.order_by("name") if judge.pk in counts]
+    sentences, asked, loaded = [], [], []
+    for judge in study.judges.filter(pk__in=counts).order_by("name"):
+        total, asked_here = counts[judge.pk]
+        if judge.kind == Judge.Kind.CHECKER:
+            read = plural(total, "rationale")
+            sentences.append(f"annolect's typology checker, which follows rules and is no LLM, read {read}.")
+            continue
+        asked += [_judge(judge, asked_here)] if asked_here else []
+        loaded += [_judge(judge, total - asked_here)] if total > asked_here else []
+    if asked:
+        sentences.append(
+            f"annolect asked {joined(asked, 30)}, on the evidence that reviewers see. The replication package has "
+            "the settings and rubrics."
+        )
+    if loaded:
+        sentences.append(f"The answers of {joined(loaded, 30)} were made elsewhere, and loaded from files.")
     return Paragraph("Judges", [*sentences, "Judges are never pooled with people."] if sentences else [])
 
 
-def _judge(judge: Judge, total: int, asked_here: int) -> str:
-    if judge.kind == Judge.Kind.CHECKER:
-        return f"annolect's typology checker, which follows rules and is no LLM, read {plural(total, 'rationale')}."
-    name = f"“{judge.name}”" + (f" ({judge.model})" if judge.model not in ("", judge.name) else "")
-    asked = (
-        f"was asked for {plural(asked_here, 'judgement')} by annolect, on the evidence that reviewers see; the "
-        "replication package has its settings and rubric"
-    )
-    loaded = f"has {plural(total - asked_here, 'judgement')} from a file, made in a way that annolect has no record of"
-    parts = [part for part, count in ((asked, asked_here), (loaded, total - asked_here)) if count]
-    return f"The judge {name} {', and '.join(parts)}."
+def _judge(judge: Judge, judgements: int) -> str:
+    model = f"{judge.model}, " if judge.model not in ("", judge.name) else ""
+    return f"“{judge.name}” ({model}{plural(judgements, 'judgement')})"
