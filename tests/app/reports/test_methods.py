@@ -57,6 +57,8 @@ def test_it_says_who_worked_for_how_long_and_who_was_left_out(study, items):
     assert "13.5 minutes" in said["Time and pay"] and said["Time and pay"].endswith("15.00 EUR an hour.")
     assert "Everyone who answered" in said["Ethics"] and "1 later withdrew" in said["Ethics"]
     assert said["Exclusions"] == "1 person was excluded, with 3 labels and 3 reviews: Too fast (1)."
+    Label.objects.filter(item__key="i0").update(state="skipped")
+    assert methods(study)["Exclusions"].endswith("People skipped 3 labels, and a skip counts as no answer.")
     assert "rounds of 3 items" in said["Design"] and "limited to 1 output" in said["Design"]
     assert "“How sure are you?” (a point on a scale: low, medium and high)" in said["Questions"]
     assert "only if “Does the rationale contradict the evidence?” is answered yes; optional" in said["Questions"]
@@ -90,6 +92,7 @@ def test_checks_staff_and_reading_aids_are_as_they_were(study, items, admin):
     Label.objects.update(blind=False)
     study_update(study, reading_aids=False)
     said = methods(study)
+    assert "per label (n = 3) and 20.0 s per review (n = 3)" in said["Time and pay"]
     assert "right in 1 of 2 cases" in said["Checks"] and "(of the study's own staff)" in said["Annotators"]
     assert "gave 3 labels" in said["Blindness"] and said["Blindness"].endswith("on for only some reviews.")
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from django.db.models import Count
 
 from annolect.text import joined, plural
-from annotation.models import Kind, Label, Member, Review, Role, State, Study
+from annotation.models import Member, Role, Study
 from annotation.models.people import Consent, Invite
 from annotation.services.reports.methods.tally import Answers, Tally
 from evaluation.model import Paragraph
@@ -89,23 +89,18 @@ def ethics(study: Study, tally: Tally) -> Paragraph:
 
 def exclusions(study: Study, tally: Tally, redact: Callable[[str], str]) -> Paragraph:
     """People go unnamed, as this is meant for a paper."""
-    given = {
-        "label": Label.objects.visible().filter(member__study=study, item__kind=Kind.REGULAR),
-        "review": Review.objects.visible().filter(member__study=study, prediction__item__kind=Kind.REGULAR),
-    }
-
-    def answers(**condition: object) -> str:
-        counts = {noun: rows.filter(**condition).count() for noun, rows in given.items()}
-        return joined([plural(count, noun) for noun, count in counts.items() if count])
-
     sentences = []
     excluded = study.members.filter(excluded=True).values_list("exclusion_reason").annotate(people=Count("pk"))
     if reasons := dict(excluded.order_by("-people", "exclusion_reason")):
         why = joined([f"{redact(reason) or 'no reason given'} ({count:,})" for reason, count in reasons.items()], 20)
-        lost = answers(state=State.DONE, member__excluded=True) or "no answers"
+        lost = _by_stage(tally.excluded) or "no answers"
         sentences.append(f"{plural(sum(reasons.values()), 'person was', 'people were')} excluded, with {lost}: {why}.")
     elif tally.here or tally.loaded:
         sentences.append("Nobody was excluded" + (" after loading." if tally.loaded else "."))
-    if skipped := answers(state=State.SKIPPED, member__excluded=False):
+    if skipped := _by_stage(tally.skipped):
         sentences.append(f"People skipped {skipped}, and a skip counts as no answer.")
     return Paragraph("Exclusions", sentences)
+
+
+def _by_stage(counts: Counter[str]) -> str:
+    return joined([plural(count, stage) for stage, count in counts.items() if count])

@@ -1,12 +1,14 @@
 """The answers that count, tallied apart for those given in annolect and those loaded from files."""
 
+from collections import Counter
 from dataclasses import dataclass, field
+from statistics import median
 from typing import Any
 
 from django.db.models import Count, Q, QuerySet, Sum
 
 from annolect.questions.base import Stage
-from annotation.models import Label, Review, Study
+from annotation.models import Batch, Kind, Label, Prediction, Review, State, Study
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Answers:
     count: int = 0
     timed: int = 0
     seconds: float = 0
-    median_seconds: float | None = None
+    median_seconds: float = 0  # of those that are timed
     by_suspicion: int = 0
     not_blind: int = 0  # labels only
     saw_verdict: int = 0  # reviews only, as are the catch trials, which `count` takes in
@@ -27,8 +29,11 @@ class Answers:
 
 @dataclass(frozen=True)
 class Tally:
-    here: dict[Stage, Answers]  # only the stages that have such answers
-    loaded: dict[Stage, Answers]
+    here: dict[Stage, Answers] = field(default_factory=dict)  # only the stages that have such answers
+    loaded: dict[Stage, Answers] = field(default_factory=dict)
+    # By stage, what does not count: skips, and the answers of excluded people.
+    skipped: Counter[str] = field(default_factory=Counter)
+    excluded: Counter[str] = field(default_factory=Counter)
 
     @property
     def people_here(self) -> set[int]:
@@ -49,20 +54,38 @@ class Tally:
 
 
 def tally_of(study: Study) -> Tally:
-    rows: dict[Stage, QuerySet[Any]] = {
-        "label": Label.objects.filter(member__study=study).counted(),
-        "review": Review.objects.filter(member__study=study).counted(),
-    }
+    tally = Tally()
+    excluded = set(study.members.filter(excluded=True).values_list("pk", flat=True))
+    for stage, rows in _on_counted_items(study).items():
+        by_source: dict[bool, list[dict[str, Any]]] = {False: [], True: []}
+        for group in _groups(stage, rows):
+            if group["member"] in excluded:
+                tally.excluded[stage] += group["total_count"] if group["state"] == State.DONE else 0
+            elif group["state"] == State.SKIPPED:
+                tally.skipped[stage] += group["total_count"]
+            elif group["state"] == State.DONE:
+                by_source[bool(group["is_loaded"])].append(group)
+        for is_loaded, groups in by_source.items():
+            if groups:
+                counted = rows.filter(state=State.DONE, position__isnull=is_loaded).exclude(member__in=excluded)
+                (tally.loaded if is_loaded else tally.here)[stage] = _answers(stage, groups, counted)
+    return tally
 
-    def stages(loaded: bool) -> dict[Stage, Answers]:
-        # Only work that annolect handed out has a position in a person's sequence.
-        tallied = (_answers(stage, some.filter(position__isnull=loaded)) for stage, some in rows.items())
-        return {answers.stage: answers for answers in tallied if answers.count}
 
-    return Tally(here=stages(loaded=False), loaded=stages(loaded=True))
+def _on_counted_items(study: Study) -> dict[Stage, QuerySet[Any]]:
+    """Most studies have nothing to leave out, and are spared a join that would double the time."""
+    hidden = list(study.batches.filter(state__in=Batch.HIDDEN))
+    uncounted = [*hidden, *study.batches.exclude(kind=Kind.REGULAR)]
+    items = study.items.filter(batch__in=uncounted)
+    labels, reviews = (model.objects.filter(member__study=study).exclude(batch__in=hidden) for model in (Label, Review))
+    if not uncounted:
+        return {"label": labels, "review": reviews}
+    outputs = Prediction.objects.filter(item__in=items)
+    return {"label": labels.exclude(item__in=items), "review": reviews.exclude(prediction__in=outputs)}
 
 
-def _answers(stage: Stage, rows: QuerySet[Any]) -> Answers:
+def _groups(stage: Stage, rows: QuerySet[Any]) -> QuerySet[Any]:
+    """Totals by person, state and source. Only work that annolect handed out has a position in a person's sequence."""
     kinds = {"by_suspicion": Q(by_suspicion=True)}
     if stage == "label":
         kinds["not_blind"] = Q(blind=False)
@@ -70,15 +93,12 @@ def _answers(stage: Stage, rows: QuerySet[Any]) -> Answers:
         kinds |= {"saw_verdict": Q(saw_verdict=True), "catch_trials": ~Q(planted="")}
     totals = {"count": Count("pk"), "timed": Count("seconds"), "seconds": Sum("seconds", default=0)}
     totals |= {name: Count("pk", filter=condition) for name, condition in kinds.items()}
-    by_person = list(rows.values("member").annotate(**{f"total_{name}": total for name, total in totals.items()}))
-    sums = {name: sum(row[f"total_{name}"] for row in by_person) for name in totals}
-    people = {row["member"] for row in by_person}
-    return Answers(stage, people, median_seconds=_median_seconds(rows, sums["timed"]), **sums)
+    groups = rows.annotate(is_loaded=Q(position=None)).values("member", "state", "is_loaded")
+    return groups.annotate(**{f"total_{name}": total for name, total in totals.items()})
 
 
-def _median_seconds(rows: QuerySet[Any], timed: int) -> float | None:
-    if not timed:
-        return None
-    ordered = rows.exclude(seconds=None).order_by("seconds").values_list("seconds", flat=True)
-    middle = list(ordered[(timed - 1) // 2 : timed // 2 + 1])
-    return sum(middle) / len(middle) if middle else None
+def _answers(stage: Stage, groups: list[dict[str, Any]], rows: QuerySet[Any]) -> Answers:
+    names = [name for name in groups[0] if name.startswith("total_")]
+    sums = {name.removeprefix("total_"): sum(group[name] for group in groups) for name in names}
+    times = list(rows.exclude(seconds=None).values_list("seconds", flat=True)) if sums["timed"] else []
+    return Answers(stage, {group["member"] for group in groups}, median_seconds=median(times or [0]), **sums)
