@@ -42,7 +42,7 @@ def read_cldf(dataset: Dataset, glottolog: Path | None = None) -> KnowledgeBase:
 
 def some(keys: list[str], noun: str) -> str:
     """The start of a notice, such as "4 features (a, b, c, ...) are"."""
-    examples = ", ".join([key[:40] for key in keys[:3]] + ["..."] * (len(keys) > 3))
+    examples = ", ".join(key[:40] for key in keys[:3]) + (", ..." if len(keys) > 3 else "")
     return f"{plural(len(keys), noun)} ({examples}) {'is' if len(keys) == 1 else 'are'}"
 
 

@@ -8,7 +8,7 @@ from annotation.management.base import AnnolectCommand, progress_bar
 from annotation.models import Study
 from annotation.services.data.loading import study_for_load
 from annotation.services.ops.database import database_prepare
-from annotation.services.typology.sampling import Plan, plan_load, plan_write
+from annotation.services.typology.sampling import BatchDraft, draft_load, draft_write
 from typology.record import SELECTIONS
 
 
@@ -27,16 +27,16 @@ class BatchCommand(AnnolectCommand):
         database_prepare()
         return study_for_load(name)
 
-    def deliver(self, plan: Plan, study: Study | None, out: Path) -> None:
-        self.tell(plan.notes)
+    def deliver(self, draft: BatchDraft, study: Study | None, out: Path) -> None:
+        self.tell(draft.notes)
         if study:
             with progress_bar("Loading", "%") as progress:
-                result = plan_load(study, plan, progress)
+                result = draft_load(study, draft, progress)
             self.stdout.write("\n".join(result["lines"] + result["notices"]))
         else:
             with progress_bar("Making items") as progress:
-                plan_write(plan, out, progress)
-            self.tell([f"Wrote {plural(plan.size, 'item')} to {out}."])
+                draft_write(draft, out, progress)
+            self.tell([f"Wrote {plural(draft.size, 'item')} to {out}."])
 
     def tell(self, lines: list[str]) -> None:
         for line in lines:

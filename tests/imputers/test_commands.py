@@ -8,7 +8,7 @@ from django.core.management import call_command
 from annolect.errors import UserError
 from annotation.models import Prediction
 from annotation.services.typology.knowledge import kb_store
-from annotation.services.typology.sampling import SampleOptions, plan_load, sample_plan
+from annotation.services.typology.sampling import SampleOptions, draft_load, sample_draft
 from tests.cast import add_items, add_run
 from tests.imputers.worlds import world
 from tests.typology.toys import write_dataset
@@ -85,7 +85,7 @@ def test_baselines_on_draws_of_a_dataset(dataset, tmp_path):
 
 @pytest.fixture
 def sampled(study):
-    plan_load(study, sample_plan(kb_store(study, world(60)), SampleOptions(per_stratum=5), study=study))
+    draft_load(study, sample_draft(kb_store(study, world(60)), SampleOptions(per_stratum=5), study=study))
     return study
 
 

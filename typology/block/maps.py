@@ -56,8 +56,8 @@ def map_of(evidence: Evidence) -> Map | None:
             for block, name, x, y in places
         ],
         [
-            f"matrix({scale_x:.4f} 0 0 {scale_y:.4f} {left + turn * scale_x:.1f} {top:.1f})"
-            for turn in (-360, 0, 360)
-            if abs(turn - middle_lon) < reach
+            f"matrix({scale_x:.4f} 0 0 {scale_y:.4f} {left + shift * scale_x:.1f} {top:.1f})"
+            for shift in (-360, 0, 360)
+            if abs(shift - middle_lon) < reach
         ],
     )

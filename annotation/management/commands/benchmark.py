@@ -11,7 +11,7 @@ from typing import Any
 from annolect.errors import UserError
 from annotation.management.base import progress_bar
 from annotation.management.batch_options import BatchCommand
-from annotation.services.typology.sampling import BenchmarkOptions, benchmark_download, benchmark_plan, questions_read
+from annotation.services.typology.sampling import BenchmarkOptions, benchmark_download, benchmark_draft, questions_read
 from typology.benchmark import Benchmark, benchmark_from
 from typology.benchmark_files import JOSHI, find_file, locate, read_benchmark, write_benchmark
 from typology.kb import open_kb
@@ -49,7 +49,7 @@ class Command(BatchCommand):
             self.tell([*benchmark.kb.notes, f"Wrote {len(benchmark.kb.features):,} questions to {given['write']}."])
         else:
             study = self.study(given["study"])
-            self.deliver(benchmark_plan(benchmark, options, study=study), study, given["out"])
+            self.deliver(benchmark_draft(benchmark, options, study=study), study, given["out"])
 
     def built(self, given: dict[str, Any]) -> Benchmark:
         if given["wals"]:

@@ -12,7 +12,7 @@ from annolect.errors import UserError
 from annotation.management.batch_options import BatchCommand
 from annotation.models import Kind
 from annotation.services.typology.knowledge import kb_named, kb_names
-from annotation.services.typology.sampling import SampleOptions, sample_plan
+from annotation.services.typology.sampling import SampleOptions, sample_draft
 from typology.kb import open_kb
 from typology.record import CONFIGURATIONS
 
@@ -39,4 +39,4 @@ class Command(BatchCommand):
         else:
             kb = open_kb(given["kb"], glottolog=given["glottolog"])
         options = SampleOptions(**{field.name: given[field.name] for field in fields(SampleOptions)})
-        self.deliver(sample_plan(kb, options, study=study, cells_file=given["cells"]), study, given["out"])
+        self.deliver(sample_draft(kb, options, study=study, cells_file=given["cells"]), study, given["out"])

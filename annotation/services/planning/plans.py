@@ -118,7 +118,7 @@ def plan_for(study: Study, goal: Goal) -> Plan:
         kappa_margin=budget.kappa_margin(doubled),
         people=max(ceil(whole.hours / value["hours_each"]), by_limit, AGREEMENT_PEOPLE if doubled else 1),
         hours=whole.hours,
-        hours_left=round(item_hours * _turns_left(study, question, found, budget, whole.items, doubled), 2),
+        hours_left=round(item_hours * _item_visits_left(study, question, found, budget, whole.items, doubled), 2),
         pay=whole.pay,
         currency=study.currency,
         runs=supply.runs if question.stage == "review" else [],
@@ -191,7 +191,7 @@ def _budget(study: Study, question: Question, found: "Certainty", supply: Supply
     return replace(budget, lost=study.catch_share) if question.stage == "review" and question.per != "pair" else budget
 
 
-def _turns_left(
+def _item_visits_left(
     study: Study, question: Question, found: "Certainty", budget: "Budget", items: int, doubled: int
 ) -> float:
     """How many more times somebody has to go through an item. Items that have answers are drawn first."""

@@ -1,6 +1,6 @@
 """Batches made from a knowledge base: samples with evidence, and the metalinguistic benchmark.
 
-Each is first planned (which cells, and what the user should know), then written to a file or loaded into a study.
+Each is first drafted (which cells, and what the user should know), then written to a file or loaded into a study.
 """
 
 from collections.abc import Iterator, Sequence
@@ -33,7 +33,7 @@ ITEM_COLUMNS = {"id": str, "question": str, "evidence": dict, "options": list, "
 
 
 @dataclass(frozen=True)
-class Plan:
+class BatchDraft:
     name: str
     kb: KnowledgeBase
     size: int
@@ -65,9 +65,9 @@ class BenchmarkOptions:
     selection: str = SELECTIONS[0]
 
 
-def sample_plan(
+def sample_draft(
     kb: KnowledgeBase, options: SampleOptions, *, study: Study | None = None, cells_file: Path | None = None
-) -> Plan:
+) -> BatchDraft:
     """A stratified draw, or the cells of a file. For a study, it keeps clear of the study's earlier items."""
     after, asked, used = _earlier(study, kb)
     if cells_file:
@@ -84,10 +84,10 @@ def sample_plan(
     source = {"kb": kb.label, **asdict(options)}
     if cells_file:
         source |= {"cells": cells_file.name, "per_stratum": None, "seed": None}
-    return Plan(f"Sample of {kb.label}", kb, len(cells), items, source, [*kb.notes, *notes], after, options.kind)
+    return BatchDraft(f"Sample of {kb.label}", kb, len(cells), items, source, [*kb.notes, *notes], after, options.kind)
 
 
-def benchmark_plan(benchmark: Benchmark, options: BenchmarkOptions, *, study: Study | None = None) -> Plan:
+def benchmark_draft(benchmark: Benchmark, options: BenchmarkOptions, *, study: Study | None = None) -> BatchDraft:
     notes = list(benchmark.kb.notes)
     if options.evidence and options.fold is None and options.per_feature is None and not options.wals_100:
         options = replace(options, fold=1)
@@ -108,7 +108,7 @@ def benchmark_plan(benchmark: Benchmark, options: BenchmarkOptions, *, study: St
         benchmark, cells, configuration=options.evidence, selection=options.selection, also_hide=asked
     )
     source = {"kb": benchmark.kb.label, **asdict(options)}
-    return Plan(benchmark.kb.label, benchmark.kb, len(cells), items, source, notes, after)
+    return BatchDraft(benchmark.kb.label, benchmark.kb, len(cells), items, source, notes, after)
 
 
 def _chosen(benchmark: Benchmark, options: BenchmarkOptions, exclude: Cells | None = None) -> Cells:
@@ -153,32 +153,32 @@ def _thinned(kb: KnowledgeBase, cells: Cells, asked: Cells) -> list[str]:
     return [f"Items with thin evidence, as most values of their feature are held out: {thin:,}."] if thin else []
 
 
-def plan_write(plan: Plan, out: Path, progress: Progress) -> None:
-    rows = ([item.get(name) for name in ITEM_COLUMNS] for item in _counted(plan, progress))
+def draft_write(draft: BatchDraft, out: Path, progress: Progress) -> None:
+    rows = ([item.get(name) for name in ITEM_COLUMNS] for item in _counted(draft, progress))
     write_rows(out, ITEM_COLUMNS, rows, "jsonl")
 
 
-def plan_load(study: Study, plan: Plan, progress: Progress | None = None) -> dict[str, Any]:
+def draft_load(study: Study, draft: BatchDraft, progress: Progress | None = None) -> dict[str, Any]:
     """Loads the items as one batch, and keeps their knowledge base with the study. Returns `lines` and `notices`."""
-    if not plan.size:
+    if not draft.size:
         return {"lines": ["Items: 0 new"], "notices": []}
     loaded = items_load(
-        study, plan.items, name=plan.name, kind=plan.kind, source=plan.source, total=plan.size, progress=progress
+        study, draft.items, name=draft.name, kind=draft.kind, source=draft.source, total=draft.size, progress=progress
     )
     for batch in loaded.batches:
-        # Two batches planned at the same time may show each other's answers, so the later one gives way.
-        if any(other < batch.pk and other not in plan.after for other in _batches(batch.study)):
+        # Two batches drafted at the same time may show each other's answers, so the later one gives way.
+        if any(other < batch.pk and other not in draft.after for other in _batches(batch.study)):
             batch_remove(batch)
             raise UserError("Nothing was loaded: another batch came into the study meanwhile. Try again.")
-        kb_store(batch.study, plan.kb)
+        kb_store(batch.study, draft.kb)
     return loaded.as_result()
 
 
-def _counted(plan: Plan, progress: Progress) -> Iterator[dict[str, Any]]:
-    for done, item in enumerate(plan.items, 1):
+def _counted(draft: BatchDraft, progress: Progress) -> Iterator[dict[str, Any]]:
+    for done, item in enumerate(draft.items, 1):
         yield item
         if done % 200 == 0:
-            progress(done, plan.size)
+            progress(done, draft.size)
 
 
 def benchmark_download(

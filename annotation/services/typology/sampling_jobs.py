@@ -12,7 +12,7 @@ from annotation.services.typology.knowledge import kb_named
 from annotation.tables.rows import Progress
 
 if TYPE_CHECKING:
-    from annotation.services.typology.sampling import Plan
+    from annotation.services.typology.sampling import BatchDraft
 
 
 def sample_start(study: Study, kb: str, **options: Any) -> Job:
@@ -28,36 +28,36 @@ def benchmark_start(study: Study, kb: str = "", **options: Any) -> Job:
 
 @job("load-sample")
 def sample_job(study: Study, progress: Progress, token: str, kb: str, options: dict[str, Any]) -> dict[str, Any]:
-    from annotation.services.typology.sampling import SampleOptions, sample_plan
+    from annotation.services.typology.sampling import SampleOptions, sample_draft
 
     return _once(
-        study, token, progress, lambda: sample_plan(kb_named(study, kb), SampleOptions(**options), study=study)
+        study, token, progress, lambda: sample_draft(kb_named(study, kb), SampleOptions(**options), study=study)
     )
 
 
 @job("load-benchmark")
 def benchmark_job(study: Study, progress: Progress, token: str, kb: str, options: dict[str, Any]) -> dict[str, Any]:
-    from annotation.services.typology.sampling import BenchmarkOptions, benchmark_download, benchmark_plan
+    from annotation.services.typology.sampling import BenchmarkOptions, benchmark_download, benchmark_draft
     from typology.benchmark import benchmark_from
     from typology.benchmark_files import read_benchmark
 
-    def plan() -> "Plan":
+    def draft() -> "BatchDraft":
         chosen = BenchmarkOptions(**options)
         benchmark = (
             benchmark_from(kb_named(study, kb), seed=chosen.seed) if kb else read_benchmark(benchmark_download())
         )
-        return benchmark_plan(benchmark, chosen, study=study)
+        return benchmark_draft(benchmark, chosen, study=study)
 
-    return _once(study, token, progress, plan)
+    return _once(study, token, progress, draft)
 
 
-def _once(study: Study, token: str, progress: Progress, make_plan: Callable[[], "Plan"]) -> dict[str, Any]:
+def _once(study: Study, token: str, progress: Progress, make_draft: Callable[[], "BatchDraft"]) -> dict[str, Any]:
     """A job may run again after its batch has loaded, and must not then draw a second one."""
-    from annotation.services.typology.sampling import plan_load
+    from annotation.services.typology.sampling import draft_load
 
     if batch := batches_of(study).filter(source__job=token).first():
         return {"lines": [f"Items: {batch.size:,} new"], "notices": [], "batches": [batch.pk]}
-    plan = make_plan()
-    plan.source["job"] = token
-    result = plan_load(study, plan, progress)
-    return result | {"notices": plan.notes + result["notices"]}
+    draft = make_draft()
+    draft.source["job"] = token
+    result = draft_load(study, draft, progress)
+    return result | {"notices": draft.notes + result["notices"]}

@@ -7,7 +7,7 @@ from django.core.management import call_command
 from annolect.errors import UserError
 from annotation.models import Study
 from annotation.services.typology.knowledge import kb_named, kb_names, kb_store
-from annotation.services.typology.sampling import SampleOptions, plan_load, sample_plan
+from annotation.services.typology.sampling import SampleOptions, draft_load, sample_draft
 from tests.typology.toys import changed, random_kb, write_dataset
 from typology.items import cells_used
 from typology.sampling import draw
@@ -73,7 +73,7 @@ def used_by(kb, batch):
 def test_a_further_batch_and_the_earlier_one_show_none_of_each_others_answers(study):
     kb = random_kb(0, languages=80)
     for _ in range(2):
-        plan_load(study, sample_plan(kb, SampleOptions(2), study=study))
+        draft_load(study, sample_draft(kb, SampleOptions(2), study=study))
     (first_asks, first_shows), (second_asks, second_shows) = (used_by(kb, batch) for batch in study.batches.all())
     assert len(first_asks) == len(second_asks) == 12
     assert not (first_asks | first_shows) & second_asks
@@ -82,11 +82,11 @@ def test_a_further_batch_and_the_earlier_one_show_none_of_each_others_answers(st
 
 def test_a_further_batch_does_not_depend_on_the_earlier_answers(study):
     kb = random_kb(1, languages=80)
-    plan_load(study, sample_plan(kb, SampleOptions(2), study=study))
+    draft_load(study, sample_draft(kb, SampleOptions(2), study=study))
     items = []
     for source in kb, changed(kb, draw(kb, 2).cells, 0):
         study.knowledge_bases.all().delete()
-        items.append(list(sample_plan(source, SampleOptions(2), study=study).items))
+        items.append(list(sample_draft(source, SampleOptions(2), study=study).items))
     assert items[0] == items[1]
 
 
@@ -100,10 +100,10 @@ def test_given_cells_that_the_study_has_used_are_left_out(db, tmp_path):
 
 
 def test_of_two_batches_planned_at_once_the_later_gives_way(study):
-    first, second = (sample_plan(random_kb(2), SampleOptions(2, seed), study=study) for seed in (1, 2))
-    plan_load(study, first)
+    first, second = (sample_draft(random_kb(2), SampleOptions(2, seed), study=study) for seed in (1, 2))
+    draft_load(study, first)
     with pytest.raises(UserError, match="another batch came"):
-        plan_load(study, second)
+        draft_load(study, second)
     assert study.items.count() == 12
 
 
