@@ -1,3 +1,3 @@
-"""Blind human annotation and review of LLM rationales."""
+"""Human review of model-written text against its evidence."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

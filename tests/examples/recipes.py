@@ -16,14 +16,14 @@ from tests.live import ROOT
 # this process, as starting Django for each would take a second.
 STAND_INS = r"""
 set -eu
-python() { "$PYTHON" "$@" >&2; }
+python() { if [ "$1" = -c ]; then "$PYTHON" "$@"; else "$PYTHON" "$@" >&2; fi; }
 annolect() { printf '%s\t' "$@"; echo; }
 """
 
 
-def commands_of(recipe, data, folder):
-    """Converts the data within the folder, and gives the arguments of each `annolect` command in the README."""
-    [script] = re.findall(r"```sh\n(.*?)```", (ROOT / "examples" / recipe / "README.md").read_text("utf-8"), re.DOTALL)
+def commands_of(page, data, folder):
+    """Converts the data within the folder, and gives the arguments of each `annolect` command on the page."""
+    script = "".join(re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
     (folder / "examples").symlink_to(ROOT / "examples")
     env = {"PATH": "/usr/bin:/bin", "PYTHON": sys.executable, "DATA": str(data)}
     listed = subprocess.check_output(["bash", "-c", STAND_INS + script], cwd=folder, env=env, text=True)
@@ -33,7 +33,7 @@ def commands_of(recipe, data, folder):
 @contextmanager
 def followed(recipe, data, folder, django_db_blocker):
     """Runs the README's commands, and gives the report that ends them. The study is taken back afterwards."""
-    *commands, report = commands_of(recipe, data, folder)
+    *commands, report = commands_of(ROOT / "examples" / recipe / "README.md", data, folder)
     with django_db_blocker.unblock(), transaction.atomic():
         with chdir(folder):
             for command in commands:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.examples.recipes import commands_of
-from tests.live import Server
+from tests.live import ROOT, Server
 
 # The items that each study is cut down to.
 KEPT = {
@@ -31,7 +31,7 @@ def server(data_dir, tmp_path_factory):
     commands = []
     for recipe, kept in KEPT.items():
         folder = tmp_path_factory.mktemp(recipe)
-        create = commands_of(recipe, data_dir / "studies" / recipe, folder)[0]
+        create = commands_of(ROOT / "examples" / recipe / "README.md", data_dir / "studies" / recipe, folder)[0]
         files = [folder / "converted" / recipe / name for name in ("items.jsonl", "outputs.jsonl")]
         for path, key in zip(files, ("id", "item"), strict=True):
             lines = path.read_text().splitlines()
