@@ -13,7 +13,10 @@ from annotation.services.planning.goals import ASSUMABLE, Goal, plannable
 class GoalForm(forms.Form):
     question = forms.CharField(required=False, widget=forms.Select)
     option = forms.CharField(
-        required=False, strip=False, help_text="To plan for one option's share, or for one run's win rate."
+        required=False,
+        strip=False,
+        widget=forms.TextInput({"list": "options", "autocomplete": "off"}),
+        help_text="To plan for one option's share, or for one run's win rate.",
     )
     margin = forms.FloatField(
         required=False, help_text="Half the 95% interval: a share, such as 0.05, or points of a scale."

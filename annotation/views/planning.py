@@ -24,7 +24,7 @@ from annotation.services.planning.designs import (
     plan_remove,
     strata_offered,
 )
-from annotation.services.planning.goals import ASSUMABLE
+from annotation.services.planning.goals import ASSUMABLE, options_offered
 from annotation.services.planning.plans import Plan, plan_for
 from annotation.services.reports.report import chart_file
 from annotation.templating import url
@@ -52,6 +52,7 @@ def page(request: HttpRequest, member: Member) -> HttpResponse:
         goal = {name: value for name, value in form.cleaned_data.items() if value not in (None, "")}
         context |= {
             "curve": _curve(study, plan),
+            "options": options_offered(study, study.questionnaire.by_key[plan.question]),
             "obstacle": obstacle_to(study, plan),
             "applying": _applying(study, plan),
             "applied_query": urlencode(goal | {"question": plan.question}),

@@ -40,8 +40,7 @@ def _lines(plan: Plan) -> list[str]:
         paid = "" if point.pay is None else wording.money(point.pay, "")
         lines.append(f"{point.margin:>10.3g}{point.items:>10,}{point.reviews:>10,}{point.hours:>10,.1f}{paid:>12}")
     if plan.alt_tests:
-        lines += ["", "Alt-tests with no verdict yet:"]
-        lines += [wording.alt_test_sentence(test, plan.stage) for test in plan.alt_tests]
+        lines += ["", "Alt-tests with no verdict yet:", *wording.alt_test_sentences(plan)]
     return lines
 
 

@@ -56,6 +56,15 @@ def plannable(study: Study) -> list[Question]:
     return [one for one in (*study.questionnaire.review, *study.questionnaire.label) if not _obstacle(one)]
 
 
+def options_offered(study: Study, question: Question) -> list[str]:
+    """What a goal's option can be. The items' own options are those of the first."""
+    if question.type == "preference":
+        return list(study.runs.filter(for_review=True).order_by("name").values_list("name", flat=True))
+    if question.asks_item:
+        return study.items.counted().values_list("options", flat=True).first() or []
+    return [] if question.type == "scale" else list(map(str, question.options))
+
+
 def goal_question(study: Study, goal: Goal) -> Question:
     """Raises UserError, with the reason, for a goal that cannot be planned for."""
     if not (questions := plannable(study)):

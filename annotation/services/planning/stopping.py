@@ -30,6 +30,7 @@ class Target:
     """How far a planned study has come. It holds no estimate, so whoever sees it stays blind."""
 
     question: str
+    option: str | None
     is_rate: bool
     margin: float | None  # that is wanted
     difference: float | None
@@ -46,6 +47,7 @@ def target_of(study: Study) -> Target | None:
     look = design["look"]
     return Target(
         question=design["question"],
+        option=design["option"],
         is_rate=design["is_rate"],
         margin=design["margin"],
         difference=design["difference"],

@@ -2,7 +2,7 @@
 
 from annolect.text import joined, plural, quoted
 from annotation.models.studies import Design
-from annotation.services.planning.plans import Plan, UnsettledTest
+from annotation.services.planning.plans import Plan
 from evaluation.wording import phrase
 
 SOURCES = {"given": "as given", "study": "from the study", "default": "assumed"}
@@ -61,20 +61,30 @@ def shortage(plan: Plan) -> str:
     )
 
 
-def alt_test_sentence(test: UnsettledTest, noun: str) -> str:
-    who = quoted(test.machine) + (f" on {quoted(test.run)}" if test.run else "")
-    if test.more is None:
-        return f"{who}: too few items have two people, or the result is too close, to tell what would settle it."
-    return f"{who}: about {plural(test.more, f'more {noun}')} from the same people would settle it."
+def alt_test_sentences(plan: Plan) -> list[str]:
+    """One for each test that a number of answers would settle, nearest first, and one for all the others."""
+    near = sorted((test for test in plan.alt_tests if test.more), key=lambda test: test.more or 0)
+    sentences = [
+        f"For {quoted(test.machine)}{f' on {quoted(test.run)}' if test.run else ''}, about "
+        f"{plural(test.more or 0, f'more {plan.stage}')} from the same people would settle it."
+        for test in near
+    ]
+    if unknown := len(plan.alt_tests) - len(near):
+        sentences.append(
+            f"For {plural(unknown, 'other' if near else 'test')}, there is no telling yet: too few items have two "
+            "people, or the result is too close."
+        )
+    return sentences
 
 
 def design_sentence(design: Design) -> str:
     strata = f", stratified by {joined([quoted(name) for name in design['strata']])}" if design["strata"] else ""
+    option = f" ({design['option']})" if design["option"] else ""
     stop = " Work stops once the margin is reached." if design["stop"] else ""
     if design["stopped"]:
         stop = " The margin was reached, and no more items are handed out."
     return (
-        f"The study follows a plan for {quoted(design['question'])}, "
+        f"The study follows a plan for {quoted(design['question'])}{option}, "
         f"{aim(design['margin'], design['difference'], design['is_rate'])}. "
         f"It drew {design['items']:,} of {plural(design['population'], 'item')} at random{strata}, "
         f"with a second person on {design['agreement_items']:,}.{stop}"

@@ -18,6 +18,7 @@ from evaluation.statistics.sampling.planning import (
 )
 
 KAPPA_MARGIN = 0.2
+HIGHEST_KAPPA = 0.9  # that is planned for, since a few pairs that all agree would promise too narrow an interval
 CURVE_POINTS, CURVE_REACH = 13, 4  # a curve runs from a quarter of the plan's reviews to four times as many
 
 
@@ -95,7 +96,8 @@ class Budget:
     def _subjects_for_kappa(self) -> float:
         """With two answers each, for KAPPA_MARGIN. It is scaled from a narrow margin, where no least number applies."""
         narrow, shares = 0.005, np.array([self.rate, 1 - self.rate])
-        return items_for_kappa(narrow, kappa=self.assumptions.correlation, shares=shares) * (narrow / KAPPA_MARGIN) ** 2
+        kappa = min(self.assumptions.correlation, HIGHEST_KAPPA)
+        return items_for_kappa(narrow, kappa=kappa, shares=shares) * (narrow / KAPPA_MARGIN) ** 2
 
     def agreement_items(self, items: int) -> int:
         """How many of so many items get a second person: enough for KAPPA_MARGIN, and at most half."""
