@@ -9,8 +9,9 @@ from annotation.api.framework.operations import Call, operation
 from annotation.api.framework.shapes import field, shape, shape_of
 from annotation.forms.planning import GoalForm, goal_from
 from annotation.models import Role
-from annotation.services.planning.designs import is_being_drawn, plan_apply, plan_remove
+from annotation.services.planning.designs import plan_apply, plan_remove
 from annotation.services.planning.plans import Plan, plan_for
+from annotation.services.planning.sample import is_being_drawn
 
 Followed = shape("FollowedPlan", design=field(dict | None), finished=bool)
 Applied = shape("AppliedPlan", changed=bool, design=dict, finished=bool)

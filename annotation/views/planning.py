@@ -18,7 +18,6 @@ from annotation.models import Member, Role, Study
 from annotation.services.planning import wording
 from annotation.services.planning.designs import (
     PlanConflict,
-    is_being_drawn,
     obstacle_to,
     plan_apply,
     plan_remove,
@@ -26,6 +25,7 @@ from annotation.services.planning.designs import (
 )
 from annotation.services.planning.goals import ASSUMABLE, options_offered
 from annotation.services.planning.plans import Plan, plan_for
+from annotation.services.planning.sample import is_being_drawn
 from annotation.services.reports.report import chart_file
 from annotation.templating import url
 from annotation.views.reports import FIGURE_TYPES, SVG_POLICY

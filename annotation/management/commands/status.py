@@ -40,17 +40,18 @@ class Command(AnnolectCommand):
         if options["json"]:
             self.stdout.write(orjson.dumps(progress, option=orjson.OPT_INDENT_2).decode())
             return
-        lines = [
-            *_summary(progress, bool(study.questionnaire.label)),
-            "",
-            f"{'batch':<30}{'items':>11}{'labels':>11}{'wanted':>11}",
-        ]
+        has_labels = bool(study.questionnaire.label)
+
+        def of_labels(*cells: str) -> str:
+            return "".join(f"{cell:>11}" for cell in cells) if has_labels else ""
+
+        lines = [*_summary(progress, has_labels), "", f"{'batch':<30}{'items':>11}{of_labels('labels', 'wanted')}"]
         for batch in progress.batches:
             wanted = "" if batch.wanted is None else f"{batch.wanted:,}"
-            lines.append(f"{batch.name:<30}{batch.items:>11,}{batch.labels:>11,}{wanted:>11}")
-        lines += ["", f"{'rater':<14}{'stage':<16}{'labels':>11}{'reviews':>11}{'seconds':>11}"]
+            lines.append(f"{batch.name:<30}{batch.items:>11,}{of_labels(f'{batch.labels:,}', wanted)}")
+        lines += ["", f"{'rater':<14}{'stage':<16}{of_labels('labels')}{'reviews':>11}{'seconds':>11}"]
         for one in progress.people:
             seconds = "" if one.seconds is None else f"{one.seconds:.1f}"
-            counts = f"{one.labels:>11,}{one.reviews:>11,}{seconds:>11}"
+            counts = f"{of_labels(f'{one.labels:,}')}{one.reviews:>11,}{seconds:>11}"
             lines.append(f"{one.rater:<14}{one.stage:<16}{counts}  {', '.join(one.flags)}")
         self.stdout.write("\n".join(one_line(line).rstrip() for line in lines))

@@ -143,8 +143,3 @@ def _follow(study: Study, queued: Job, background: bool) -> None:
     if not (background and is_large(study)):
         sample_follow_now(study, queued)
     progress_forget(study)
-
-
-def is_being_drawn(study: Study) -> bool:
-    """Whether a worker is still bringing the items in line with the plan, or with its removal."""
-    return study.jobs.filter(name="follow-plan", state__in=Job.UNFINISHED).exists()

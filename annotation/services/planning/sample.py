@@ -35,6 +35,11 @@ def sample_follow_now(study: Study, queued: Job) -> None:
     study.jobs.filter(pk=queued.pk, state=Job.State.QUEUED).delete()
 
 
+def is_being_drawn(study: Study) -> bool:
+    """Whether a worker is still bringing the items in line with the plan, or with its removal."""
+    return study.jobs.filter(name="follow-plan", state__in=Job.UNFINISHED).exists()
+
+
 @job("follow-plan")
 def sample_follow(study: Study, progress: Progress | None = None) -> None:
     """Bring every item in line with the plan as it now stands, and do so again if the plan changes meanwhile."""

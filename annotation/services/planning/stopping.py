@@ -16,7 +16,7 @@ from django_tasks import task
 
 from annolect.errors import UserError
 from annotation.models import Batch, Judgement, Label, Prediction, Review, State, Study
-from annotation.services.planning.sample import design_store, sample_follow_now
+from annotation.services.planning.sample import design_store, is_being_drawn, sample_follow_now
 from annotation.services.reports.certainty import question_certainty
 from evaluation.statistics.estimate import Estimate
 
@@ -39,6 +39,7 @@ class Target:
     looked: datetime | None
     stop: bool
     stopped: bool
+    being_drawn: bool  # the plan has not reached every item yet, so the work left is not known
 
 
 def target_of(study: Study) -> Target | None:
@@ -56,6 +57,7 @@ def target_of(study: Study) -> Target | None:
         looked=datetime.fromisoformat(look["at"]) if look else None,
         stop=design["stop"],
         stopped=bool(design["stopped"]),
+        being_drawn=is_being_drawn(study),
     )
 
 

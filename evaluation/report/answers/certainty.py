@@ -48,6 +48,11 @@ def certainty(frames: Frames, key: str, option: str | None = None) -> Certainty:
     For a preference, the option is the run whose win rate is wanted.
     """
     frames = tidied(frames)
+    if frames.items.empty and frames.labels.empty and question_named(frames.questionnaire, key).asks_item:
+        # The options are not known until there are items, and the worst case fits any of them.
+        return Certainty(
+            option or "Each option", Estimate.undefined("there are no items"), Assumptions(), (0, 1), True, 0, 0, []
+        )
     stages = Stages(Study(frames))
     asked, estimates = stages.asked(question_named(frames.questionnaire, key)), Estimates(stages)
     targets = [(name, estimates.of(asked, measure), run) for name, measure, run in _targets(asked, option)]

@@ -87,6 +87,14 @@ def test_every_kind_of_question_has_a_plan(study, questions, key, margin, review
     assert 0 < plan.agreement_items <= plan.items / 2
 
 
+@pytest.mark.parametrize(
+    ("questions", "key"), [("labels", "label"), ("scales", "clarity"), ("spans", "errors"), ("pairwise", "better")]
+)
+def test_every_kind_of_question_has_a_plan_before_there_are_items(study, questions, key):
+    plan = plan_for(study_update(study, questions=preset(questions).definition), Goal(key))
+    assert (plan.reviews, plan.reachable) == (385, False)
+
+
 def test_a_cap_on_outputs_and_catch_trials_take_more_items(study):
     whole = plan_for(fill(study, 400, 4), Goal(margin=0.1))
     capped = plan_for(study_update(study, outputs_per_item=1, catch_share=0.5), Goal(margin=0.1))

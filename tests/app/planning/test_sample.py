@@ -13,8 +13,8 @@ from annolect.questions.toml import preset
 from annotation.models import Review, State
 from annotation.services.data.loading import items_load
 from annotation.services.ops.jobs import job_run
-from annotation.services.planning.designs import PlanConflict, is_being_drawn, plan_remove
-from annotation.services.planning.sample import shares
+from annotation.services.planning.designs import PlanConflict, plan_remove
+from annotation.services.planning.sample import is_being_drawn, shares
 from annotation.services.planning.stopping import margin_look, margins_look_if_due
 from annotation.services.reports.certainty import question_certainty
 from annotation.services.runs.runs import run_set_review
@@ -22,7 +22,7 @@ from annotation.services.studies import protocol
 from annotation.services.studies.progress import progress_of
 from annotation.services.studies.protocol import study_update
 from tests.app.planning.simulated import add_reviews, apply, fill, outputs, review, wanted
-from tests.cast import add_items, add_member, add_run
+from tests.cast import add_items, add_member, add_run, client_for
 
 
 @given(st.lists(st.integers(0, 50), min_size=1), st.integers(0, 20), st.integers())
@@ -138,10 +138,11 @@ def test_a_plan_that_could_not_work_is_not_applied(study):
     assert not study.design and wanted(study.items) == {None: 200}
 
 
-def test_a_worker_draws_a_large_studys_sample(study, monkeypatch):
+def test_a_worker_draws_a_large_studys_sample(study, admin, monkeypatch):
     monkeypatch.setattr(protocol, "LARGE", 10)
     plan = apply(fill(study), background=True)
     assert is_being_drawn(study) and wanted(study.items) == {None: 200}
+    assert "being drawn" in client_for(admin.user).get("/s/pilot/dashboard/").text
     job = study.jobs.get()
     job_run(job.pk, job.lease)
     assert not is_being_drawn(study) and wanted(study.items)[0] == 200 - plan.items
