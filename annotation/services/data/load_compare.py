@@ -74,7 +74,7 @@ class Comparison:
         contents.earlier_options = latest["options"] if latest else ()
         self._people = set(study.members.exclude(user=None).values_list("pseudonym", flat=True) if study.pk else ())
         self._judge_kinds = dict(study.judges.values_list("name", "kind") if study.pk else ())
-        self._all_runs = {*contents.runs, *(study.runs.values_list("name", flat=True) if study.pk else ())}
+        self.all_runs = {*contents.runs, *(study.runs.values_list("name", flat=True) if study.pk else ())}
 
     def close(self) -> None:
         self._spool.close()
@@ -253,7 +253,7 @@ class Comparison:
                 cause = "is for practice items and attention checks. Load the items as such "
                 raise ValueError(Message(cause, option("kind", "practice", "check")))
             subject, run = outputs.subject(prediction), prediction["run"]
-            prediction["expected"] = self.reader.expected(prediction["expected"], subject, run, self._all_runs)
+            prediction["expected"] = self.reader.expected(prediction["expected"], subject, run, self.all_runs)
         except ValueError as error:
             self.contents.fault(record, "expected", message_of(error))
             return False
@@ -261,8 +261,8 @@ class Comparison:
 
     def _find_outputs(self, record: Record, review: dict[str, Any], outputs: Outputs) -> Mapping[str, Any] | None:
         """The prediction of the review's or judgement's `run`, if that and any `other` are there."""
-        if not review["run"] and len(self._all_runs) == 1:
-            (review["run"],) = self._all_runs
+        if not review["run"] and len(self.all_runs) == 1:
+            (review["run"],) = self.all_runs
         if not review["run"]:
             self.contents.fault(record, "run", Message("a review needs its run. Name it ", option("run", "NAME")))
             return None

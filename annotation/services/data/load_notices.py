@@ -28,8 +28,10 @@ def load_notices(comparison: Comparison) -> list[str]:
         *contents.notices,
         *contents.matcher.notices(),
     ]
-    if alike := lookalikes(comparison.raters):
-        notices.append(f"These count as different raters, although their names are alike: {listed(alike)}.")
+    runs = comparison.all_runs if comparison.runs else ()
+    for noun, names in (("raters", comparison.raters), ("runs", runs), ("judges", comparison.judges)):
+        if alike := lookalikes(names):
+            notices.append(f"These count as different {noun}, although their names are alike: {listed(alike)}.")
     if dropped := contents.unkept(comparison.counts["item"]["new"] > 0):
         whose = "a judgement" if contents.parts["judgement"] else "a label or review"
         notices.append(f"Not kept, as they belong to no field of {whose}: the columns {listed(dropped)}.")

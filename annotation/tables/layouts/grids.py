@@ -150,7 +150,7 @@ def spread_columns(head: Head) -> dict[tuple[str, str], dict[str, str]]:
         f"{part}s": {field.header for field in head.schema.parts[part] if field.role == "answer"}
         for part in ("label", "review")
     }
-    found = {}
+    found: dict[tuple[str, str], dict[str, str]] = {}
     for who, columns in by_whom.items():
         tables = [table for table, headers in answers.items() if columns.keys() & headers]
         if "judge_kind" in columns or (head.reading.table == "judgements" and "reviews" in tables):

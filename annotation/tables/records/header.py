@@ -166,7 +166,7 @@ class Header:
 
     def _questions(self) -> str:
         questions = self.schema.questions
-        stages = [(stage, questions.of(stage)) for stage in ("label", "review")] if questions else []  # type: ignore[arg-type]
+        stages = [(stage, questions.of(stage)) for stage in ("label", "review")] if questions else []
         asked = [f"{listed(one.key for one in some)} at the {stage} stage" for stage, some in stages if some]
         return f"The study asks {', and '.join(asked)}."
 

@@ -190,3 +190,8 @@ def test_the_last_turn_of_a_runs_chat_is_its_output(db):
 def test_a_column_of_models_names_the_runs_that_are_reviewed(own):
     load(own, "Item;Model;Annotator;Faithful\na;n;ana;3,0\n")
     assert Review.objects.values_list("prediction__run__name", "answers").get() == ("n", {"faithful": 3})
+
+
+def test_runs_whose_names_are_alike_are_pointed_out(own):
+    notices = load(own, "item,run,output\nb,M,So.\n").notices
+    assert 'These count as different runs, although their names are alike: "M", "m".' in notices
