@@ -73,11 +73,9 @@ class Account:
         return f"{plural(len(self.raters), 'rater')}: {listed(self.raters, MOST_NAMED)}."
 
     def role_of(self, column: str) -> str:
-        """Its field; "other" if it is read as none; "" if the layout had no use for it."""
+        """Its field; "-" if it is read as none; "" if the layout had no use for it."""
         names = (column, column.partition(".")[2])  # a layout may have taken `text` out of `Input.text`
-        return next(
-            (self.fields.get(name, "other") for name in names if name in self.fields or name in self.unused), ""
-        )
+        return next((self.fields.get(name, "-") for name in names if name in self.fields or name in self.unused), "")
 
     @property
     def lines(self) -> list[str]:

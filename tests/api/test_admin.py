@@ -132,6 +132,15 @@ def test_the_api_says_how_a_file_was_read_and_takes_each_choice(api, study):
     assert study.items.count() == 2
 
 
+def test_a_judges_answers_load_from_a_file_or_from_json(api, study):
+    api("POST", "batches/", items=[{"id": "a", "prompt": "Is it?", "options": ["y", "n"], "run": "m", "value": "y"}])
+    upload = api("POST", "uploads/", file=file("scores.csv", "item,contradicts\na,0.8\n"))
+    assert api("POST", f"uploads/{upload['id']}/load/", judge="one")["result"]["counts"]["judgements"]["new"] == 1
+    api("POST", "batches/", items=[{"item": "a", "contradicts": False}], judge="two")
+    said = study.judges.order_by("name").values_list("name", "judgements__scores")
+    assert list(said) == [("one", {"contradicts": 0.8}), ("two", {})]
+
+
 def test_a_discarded_upload_is_gone(api, study):
     api("DELETE", f"uploads/{api('POST', 'uploads/', file=file('a.csv', 'id,prompt' + chr(10) + '1,A'))['id']}/")
     assert not study.uploads.exists()

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from hashlib import blake2b
+from itertools import chain
 from typing import Any, TypeVar
 
 from django import forms
 
+from annolect.questions import Questionnaire
 from annolect.text import quoted
 from annotation.models import Kind
 from annotation.tables import limits
@@ -34,8 +36,19 @@ ENCODINGS = {
     "Big5": "Traditional Chinese",
     "CP949": "Korean",
 }
+UNUSED = "-"  # in a column's menu. No field has this name
 # What a column can be beside a field -> its title in the menu, and the field whose mapping lists such columns.
 LISTED = {"raters": ("One rater's labels", "rater"), "items": ("One item's labels", "item")}
+
+
+def _titles(schema: Schema) -> dict[str, str]:
+    """By field. Where a question's key names another field too, the file's other columns tell which is meant."""
+    titles: dict[str, dict[str, None]] = {}
+    for field in chain.from_iterable(schema.parts.values()):
+        if field.title and (field.question or field.name not in titles):
+            titles.setdefault(field.name, {})[field.title] = None
+    of_grids = {name: title for name, (title, _) in LISTED.items() if "label" in schema.read["label"]}
+    return {name: " or ".join(found) for name, found in titles.items()} | of_grids
 
 
 def _menu(choices: Iterable[tuple[str, str]]) -> forms.Select:
@@ -129,6 +142,11 @@ class ReadingForm(forms.Form):
     )
     invalid_as_failed = forms.BooleanField(label="Count predictions outside the options as failed", required=False)
 
+    def settings_for(self, questions: Questionnaire) -> list[forms.BoundField]:
+        """Those that are not about the file itself, and that mean something with the study's questions."""
+        needless = [*self.OF_THE_FILE, *(() if questions.main else ["sets"]), *(() if questions.review else ["judge"])]
+        return [bound for bound in self if bound.name not in needless]
+
     def offer_sheets(self, names: list[str]) -> None:
         self.fields["sheet"].widget = _menu((name, name) for name in names)
 
@@ -165,8 +183,7 @@ class ColumnsForm(forms.Form):
         self.digest = blake2b("\0".join(columns).encode(), digest_size=8).hexdigest()
         self.is_stale = data.get("columns", self.digest) != self.digest
         super().__init__({} if self.is_stale else data)
-        self.titles = {name: field.title for name, field in schema.fields.items() if field.title}
-        self.titles |= {name: title for name, (title, _) in LISTED.items()} | {"other": "Kept, but not used"}
+        self.titles = _titles(schema) | {UNUSED: "Kept, but not used"}
         self.columns = {f"column_{place}": column for place, column in enumerate(columns)}
         for name, column in self.columns.items():
             widget = forms.Select({"aria-label": f"Read {column} as"})
@@ -184,7 +201,7 @@ class ColumnsForm(forms.Form):
         for name, column in self.columns.items():
             if field := self.cleaned_data.get(name):
                 chosen.setdefault(field, []).append(column)
-        ignore, mapping = chosen.pop("other", []), {}
+        ignore, mapping = chosen.pop(UNUSED, []), {}
         for field, columns in chosen.items():
             if field in LISTED:
                 mapping[LISTED[field][1]] = ",".join(columns) + ","

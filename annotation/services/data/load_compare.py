@@ -104,7 +104,11 @@ class Comparison:
             (self.runs, MOST_RUNS, "runs"),
             (self.judges, MOST_RUNS, "judges"),
             (self.batches, MOST_BATCHES, "batch names"),
-            (self.replaced, MOST_REPLACED, "rows to replace (remove the batch and load it afresh instead)"),
+            (
+                self.replaced,
+                MOST_REPLACED,
+                "rows to replace (remove the batch, and load all its files afresh in one go)",
+            ),
         ):
             if len(found) > most:
                 raise TableErrors([TableError(f"One load takes at most {most:,} {what}.")])
@@ -238,6 +242,9 @@ class Comparison:
             elif prediction := self._find_outputs(record, answer, outputs):
                 subject = outputs.subject(prediction, answer.get("planted", ""), "other" in answer)
                 self.reader.review(part, answer, subject)
+                if outputs.is_respaced(answer["run"]) and (key := self.reader.marked(answer["answers"])):
+                    cause = "the file's rationale has other spaces or line ends than the study's, so marks would shift."
+                    raise AnswerError(self.questions.by_key[key], cause)
             else:
                 return False
         except AnswerError as error:

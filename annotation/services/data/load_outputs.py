@@ -10,6 +10,7 @@ from annolect.evidence import Facts, facts_of, facts_of_line
 from annolect.questions import Questionnaire, Subject
 from annolect.questions.steps import steps_of
 from annotation.models import Item
+from annotation.tables.cells import text
 from annotation.tables.records.contents import Bundle
 
 Stored = dict[tuple[Any, ...], dict[str, Any]]  # (part, item's id, who...) -> the stored row
@@ -30,6 +31,12 @@ class Outputs:
         """The run's prediction as it will stand after the load."""
         in_file = self.bundle.answers.get("prediction", {}).get((run,), {}).get("prediction")
         return in_file if run in self.replaced else self.stored.get(("prediction", self.item_id, run)) or in_file
+
+    def is_respaced(self, run: str) -> bool:
+        """Whether the files give a rationale that is not, to the character, the one that stays."""
+        given = self.bundle.answers.get("prediction", {}).get((run,), {}).get("prediction", {}).get("rationale")
+        stays = given and (self.find(run) or {}).get("rationale", "")
+        return given != stays and text(given) == text(stays)
 
     def subject(self, prediction: Mapping[str, Any], planted: str = "", is_pair: bool = False) -> Subject:
         rationale = planted or prediction.get("rationale", "")

@@ -55,6 +55,14 @@ class Preview:
             example.answers += [self._said(part, record[part]) for part in IDENTITY if part in record]
         return list(found.values())[:MOST_ITEMS]
 
+    @property
+    def filled(self) -> set[str]:
+        """The headings under which an example has something to show."""
+        fields = {"Text": {"prompt", "question", "evidence"}, "Options": {"options"}, "Gold": {"gold"}}
+        given = {name for example in self.examples for name in example.item}
+        has_answers = any(example.answers for example in self.examples)
+        return {heading for heading, names in fields.items() if names & given} | ({"Answers"} if has_answers else set())
+
     def _said(self, part: str, answer: dict[str, Any]) -> tuple[str, str, str]:
         if part == "prediction":
             said = answer.get("value") or answer.get("rationale", "")

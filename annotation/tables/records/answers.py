@@ -53,11 +53,15 @@ class AnswerReader:
             # In the standard study, a file's faults and marks are kept beside a no.
             del given["contradicts"]
             review["answers"] = self._cleaned("review", review, given, subject) | {"contradicts": False}
-        elif any(map(given.get, self._of_marks)):  # marks depend on the output's text
+        elif self.marked(given):  # marks depend on the output's text
             review["answers"] = self._cleaned("review", review, given, subject)
         else:
             about = (tuple(subject.options) if self._asks_item else (), subject.steps, subject.is_pair)
             review["answers"] = self._remembered("review", review, given, *about)
+
+    def marked(self, answers: Mapping[str, Any]) -> str | None:
+        """The key of an answer that has marks."""
+        return next(filter(answers.get, self._of_marks), None)
 
     def expected(self, given: Mapping[str, Any], subject: Subject, run: str, runs: Collection[str]) -> Answers:
         """Raises ValueError. A preference is stored as if the prediction's own run stood on the left."""

@@ -35,6 +35,7 @@ VALUES = (("item", "gold"), ("item", "adjudicated"), ("label", "label"), ("predi
 LETTERS = "option_letters"  # the key of `extra` under which an item keeps its letters, for answers that come later
 IDENTITY = {"label": ("rater",), "prediction": ("run",), "review": ("run", "other", "rater")}
 IDENTITY |= {"judgement": ("run", "other", "judge")}
+FREE_TEXT = '. For a reply in free text, give an item "options": [].'
 COUNTED = frozenset({*IDENTITY, "seeks"})
 
 
@@ -232,7 +233,7 @@ class Contents:
         first_records = (records[0] for _, records in islice(self.stage.groups(), 500))
         if cause := _why_not_options(found, "" if found else classes_hint(first_records, self.stage.items)):
             advice = Message("Add an options column, or give them once ", option("options", "yes,no"))
-            self._refuse(TableError(Message(cause, advice, WITHOUT_OPTIONS if self.schema.questions else "")))
+            self._refuse(TableError(Message(cause, advice, WITHOUT_OPTIONS if self.schema.questions else FREE_TEXT)))
         if all(map(NUMBER.fullmatch, found)):
             return sorted(found, key=lambda value: (float(value.replace(",", ".")), value))
         return sorted(found, key=str.casefold)

@@ -141,7 +141,7 @@ class Header:
     def _has_prediction(self) -> bool:
         """Where items need no options, an output alone is one. An `explanation` may be an item's or a rater's."""
         found = {name: column for name, column in self.fields.items() if name in self.schema.read["prediction"]}
-        if "value" in found or found.keys() >= {"run", "status"}:
+        if "value" in found or (found.keys() >= {"run", "status"} and "rater" not in self.fields):
             return True
         if self.schema.needs_options:
             return False

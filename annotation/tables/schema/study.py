@@ -90,9 +90,7 @@ def _keys_asked(keys: list[str], answers: Collection[str]) -> list[str]:
 
 def _prediction_field(field: Field, questions: Questionnaire) -> Field:
     if field.name == "rationale" and not questions.main:
-        return replace(
-            field, aliases=f"output model_output completion generation {field.aliases}", title="Output, or rationale"
-        )
+        return replace(field, aliases=f"output model_output completion generation {field.aliases}", title="Output")
     if field.name == "expected" and questions.reviews_pairs:
         return replace(field, write=partial(_expected_cell, questions), beside=("run__name",))
     return field

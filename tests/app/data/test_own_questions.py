@@ -3,10 +3,14 @@
 import pytest
 
 from annolect.errors import UserError
+from annolect.evidence import facts_of_line
 from annolect.questions.toml import preset
 from annotation.models import Item, Label, Prediction, Review
 from annotation.models.studies import UNLIMITED
+from annotation.services.data.exports import export_rows
 from annotation.services.work.capacity import places_recount
+from annotation.tables import write_rows
+from annotation.tables.records.contents import read_items
 from tests.app.data.loads import ITEMS, load
 from tests.app.data.own_questions import BETTER, ERROR, FAITHFUL, OUTPUTS, TEXTS, asking, exported
 
@@ -195,3 +199,28 @@ def test_a_column_of_models_names_the_runs_that_are_reviewed(own):
 def test_runs_whose_names_are_alike_are_pointed_out(own):
     notices = load(own, "item,run,output\nb,M,So.\n").notices
     assert 'These count as different runs, although their names are alike: "M", "m".' in notices
+
+
+def test_marks_on_an_output_with_other_spaces_than_the_studys_are_refused(own):
+    row = {"item": "a", "run": "m", "output": "One. Two.", "rater": "ana"}
+    with pytest.raises(UserError, match="marks would shift"):
+        load(own, [row | {"marks": [{"start": 0, "end": 3, "kind": "Wrong"}]}])
+    assert load(own, [row | {"marks": []}]).counts["reviews"]["new"] == 1
+
+
+def test_a_reviews_status_makes_no_prediction(own):
+    assert "predictions" not in load(own, "item,run,rater,faithful,status\na,m,ana,1,approved\n").counts
+
+
+def test_reviews_of_a_typology_study_bring_its_kinds_of_fault(study):
+    record = {"family": [], "area": [{"name": "Nivkh", "value": "1"}]}
+    item = {"id": "a", "question": "SOV?", "options": ["0", "1"], "evidence": record, "value": "1", "rationale": "So."}
+    kinds = list(facts_of_line(item).structured.fault_kinds)
+    load(study, [item | {"rater": "ana", "contradicts": True, "kinds": kinds[:1]}])
+    study.refresh_from_db()
+    assert study.fault_kinds == kinds
+
+
+def test_exported_items_with_no_options_are_a_batch_for_free_text(own, tmp_path):
+    write_rows(tmp_path / "items.csv", *export_rows(own, "items"))
+    assert [item["options"] for item in read_items(tmp_path / "items.csv")] == [[], []]

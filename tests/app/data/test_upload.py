@@ -4,12 +4,13 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotation.models import Item, Label
+from annotation.models import Item, Label, Prediction
 from annotation.models.jobs import Job, UploadPart
 from annotation.services.data import uploads
 from annotation.services.ops.jobs import job_run
 from annotation.tables import encode_rows
 from tests.app.data.loads import ITEMS
+from tests.app.data.own_questions import BETTER, ERROR, FAITHFUL
 from tests.cast import client_for
 from tests.tables.reading import workbook
 
@@ -187,3 +188,18 @@ def test_choices_made_for_other_columns_are_not_applied(client):
     response = client.post(url, {"columns": "of another header row", "column_4": "prompt"})
     assert (response.status_code, Item.objects.count()) == (200, 0)
     assert '"prompt" selected' not in response.text
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
+def test_the_preview_speaks_of_the_studys_questions_and_loads_a_judge(client, study, format):
+    study.questions = {"review": [FAITHFUL, ERROR, BETTER]}
+    study.save()
+    outputs = b"".join(encode_rows(["id", "prompt", "run", "output"], [("a", "Sum up.", "m", " So.\r\n")], format))
+    client.post(upload(client, outputs, f"outputs.{format}").url)
+    assert Prediction.objects.get().rationale == " So.\r\n"
+    url = upload(client, "item,run,error\na,m,0.9\n").url
+    page = client.get(url).text
+    assert "name it under “Judge”" in page and "Review: error" in page and "Other run" in page
+    assert "contradicts" not in page
+    assert "Judgements: 1 new" in client.post(url, {"judge": "j"}, follow=True).text
+    assert study.judges.get().judgements.get().scores == {"error": 0.9}
