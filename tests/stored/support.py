@@ -16,9 +16,10 @@ def exports(server, study="stored", *options):
 
 
 def assert_same_rows(then, now):
-    """Later versions may add fields."""
+    """Later versions may add fields, after the old ones, so that a script that reads columns by position goes on."""
     for table, rows in then.items():
         assert rows and [{name: new[name] for name in old} for old, new in zip(rows, now[table], strict=True)] == rows
+        assert list(now[table][0])[: len(rows[0])] == list(rows[0])
 
 
 def join(server, link):

@@ -73,7 +73,7 @@ def study_rubric(study: Study, instructions: str = "") -> Rubric:
 
 
 def rubric_changes(judge: Judge) -> list[str]:
-    """What of `guidelines` and `questions` the study has changed since the judge was given them."""
+    """Which of the study's `guidelines` and `questions` differ from those that the judge was given."""
     study, kept = judge.study, judge.rubric or {}
     now = {"guidelines": study.guidelines, "questions": study.questionnaire.review and study_rubric(study).questions}
     return [name for name, value in now.items() if name in kept and kept[name] != value]
@@ -188,8 +188,8 @@ def _cautions(judge: Judge) -> list[str]:
     if not (changes := rubric_changes(judge)):
         return []
     return [
-        f"The study's {joined(changes)} have changed since {judge.name} started, and it keeps those that it was "
-        "given. For a judge with the new ones, give it another name."
+        f"The study's {joined(changes)} differ from what {judge.name} was given when it started, and it keeps its "
+        "own. For a judge with the new ones, give it another name."
     ]
 
 

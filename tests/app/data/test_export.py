@@ -6,6 +6,7 @@ import pytest
 from django.core.management import call_command
 
 from annotation.models import Label, Review
+from annotation.models.judges import Judge, Judgement
 from annotation.models.people import Adjudication
 from annotation.services.data.exports import export_rows
 from annotation.tables import encode_rows
@@ -104,3 +105,11 @@ def test_the_command_writes_csv_to_stdout_or_the_format_of_its_path(answered, ca
     assert capsysbinary.readouterr().out.startswith(b"item,rater,label,confidence,")
     call_command("export", "pilot", "--table", "items", "--out", str(tmp_path / "items.jsonl"))
     assert (tmp_path / "items.jsonl").read_text().startswith('{"id":"i0"')
+
+
+def test_the_names_in_the_checkers_claims_keep_their_accents(study, answered):
+    claim = {"start": 0, "end": 1, "status": "supported", "fact": "Maxakalí has No."}
+    checker = Judge.objects.create(study=study, name="checker", kind="checker")
+    prediction = Review.objects.get().prediction
+    Judgement.objects.create(judge=checker, prediction=prediction, details={"verdict": "supported", "claims": [claim]})
+    assert ["Maxakalí" in cell for (cell,) in rows(study, "predictions", "claims")] == [True, False]

@@ -74,7 +74,7 @@ def test_a_mended_rubric_gets_a_new_judge_beside_the_old(study, run, mock, capsy
     study_update(study, guidelines="Be strict.")
     add_items(study, 1, prefix="late")[0].predictions.create(run=run, value="no", rationale="Late.")
     verify("old")
-    assert "guidelines have changed" in capsys.readouterr().err
+    assert "guidelines differ" in capsys.readouterr().err
     verify("old --name strict")
     assert ["Be strict." in prompt for prompt in mock.prompts] == [False] * 4 + [True] * 4
     assert said() == {"old": [True] * 4, "strict": [True] * 4}
