@@ -19,6 +19,7 @@ from annotation.services.people.accounts import NO_PASSWORD
 from annotation.services.studies.lookup import study_ensure
 from annotation.services.studies.questions import check_questions, with_fault_kinds
 from annotation.services.work.capacity import CHUNK, places_recount, queues_reset, reviewed_runs_changed
+from annotation.services.work.holds import holds_extend
 from annotation.tables.rows import Progress
 from evaluation.options import CONFIDENCE
 
@@ -138,10 +139,11 @@ def study_update(
         Study.objects.filter(pk=study.pk).update(**changes)
         study.refresh_from_db()
         changed = [name for name in ("seed", "labels_per_item", "questions", "outputs_per_item") if name in changes]
-        if not changed:
-            return study
-        queued = job_start(study, "Apply the new settings to every item", items_realign, changed=changed)
-    if not (background and is_large(study)):
+        title = "Apply the new settings to every item"
+        queued = job_start(study, title, items_realign, changed=changed) if changed else None
+    if "hold_minutes" in changes:
+        holds_extend(study, changes["hold_minutes"] - current.hold_minutes)
+    if queued and not (background and is_large(study)):
         items_realign(study, changed=changed)
         study.jobs.filter(pk=queued.pk, state=queued.State.QUEUED).delete()
     return study

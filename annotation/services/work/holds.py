@@ -6,7 +6,7 @@ break costs nothing unless it would keep others waiting. Whoever comes back gets
 
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
 from annotation.models import Batch, Member, Review, State, Study
@@ -50,6 +50,11 @@ def holds_expire(study: Study) -> bool:
     for member in away:
         hold_release(member, only_if_expired=True)
     return bool(away)
+
+
+def holds_extend(study: Study, minutes: int) -> None:
+    """Move the end of every hold, as `hold_minutes` has changed by that much. A negative number shortens them."""
+    study.members.exclude(held_until=None).update(held_until=F("held_until") + timedelta(minutes=minutes))
 
 
 def _reclaim_label(member: Member) -> None:

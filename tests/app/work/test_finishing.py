@@ -245,3 +245,15 @@ def test_two_of_three_meet_a_pass_mark_of_67_percent(study):
     ann = person(study, "ann")
     assert "get 2 of 3 right" in ann.get().text
     assert ann.label_all(lambda item: "no")[-1] == "i0"
+
+
+def test_a_shorter_hold_frees_the_work_of_someone_who_left_before_the_change(study):
+    study_update(study, labels_per_item=1)
+    add_items(study, 1)
+    leaver, newcomer = person(study, "leaver"), person(study, "newcomer")
+    leaver.start()
+    Member.objects.filter(pk=leaver.member.pk).update(held_until=timezone.now() + timedelta(minutes=20))
+    study_update(study, hold_minutes=15)  # they have been away for ten
+    assert newcomer.label_all() == []
+    study_update(study, hold_minutes=5)
+    assert newcomer.label_all() == ["i0"]
