@@ -33,6 +33,7 @@ def test_the_form_edits_a_preset_and_the_real_screen_follows(server, editor):
     card.locator("[data-setting=type]").select_option("scale")
     card.locator("[data-setting=key]").fill("fluency")
     expect(screen).to_contain_text("How fluent is it?")
+    assert editor.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert serious_findings(editor) == [] and "label" in stored(server)
     editor.click("text=Save questions")
     editor.wait_for_selector("text=The questions are saved")
