@@ -33,7 +33,7 @@ class Person:
     stage: str
     at_work: bool  # their hold has not run out
     labels: int = 0
-    skips: int = 0
+    skips: int = 0  # of labels, or of reviews where there are no labels
     reviews: int = 0
     reviews_open: int = 0
     seconds: float | None = None  # the median per label, or per review where there are no labels
@@ -101,14 +101,17 @@ def _add_reviews(study: Study, people: dict[int, Person]) -> None:
     rows = reviews.annotate(
         done=Count("pk", filter=done & Q(prediction__item__kind=Kind.REGULAR)),
         waiting=Count("pk", filter=Q(state__in=unanswered, prediction__item__kind=Kind.REGULAR)),
+        skips=Count("pk", filter=Q(state=State.SKIPPED, prediction__item__kind=Kind.REGULAR)),
         caught=Count("pk", filter=planted & finds_any_fault(study.questionnaire)),
         trials=Count("pk", filter=planted),
         last=Max("saved"),
     )
-    for member, given, waiting, caught, trials, last in rows:
+    for member, given, waiting, skips, caught, trials, last in rows:
         if person := people.get(member):
             person.reviews, person.reviews_open, person.last_saved = given, waiting, last
             person.catches = Score(caught, trials)
+            if not study.questionnaire.label:
+                person.skips = skips
             if waiting and person.stage == "up to date":
                 person.stage = "reviewing"
 

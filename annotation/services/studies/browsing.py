@@ -31,10 +31,21 @@ SHOW = {
     "unsettled": "Disputed, not adjudicated",
     "adjudicated": "Adjudicated",
     "against-gold": "A label differs from gold",
+    "reviewed": "Reviewed",
+    "unreviewed": "Not reviewed yet",
     "skipped": "Skipped by someone",
     "commented": "Has a comment",
     "contradicted": "A fault was found in an output",
 }
+
+
+def filters_offered(study: Study) -> dict[str, str]:
+    """Those of SHOW that can match anything with the study's questions."""
+    questions = study.questionnaire
+    needs = dict.fromkeys(["labelled", "unlabelled"], bool(questions.label))
+    needs |= dict.fromkeys(["disputed", "unsettled", "adjudicated", "against-gold"], bool(questions.main))
+    needs |= dict.fromkeys(["reviewed", "unreviewed", "contradicted"], bool(questions.review))
+    return {name: title for name, title in SHOW.items() if needs.get(name, True)}
 
 
 class Cursor(NamedTuple):
@@ -72,6 +83,7 @@ class Row:
     gold: str | None
     adjudicated: str | None
     labels: Counter[str]
+    reviews: int  # of all its outputs and pairs
     names: dict[str, str]  # of options that do not name themselves, such as 0 and 1
 
 
@@ -163,6 +175,9 @@ def _shown(study: Study, show: str) -> Q:
     )
     disputed = Q(Exists(split)) & Q(kind=Kind.REGULAR)
     adjudicated = Q(Exists(Adjudication.objects.filter(item=OuterRef("pk"))))
+    reviews = Review.objects.visible().filter(prediction__item=OuterRef("pk"))
+    reviewed = Q(Exists(reviews.filter(state=State.DONE, member__excluded=False)))
+    skips, comments = Q(state=State.SKIPPED), Q(state=State.DONE) & ~Q(comment="")
     predictions = Prediction.objects.visible().filter(item=OuterRef("pk"))
     objections = Review.objects.counted().filter(
         finds_any_fault(study.questionnaire), prediction=OuterRef("pk"), planted=""
@@ -176,8 +191,10 @@ def _shown(study: Study, show: str) -> Q:
         "unsettled": disputed & ~adjudicated,
         "adjudicated": adjudicated,
         "against-gold": Q(Exists(labels.exclude(value=OuterRef("gold")))) & Q(gold__isnull=False),
-        "skipped": Q(Exists(answers.filter(state=State.SKIPPED))),
-        "commented": Q(Exists(answers.filter(state=State.DONE).exclude(comment=""))),
+        "reviewed": reviewed,
+        "unreviewed": ~reviewed,
+        "skipped": Q(Exists(answers.filter(skips))) | Q(Exists(reviews.filter(skips))),
+        "commented": Q(Exists(answers.filter(comments))) | Q(Exists(reviews.filter(comments))),
         "contradicted": Q(Exists(predictions.filter(doubted))),
     }[show]
 
@@ -190,11 +207,13 @@ def _rows(study: Study, found: list[Cursor]) -> list[Row]:
     for item, value in labels.values_list("item", item_answer(study.questionnaire)):
         if value is not None:
             tallies[item][value] += 1
+    given = Review.objects.visible().filter(prediction__item__in=ids, state=State.DONE, member__excluded=False)
+    reviews = Counter(dict(given.values_list("prediction__item").annotate(Count("pk"))))
     items = Item.objects.filter(pk__in=ids).order_by("batch", "pk")
     texts = (Left("question", 200), Left("prompt", 200))
     rows = items.values_list("pk", "key", "batch", *texts, "gold", "adjudication__value", "evidence")
     return [
-        Row(pk, key, batches[batch], question or prompt, gold, settled, tallies[pk], _names(evidence))
+        Row(pk, key, batches[batch], question or prompt, gold, settled, tallies[pk], reviews[pk], _names(evidence))
         for pk, key, batch, question, prompt, gold, settled, evidence in rows
     ]
 

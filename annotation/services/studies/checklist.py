@@ -111,6 +111,8 @@ def _plan(study: Study) -> Step:
     people, most = study.labels_per_item, study.items_per_person
     state = f"Each item goes to {plural(people, 'person', 'people') if people else 'everyone who joins'}"
     state += f", and nobody gets more than {plural(most, 'item')}." if most else "."
+    if not people and not most:
+        state += " Work out how many answers you need, or set the people per item in Settings."
     return Step("plan", "Plan the study", "plan/", bool(people or most), state)
 
 

@@ -139,7 +139,7 @@ def _tally(study: Study, people: dict[int, Person]) -> tuple[Counter[int], Count
         if not person.excluded and (study.has_quota or person.expected):
             (filled if done else skips)[batch] += places
     for person in people.values():
-        if person.skips > max(person.labels, 2):
+        if person.skips > max(person.labels if study.questionnaire.label else person.reviews, 2):
             person.flags.append("skips most")
     return labels, filled, skips
 
@@ -179,7 +179,7 @@ def outlook(progress: Progress) -> str:
         return ""
     if progress.people_needed:
         more = plural(progress.people_needed, "more person", "more people")
-        return f"It lacks {missing}, and needs at least {more} than are at work now."
+        return f"It lacks {missing}, and needs at least {more} besides anyone who is at work now."
     if progress.waiting_for and not any(person.at_work for person in progress.people):
         return (
             f"It lacks {missing}, and waits for {joined(progress.waiting_for, 5)}. "

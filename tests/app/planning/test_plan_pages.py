@@ -71,9 +71,7 @@ def test_a_review_only_dashboard_has_no_labels_and_never_waits_for_a_large_count
     client = client_for(admin.user)
     assert "Counting" in client.get(DASHBOARD).text
     polled = client.get(DASHBOARD, headers={"HX-Request": "1"}).text
-    assert "counted less often" in polled and not re.search(
-        "label|Agreement|Skips", polled.replace("aria-label", ""), re.I
-    )
+    assert "counted less often" in polled and not re.search("label|Agreement", polled.replace("aria-label", ""), re.I)
 
 
 def test_the_api_plans_applies_and_removes(study, admin):

@@ -3,12 +3,14 @@ import re
 
 import pytest
 
+from annolect.questions.toml import preset
 from annotation.models import Item
 from annotation.services.data.batches import batch_hide
 from annotation.services.people.membership import member_exclude
 from annotation.services.studies import browsing
 from annotation.services.studies.adjudication import item_adjudicate
 from annotation.services.studies.browsing import SHOW, Cursor, Filters, items_find
+from annotation.services.studies.protocol import study_update
 from tests.app.data.loads import load
 from tests.app.people.joining import run
 from tests.app.work.annotating import Annotator
@@ -88,10 +90,25 @@ def test_each_filter_finds_its_items(study):
         "unsettled": "i2",
         "adjudicated": "i1",
         "against-gold": "i1 i2",
+        "reviewed": "",
+        "unreviewed": "i0 i1 i2 i3 i4",
         "skipped": "i4",
         "commented": "i3",
         "contradicted": "i3",
     }
+
+
+def test_a_study_of_reviews_alone_is_browsed_by_its_reviews(study, annotator, researcher):
+    study_update(study, questions=preset("scales").definition)
+    add_items(study, 3)
+    first, second, _ = add_run(study).predictions.order_by("item")
+    annotator.reviews.create(prediction=first, state="done", answers={"clarity": 1}, comment="Odd")
+    annotator.reviews.create(prediction=second, state="skipped", comment="Unclear")
+    found = {show: " ".join(keys(study, show=show)) for show in browsing.filters_offered(study)}
+    assert found == {"reviewed": "i0", "unreviewed": "i1 i2", "skipped": "i1", "commented": "i0", "contradicted": ""}
+    assert [row.reviews for row in items_find(study, Filters()).rows] == [1, 0, 0]
+    page = client_for(researcher.user).get(study.url + "items/").text
+    assert ">Reviews<" in page and "Gold" not in page and "disputed" not in page
 
 
 @pytest.mark.parametrize("query", ["after=x", "after=1-" + "9" * 30, "show=x", "batch=0", "search=%00", "shown=-1"])

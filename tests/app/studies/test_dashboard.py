@@ -7,6 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from statsmodels.stats.inter_rater import fleiss_kappa
 
+from annolect.questions.toml import preset
 from annotation.models import Kind, Label
 from annotation.services.data.batches import batch_pause
 from annotation.services.people.membership import member_exclude
@@ -152,3 +153,20 @@ def test_a_large_studys_agreement_comes_from_whole_items_spread_over_it(study, m
     )
     raw = progress_of(study).agreement["raw_agreement"]
     assert (raw.n, raw.value) == (pytest.approx(100, abs=5), pytest.approx(0.5, abs=0.1))
+
+
+def test_with_no_label_stage_the_skips_are_those_of_reviews(study, annotator, admin):
+    study_update(study, questions=preset("scales").definition)
+    add_items(study, 4)
+    add_run(study)
+    Annotator(annotator).review_all(skip="", comment="Unclear")
+    assert (person(study, annotator).skips, person(study, annotator).flags) == (4, ["skips most"])
+    assert ">Skips<" in client_for(admin.user).get(study.url + "dashboard/").text
+
+
+def test_a_study_with_no_review_stage_shows_no_count_of_reviews(study, annotator, admin):
+    study_update(study, questions=preset("labels").definition)
+    add_items(study, 1)
+    Annotator(annotator).label_all()
+    page = client_for(admin.user).get(study.url + "dashboard/").text
+    assert ">Labels<" in page and ">Reviews<" not in page
