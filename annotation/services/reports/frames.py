@@ -28,6 +28,7 @@ from evaluation.statistics.intervals import Ints
 # Items that each bring meta keys of their own would otherwise make a table of items x items.
 MOST_META_FIELDS = 100
 NAMING_ITEMS = 20  # whose evidence is asked what it calls the options
+PLAN_STRATUM = "plan_stratum"  # the meta field in which a replication package hands on the strata of a plan
 RUN_KINDS = {"baseline": BASELINE, "file": LOADED}  # by back end
 
 
@@ -77,6 +78,12 @@ def answer_frames(study: Study, stages: Sequence[Stage]) -> Frames:
         questions=study.questionnaire,
         drawn_at_random=[stage for stage in stages if not loaded[stage]],
     )
+
+
+def stratum_meta(study: Study) -> dict[str, dict[str, int]]:
+    """By item, the meta that gives a study with no plan the strata of this one's."""
+    items = _items(study)
+    return {key: {PLAN_STRATUM: at} for key, at in zip(items["id"], items[STRATUM].tolist(), strict=True)}
 
 
 def judge_titles(study: Study) -> dict[Judge, str]:
@@ -154,6 +161,8 @@ def _items(study: Study) -> pd.DataFrame:
     spread = [_spread(items.pop("meta"), META), _spread(items.pop("votes"), VOTE)]
     items = pd.concat([items.assign(options=_tuples(items["options"])), *spread], axis=1)
     batch = items.pop("batch")
+    if META + PLAN_STRATUM in items:
+        items[STRATUM] = items.pop(META + PLAN_STRATUM)
     if study.design:
         fields = [meta_text(items, name) for name in study.design["strata"] if META + name in items]
         items[STRATUM] = items.groupby([batch, *fields], sort=False).ngroup()

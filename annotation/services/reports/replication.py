@@ -59,6 +59,8 @@ def package_write(study: Study, file: IO[bytes]) -> None:
         # Answers are read before what they are about, so that work saved meanwhile leaves none without its subject.
         for table in reversed(TABLES):
             columns, rows = pseudonymous_rows(study, table, pseudonyms)
+            if table == "items" and study.design:
+                rows = _with_strata(study, list(columns), rows)
             _write_table(archive, f"data/{table}.jsonl", columns, rows)
         for own in study.analysis_tables.all():
             by_column = dict(own.columns)
@@ -68,6 +70,16 @@ def package_write(study: Study, file: IO[bytes]) -> None:
         context = {"title": one_line(str(study)), "version": __version__, "files": names, "commands": commands}
         for name in ("README.md", "rebuild.sh"):
             archive.writestr(name, _TEXTS.get_template(name).render(context))
+
+
+def _with_strata(study: Study, columns: list[str], rows: Iterator[Any]) -> Iterator[Any]:
+    """The rebuilt study has no plan, and its estimates must still weigh strata that were answered unevenly."""
+    from annotation.services.reports.frames import stratum_meta
+
+    strata, key, meta = stratum_meta(study), columns.index("id"), columns.index("meta")
+    for row in rows:
+        row[meta] = orjson.loads(row[meta]) | strata.get(row[key], {})
+        yield row
 
 
 def _write_table(archive: ZipFile, name: str, columns: Any, rows: Iterator[Any]) -> None:

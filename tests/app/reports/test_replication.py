@@ -27,6 +27,7 @@ from inference.settings import Limits, Settings, provenance
 from tests.api.support import Api
 from tests.api.world import EVIDENCE
 from tests.app.people.joining import run
+from tests.app.planning.simulated import add_reviews, apply, fill, outputs
 from tests.app.reports.stored import store
 from tests.app.work.annotating import Annotator
 from tests.cast import add_items, add_member, add_run, client_for
@@ -120,6 +121,16 @@ def test_a_review_only_study_with_loaded_judges_comes_back_too(db, tmp_path, mon
         answers["errors"] = [marks[:1] for marks in answers["errors"]]
     study = store(frames, "sim", "\n".join(["It is so, for a good and very long reason, as is said here."] * 4))
     assert differences(figures_of(rebuilt_here(study, tmp_path, monkeypatch)), figures_of(study)) == {}
+
+
+def test_a_plans_strata_are_weighed_as_they_were(study, tmp_path, monkeypatch):
+    apply(fill(study, items=80, runs=1), margin=0.2, strata=["part"])
+    small, big = ([one for one in outputs(study) if one.item.meta["part"] == part] for part in ("small", "big"))
+    add_reviews(study, small[:18] + big[:8], "rater-1")
+    expected = figures_of(study)
+    assert differences(figures_of(rebuilt_here(study, tmp_path, monkeypatch)), expected) == {}
+    Study.objects.update(design={})
+    assert figures_of(study)["answers"] != expected["answers"], "the strata made no difference to begin with"
 
 
 def test_the_researchers_own_tables_come_back(study, tmp_path, monkeypatch):

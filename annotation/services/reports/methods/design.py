@@ -50,7 +50,7 @@ def plan(study: Study) -> Paragraph:
         return Paragraph("Plan", [])
 
     def size(value: float) -> str:
-        return f"{value * 100:g} percentage points" if planned["is_rate"] else f"{value:g} points"
+        return f"{value * 100:.3g} percentage points" if planned["is_rate"] else f"{value:g} points"
 
     question = study.questionnaire.by_key.get(planned["question"])
     about = f"“{question.text if question and question.text else planned['question']}”"

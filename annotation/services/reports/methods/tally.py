@@ -77,7 +77,8 @@ def _on_counted_items(study: Study) -> dict[Stage, QuerySet[Any]]:
     hidden = list(study.batches.filter(state__in=Batch.HIDDEN))
     uncounted = [*hidden, *study.batches.exclude(kind=Kind.REGULAR)]
     items = study.items.filter(batch__in=uncounted)
-    labels, reviews = (model.objects.filter(member__study=study).exclude(batch__in=hidden) for model in (Label, Review))
+    labels = Label.objects.filter(member__study=study).exclude(batch__in=hidden)
+    reviews = Review.objects.filter(member__study=study).exclude(batch__in=hidden)
     if not uncounted:
         return {"label": labels, "review": reviews}
     outputs = Prediction.objects.filter(item__in=items)
