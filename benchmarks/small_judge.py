@@ -1,8 +1,8 @@
 """A real model as the judge of real outputs: python -m benchmarks.small_judge URL FOLDER
 
 URL is an OpenAI-compatible server on this machine. The judgements are kept in FOLDER, so the same line resumes. The
-model answers the recipes' questions about whole outputs: on ROSCOE's first 20 e-SNLI chains, and on the 20 summaries of
-FaithBench's two shortest sources.
+model answers the recipes' questions about whole outputs: on ROSCOE's first 20 e-SNLI chains, and on the 10 summaries of
+FaithBench's shortest source.
 """
 
 import argparse
@@ -22,9 +22,10 @@ from inference.judging.rubric import Rubric
 from tests.inference.support import rows_of
 from tests.live import MANAGE, ROOT
 
+MAX_TOKENS = {"roscoe": 256, "faithbench": 512}
 CHOSEN = {
     "roscoe": lambda items: [item for item in items if item["id"].startswith("esnli")][:20],
-    "faithbench": lambda items: sorted(items, key=lambda item: len(item["evidence"][0]["text"]))[:2],
+    "faithbench": lambda items: sorted(items, key=lambda item: len(item["evidence"][0]["text"]))[:1],
 }
 
 
@@ -41,7 +42,7 @@ def judged(name, data, folder, url):
         if row["item"] in items and (text := row.get("rationale") or row["output"])
     ]
     cases_write(folder / "cases.jsonl", Rubric.of(questions), cases)
-    options = f"--judge model --base-url {url} --concurrency 1 --temperature 0 --max-tokens 256".split()
+    options = f"--judge model --base-url {url} --concurrency 1 --temperature 0 --max-tokens {MAX_TOKENS[name]}".split()
     subprocess.run([*MANAGE, "verify", folder / "cases.jsonl", "--out", folder / "judged.jsonl", *options], check=False)
     people = {(row["item"], row["run"]): row for row in rows_of(folder / "reviews.jsonl")}
     return questions, [(row, people[row["item"], row["run"]]) for row in rows_of(folder / "judged.jsonl")]

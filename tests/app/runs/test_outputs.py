@@ -200,6 +200,6 @@ def test_an_items_page_has_everyones_marks_over_the_text_and_every_type_of_answe
         ("So", 0, True),
     ]
     text = client_for(researcher.user).get(f"/s/pilot/items/{item.pk}/").text
-    shown = ["Fact", "Dry", "step 2: Yes", "step 2: It has none.", "yes at 0.88", "Points at “<bdi>Is 0", "catch trial"]
+    shown = ["Fact", "Dry", "step 2: Yes", "step 2: It has none.", "yes: 0.88", "Points at “<bdi>Is 0", "catch trial"]
     assert [words for words in shown if words not in text] == []
     assert [words for words in ("Labels", "Adjudication", "Next disputed") if words in text] == []
