@@ -1,7 +1,7 @@
 """A real model as the judge of real outputs: python -m benchmarks.small_judge URL FOLDER
 
 URL is an OpenAI-compatible server on this machine. The judgements are kept in FOLDER, so the same line resumes. The
-model answers the recipes' questions about whole outputs: on ROSCOE's first 20 e-SNLI chains, and on the 10 summaries of
+model answers ROSCOE's questions about whole chains on its first 20 e-SNLI chains, and marks the 10 summaries of
 FaithBench's shortest source.
 """
 
@@ -23,6 +23,29 @@ from tests.inference.support import rows_of
 from tests.live import MANAGE, ROOT
 
 MAX_TOKENS = {"roscoe": 256, "faithbench": 512}
+KINDS = {
+    "Intrinsic": "The source says otherwise.",
+    "Extrinsic": "Neither in the source nor commonly known.",
+    "Other unwanted": "Wrong in another way.",
+    "Questionable": "Readers might differ.",
+    "Benign": "Not in the source, but welcome.",
+}
+FAITHBENCH = [
+    {
+        "key": "marks",
+        "type": "spans",
+        "text": "Mark what the source does not back",
+        "options": list(KINDS),
+        "cites": True,
+        "hints": KINDS,
+    },
+    {
+        "key": "unwanted",
+        "type": "yesno",
+        "text": "Does the summary have an unwanted hallucination?",
+        "help": "That is a mark of one of the first three kinds.",
+    },
+]
 CHOSEN = {
     "roscoe": lambda items: [item for item in items if item["id"].startswith("esnli")][:20],
     "faithbench": lambda items: sorted(items, key=lambda item: len(item["evidence"][0]["text"]))[:1],
@@ -33,7 +56,8 @@ def judged(name, data, folder, url):
     """The questions, and each judgement with the people's review."""
     recipe = ROOT / "examples" / name
     subprocess.run([sys.executable, recipe / "convert.py", data / "studies" / name, folder], check=True)
-    review = questionnaire_read((recipe / "questions.toml").read_text()).definition["review"]
+    own = questionnaire_read((recipe / "questions.toml").read_text()).definition["review"]
+    review = FAITHBENCH if name == "faithbench" else own
     questions = questionnaire_from({"review": [one for one in review if one.get("per") != "step"]})
     items = {item["id"]: item for item in CHOSEN[name](rows_of(folder / "items.jsonl"))}
     cases = [

@@ -5,7 +5,13 @@ EVERY_TYPE = {
     "review": [
         {"key": "wrong", "type": "yesno", "text": "Is anything wrong?"},
         {"key": "kinds", "type": "multi", "options": ["Fact", "Logic"], "show_if": {"wrong": "yes"}},
-        {"key": "marks", "type": "spans", "options": ["False", "Vague"], "show_if": {"wrong": "yes"}},
+        {
+            "key": "marks",
+            "type": "spans",
+            "options": ["False", "Vague", "Fine"],
+            "harmless": ["Fine"],
+            "show_if": {"wrong": "yes"},
+        },
         {"key": "praise", "type": "text", "show_if": {"wrong": "no"}},
         {"key": "clarity", "type": "scale", "options": [1, 2, 3], "captions": ["Murky", "Clear"]},
         {"key": "tone", "type": "choice", "options": ["Dry", "Warm"], "hints": {"Dry": "Facts alone"}},

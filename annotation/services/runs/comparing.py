@@ -56,8 +56,7 @@ class Comparison:
 
     def _same(self, first: Any, second: Any) -> bool:
         if isinstance(self.question, Spans):
-            kind = self.option if self.question.options else ""
-            ours, theirs = ([mark for mark in marks_of(one) if kind in ("", mark.kind)] for one in (first, second))
+            ours, theirs = ([mark for mark in marks_of(one) if self._finds([mark.stored()])] for one in (first, second))
             return not (ours or theirs) or any(a.start < b.end and b.start < a.end for a in ours for b in theirs)
         return self._finds(first) == self._finds(second) if self.option else bool(first == second)
 

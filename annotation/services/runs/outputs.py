@@ -116,7 +116,9 @@ class Search:
 
     def _found(self, first_item: int) -> Iterator[tuple[CaseId, set[str]]]:
         """What meets every filter but `show`, with the groups that it is in."""
-        items = Item.objects.filter(study=self.study).counted().order_by("pk")
+        # By batch, as that index is in the items' order. The study's would be sorted anew for each window.
+        batches = list(self.study.batches.values_list("pk", flat=True))
+        items = Item.objects.filter(batch__in=batches).counted().order_by("pk")
         columns = ("pk", "meta") if self.filters.where else ("pk",)
         groups_of = lru_cache(WINDOW)(self._groups)  # most outputs have the same answers as another
         while window := list(items.filter(pk__gte=first_item).values_list(*columns)[:WINDOW]):

@@ -103,6 +103,7 @@ def mark(start, end, kind="False"):
         ("kinds", "Fact", ["Fact"], ["Fact", "Logic"], {"agree", "both"}),
         ("marks", "", [mark(0, 4)], [mark(3, 9, "Vague")], {"agree", "both"}),
         ("marks", "", [mark(0, 4)], [mark(4, 9)], {"disagree", "both"}),
+        ("marks", "", [mark(0, 4, "Fine")], [], {"agree", "neither"}),
         ("marks", "Vague", [mark(0, 4)], [mark(3, 9, "Vague")], {"disagree", "judge-only"}),
         ("faulty", "", [True, False, False], [False, True, False], {"disagree", "both"}),
         ("faulty", "yes", [False, None, False], [False, False, False], {"agree", "neither"}),
