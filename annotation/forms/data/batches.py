@@ -184,6 +184,7 @@ class ColumnsForm(forms.Form):
         self.is_stale = data.get("columns", self.digest) != self.digest
         super().__init__({} if self.is_stale else data)
         self.titles = _titles(schema) | {UNUSED: "Kept, but not used"}
+        self.repeatable = JOINABLE if schema.needs_options else (*JOINABLE, "rationale")
         self.columns = {f"column_{place}": column for place, column in enumerate(columns)}
         for name, column in self.columns.items():
             widget = forms.Select({"aria-label": f"Read {column} as"})
@@ -205,7 +206,7 @@ class ColumnsForm(forms.Form):
         for field, columns in chosen.items():
             if field in LISTED:
                 mapping[LISTED[field][1]] = ",".join(columns) + ","
-            elif len(columns) > 1 and field not in JOINABLE:
+            elif len(columns) > 1 and field not in self.repeatable:
                 raise forms.ValidationError(
                     f"{quoted(columns[1])} is a second column for {self.titles[field]}. Choose one."
                 )

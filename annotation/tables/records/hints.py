@@ -9,6 +9,7 @@ from annotation.tables.cells import text
 from annotation.tables.layouts.likeness import FEW_POINTS, share_values, words_of
 from annotation.tables.messages import Message, option
 from annotation.tables.reading import Reading
+from annotation.tables.schema.fields import Schema
 from annotation.tables.schema.options import FEWEST, MOST
 from annotation.tables.sources import Account
 
@@ -37,11 +38,14 @@ OF_PEOPLE = {
     "judgments",
 }
 OF_GOLD = {"answer", "answers", "gold", "label", "target", "targets", "correct", "solution", "truth", "reference"}
+OF_AN_OUTPUT = {"response", "output", "summary", "answer", "reply", "completion", "generation", "translation"}
 OF_SOMETHING_ELSE = {"id", "name", "tokens", "time", "version", "count", "counter", "dist", "is", "type"}
 
 
-def unread_hints(records: Sequence[dict[str, Any]], account: Account, reading: Reading) -> Iterator[str]:
-    """For a file that plainly holds gold, labels or predictions, of which none was taken. `records` are its first."""
+def unread_hints(
+    records: Sequence[dict[str, Any]], account: Account, reading: Reading, schema: Schema
+) -> Iterator[str]:
+    """For a file that plainly holds ids, gold, labels or outputs, of which none was taken. `records` are its first."""
     if reading.table or account.layout not in ("long", "wide"):
         return
     taken = {part for record in records for part in (*record, *record["item"])}
@@ -58,6 +62,15 @@ def unread_hints(records: Sequence[dict[str, Any]], account: Account, reading: R
     users = Counter(value for values in few.values() for value in values)
     alike = [column for column, values in few.items() if any(users[value] > 1 for value in values)]
     raters = among_options if options else alike
+    ids = [column for column in unread if "id" in words_of(column) and "item" not in account.fields.values()]
+    if ids := [column for column in ids if len(unread[column]) == len({record["key"] for record in records[:200]})]:
+        yield Message(f"If {quoted(ids[0])} holds the items' ids, say so ", option("mapping", f"id={ids[0]}"))
+    outputs = [column for column, words in named.items() if words & OF_AN_OUTPUT and "reference" not in words]
+    if "prediction" not in taken and outputs and not schema.needs_options and schema.named("review", "answer"):
+        holds = "holds the outputs to review" if len(outputs) == 1 else "each hold a run's outputs"
+        mapping = option("mapping", f"rationale={','.join(outputs[:8])}")
+        yield Message(f"No output was read. If {listed(outputs)} {holds}, say so ", mapping)
+        return
     if "prediction" not in taken and by_model:
         yield Message(
             f"No prediction was read. If {quoted(by_model[0])} holds a model's answers, say so ",

@@ -121,7 +121,7 @@ class _FileRecorder:
             yield from chain(first, records)
         finally:
             self._fill_account()
-        self.account.notices += [*self.layout.notices(), *unread_hints(first, self.account, self.reading)]
+        self.account.notices += [*self.layout.notices(), *unread_hints(first, self.account, self.reading, self.schema)]
 
     def _fill_account(self) -> None:
         own = {*self.layout.head.all_columns, *self.rows.paths}
