@@ -81,7 +81,7 @@ class Command(AnnolectCommand):
 def _cautions(labels: set[str], raters: set[str], items: set[str]) -> list[str]:
     """Everything counts as typed, so say where that may not be what was meant."""
     found = [
-        f"“{label}” counts as a label. If it means that there is none, say so with --missing {label}"
+        f"“{label}” counts as a label. If it means that there is none, add --missing {label} to the command."
         for label in sorted(labels)
         if label.lower() in GAPS
     ]
