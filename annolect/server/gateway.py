@@ -80,7 +80,8 @@ def _stream(chunks: Any, writer: Any, loop: asyncio.AbstractEventLoop) -> None:
         for chunk in chunks:
             asyncio.run_coroutine_threadsafe(write(chunk), loop).result()
     except BaseException:
-        writer.abort()  # or half an export would look like all of it
+        # Break the connection, or the client would take half an export for all of it.
+        writer.abort()
         raise
 
 

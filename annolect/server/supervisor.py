@@ -20,7 +20,8 @@ from typing import Any
 
 from annolect.server import children
 
-EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # and how to reach it from here
+# Each address that means every interface, with the address at which this machine then reaches the server.
+EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 QUEUED_REQUESTS = 1024
 STOP_SECONDS = 2  # for requests in hand; browsers' idle connections would hold the server up for ever
 # Spawning leaves one more process running, to track resources. Forking is safe only on Linux.

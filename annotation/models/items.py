@@ -33,7 +33,8 @@ class Batch(models.Model):
     size = models.PositiveIntegerField(default=0)  # items
     source = models.JSONField(default=dict, blank=True)  # how it was made, and what it brought
     created = models.DateTimeField(auto_now_add=True)
-    heartbeat = models.DateTimeField(null=True, blank=True)  # of whoever is loading or removing it
+    # When the process that is loading or removing the batch last showed that it is alive.
+    heartbeat = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:
         return self.name

@@ -34,7 +34,8 @@ class Judge(models.Model):
     # Of an LLM judge only.
     rubric = models.JSONField(null=True, blank=True)  # inference.judging.rubric.Rubric
     runs = models.ManyToManyField(Run, related_name="judges")  # whose outputs it is to judge
-    replaces = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")  # when it finishes
+    # The earlier judge that is deleted when this one finishes.
+    replaces = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
 
     class Meta:
         constraints = [
@@ -92,7 +93,8 @@ class Judgement(models.Model):
     # By key, as in a review. A question that is left out was not asked or, by the checker, not decided.
     answers = UserJSONField(default=dict, blank=True)
     scores = UserJSONField(default=dict, blank=True)  # by the key of a yes/no question, the probability of yes
-    flipped = UserJSONField(default=list, blank=True)  # keys of the preferences that changed with the order: ties now
+    # The keys of the preferences whose answer changed when the sides were swapped. They are stored as ties.
+    flipped = UserJSONField(default=list, blank=True)
     reason = models.TextField(blank=True)
 
     error = models.TextField(blank=True)  # why it failed, in the server's or the parser's words

@@ -14,7 +14,8 @@ class Invite(models.Model):
     class Kind(models.TextChoices):
         PERSONAL = "personal"  # one person, on any device
         SHARED = "shared"  # a new annotator for each visitor
-        SIGN_IN = "sign-in"  # once, as `user`; without one, as the server's first admin
+        # Signs in once as `user` or, if there is no `user`, as the server's first admin.
+        SIGN_IN = "sign-in"
 
     digest = models.CharField(max_length=64, unique=True)
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.PERSONAL)
@@ -49,7 +50,9 @@ class Submission(models.Model):
     """A form that has been acted on, remembered so that sending it again repeats nothing."""
 
     digest = models.CharField(max_length=64, unique=True)
-    member = models.ForeignKey(Member, models.CASCADE, null=True, blank=True, related_name="+")  # whom it made
+    member = models.ForeignKey(
+        Member, models.CASCADE, null=True, blank=True, related_name="+"
+    )  # the person that the form added
 
 
 class FormerRole(models.Model):

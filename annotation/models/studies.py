@@ -214,7 +214,8 @@ class Member(models.Model):
     locked = models.PositiveIntegerField(default=0)
     round = models.PositiveIntegerField(default=1)
     practised = models.PositiveIntegerField(default=0)  # how many of their positions were practice
-    passed = models.BooleanField(null=True)  # the practice; None until it is over
+    # Whether they passed the practice items. None until those are over.
+    passed = models.BooleanField(null=True)
     expected = models.PositiveIntegerField(null=True)  # the last position that the pool could fill; None if far off
     reviews_given = models.PositiveIntegerField(default=0)
     queue = models.JSONField(default=list)  # ids of the items to try next, last first; none of them is reserved

@@ -124,7 +124,8 @@ def _spread(selected: QuerySet[Any], fields: list[Field], progress: Progress | N
     has_conditions = any(one.question and one.question.show_if for one in fields)
     used: set[tuple[int, str]] = set()
     for row in _fetch(selected, fields):
-        if asked and not has_conditions:  # it says nothing new where just the questions with an answer were asked
+        # `asked` needs no column if it only lists the questions that have an answer.
+        if asked and not has_conditions:
             blank[asked] = ([one.key for place, one in answers if row[place] not in (None, "")],)
         used.update((place, row[who]) for place in own if row[place] not in blank[place])
         _check_width(len(used) + len(shared))

@@ -60,7 +60,8 @@ class Comparison:
         self.gold_columns: set[str] = set()  # whose gold conflicts with the study's
         self.replaced: list[tuple[type[Model], int, dict[str, Any]]] = []
         self.batches: Counter[tuple[str, str]] = Counter()  # (name, kind) as the file gives them -> new items
-        self.raters: dict[str, dict[str, Any]] = {}  # with new answers -> what the first of them says of the rater
+        # For each rater who has new answers, what the first of those rows says about the rater.
+        self.raters: dict[str, dict[str, Any]] = {}
         self.runs: dict[str, dict[str, Any]] = {}
         self.judges: dict[str, dict[str, Any]] = {}
         self.notes: Counter[str] = Counter()
@@ -232,7 +233,8 @@ class Comparison:
     def _read_answers(self, part: str, record: Record, outputs: Outputs) -> bool:
         """Gives the record its answers as they are stored. False if it has a fault."""
         answer = record[part]
-        if answer.get("judge_kind") == Judge.Kind.CHECKER:  # a study has one, under whatever name
+        # A study has only one checker, so the file's is the study's, whatever each is named.
+        if answer.get("judge_kind") == Judge.Kind.CHECKER:
             answer["judge"] = next((n for n, kind in self._judge_kinds.items() if kind == "checker"), answer["judge"])
         try:
             if part == "label":

@@ -348,7 +348,8 @@ def _replace_prediction(pk: int, values: dict[str, Any], schema: Schema) -> None
         column: changes[column] for column in changes.keys() & {"status", "value", "rationale", "steps"}
     }
     if all(same_value(value, getattr(prediction, column)) for column, value in reply.items()):
-        changes.pop("rationale", None)  # at most its spaces differ, and judges' marks count them
+        # The stored text stays. Only its spacing can differ, and a change to that would shift the judges' marks.
+        changes.pop("rationale", None)
         changes["extra"] = prediction.extra | changes.get("extra", {})
     else:  # it is another reply, so what the file does not mention is out of date
         own = [field.source for field in schema.parts["prediction"] if field.is_own]

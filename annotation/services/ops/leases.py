@@ -61,7 +61,8 @@ def heartbeat(
         yield
     finally:
         over.set()
-        if not connection.in_atomic_block:  # or the beat could be waiting for this very transaction
+        # Inside a transaction, the thread could be waiting for our locks, so joining it could deadlock.
+        if not connection.in_atomic_block:
             thread.join()
 
 

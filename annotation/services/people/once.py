@@ -38,4 +38,5 @@ class Once:
         return urlsafe_b64encode(self._derived(f"secret-{number}")[:size]).decode().rstrip("=")
 
 
-ALWAYS_NEW = Once()  # for commands and the API, where each call is meant
+# For commands and the API, where a repeated call is no accident and so takes effect again.
+ALWAYS_NEW = Once()

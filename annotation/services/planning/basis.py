@@ -26,10 +26,10 @@ LONGEST = 10  # times the median; a longer time is a break, and counts as this m
 class Supply:
     """What one question can be asked about: items at the label stage, and otherwise outputs or pairs."""
 
-    items: int  # that have any
+    items: int  # the items that have at least one such subject
     subjects: int
     per_item: float  # of the subjects, how many a person answers about on one item
-    reviews_per_item: float  # that a person gives, for all questions
+    reviews_per_item: float  # the reviews that one person gives on an item, over all questions
     runs: list[str]  # whose outputs are counted
 
 

@@ -57,7 +57,7 @@ class Plan:
     margin: float  # the one asked for, or the one that comes with the difference
     difference: float | None
     reviews: int  # single reviews, all runs together
-    agreement_reviews: int  # the further ones, for agreement
+    agreement_reviews: int  # the second reviews, which are needed to measure agreement
     items: int
     agreement_items: int  # of the items, those that get a second person
     kappa_margin: float | None  # None where no item gets a second person
@@ -69,7 +69,7 @@ class Plan:
     runs: list[str]
     loaded_items: int
     items_to_load: int  # the fewest loaded items in all with which the goal can be reached
-    reachable: bool  # with those that are loaded
+    reachable: bool  # whether the items that are loaded are enough for the goal
     estimate: Estimate  # as it stands
     variance: float  # of one answer
     assumptions: dict[str, Assumed]
@@ -162,7 +162,8 @@ def _assumed(study: Study, question: Question, goal: Goal, found: "Certainty") -
     if own.get("correlation") == worst.correlation:  # too few have two answers
         del own["correlation"]
     if goal.difference is not None:
-        del defaults["clustering"]  # a run has one output on each item
+        # Within one run each item has one output, so its outputs are not clustered.
+        del defaults["clustering"]
         defaults["pairing"] = ASSUMABLE["pairing"].default
     for stage, asked in (("label", study.questionnaire.label), ("review", study.questionnaire.review)):
         if asked:

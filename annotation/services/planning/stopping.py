@@ -32,7 +32,7 @@ class Target:
     question: str
     option: str | None
     is_rate: bool
-    margin: float | None  # that is wanted
+    margin: float | None  # the margin that the plan aims for
     difference: float | None
     present: float | None  # the further end of the interval from the estimate; None while there is none
     n: int  # the items, outputs or pairs that it rests on

@@ -172,7 +172,8 @@ def lane_work(
 def _advance(store: LaneStore, seconds: float, imputing: Progress | None) -> float | None:
     execution, study = store.execution, store.execution.owner.study
     if execution.done_at_start == execution.total:
-        return None  # before a model is loaded, or a knowledge base imputed, for nothing
+        # There is nothing to do, so do not load a model or fit an imputer.
+        return None
     try:
         settings, limits = Settings(**execution.settings), Limits(**execution.limits)
         with heartbeat(store.lane, lost=store.halt):

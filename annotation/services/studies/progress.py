@@ -22,7 +22,8 @@ from annotation.services.work.capacity import NOTHING_TO_SHOW, people_wanted
 from evaluation.statistics.estimate import Estimate
 
 SAMPLE = 10_000  # answers at the first stage; agreement in a larger study is estimated from about this many
-REST = 20  # and its figures are reused for this many times as long as they took
+# A large study's figures are reused for this many times as long as it took to compute them.
+REST = 20
 PACE_WINDOW = timedelta(minutes=30)
 
 

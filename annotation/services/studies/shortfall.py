@@ -74,7 +74,8 @@ def _items_left(
 def _labels_by_item(study: Study) -> dict[int, dict[int, str]]:
     labels: dict[int, dict[int, str]] = defaultdict(dict)
     rows = Label.objects.visible().filter(member__study=study, member__excluded=False).exclude(state=State.LAPSED)
-    rows = rows.exclude(item__kind=Kind.PRACTICE)  # which is no part of a person's limit
+    # Practice items do not count towards `items_per_person`.
+    rows = rows.exclude(item__kind=Kind.PRACTICE)
     for item, member, state in rows.values_list("item", "member", "state"):
         labels[item][member] = state
     return labels

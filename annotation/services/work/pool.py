@@ -59,7 +59,8 @@ def item_hand_out(member: Member) -> Label | None:
         label = _take(member, pool, practice[0][0])
         member.practised = member.position
         return label
-    if not member.passed and member.practised:  # a failure is scored afresh, as the mark or a gold may have changed
+    # Someone who failed the practice is scored again, as the pass mark or a gold answer may have changed.
+    if not member.passed and member.practised:
         member.passed = practice_passed(member)
     if member.passed is False or room_left(member) == 0:
         return None

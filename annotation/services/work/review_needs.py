@@ -48,7 +48,7 @@ def outputs_of(prediction: int, other: int | None) -> Outputs:
 class ReviewNeeds:
     """What one item needs of the review stage."""
 
-    wanted: int  # reviews of each of the chosen
+    wanted: int  # how many reviews each entry of `chosen` needs
     stored_places: int  # `Item.review_places`, as it stands
     chosen: list[Outputs] = field(default_factory=list)
     # By what it is about and then by person, the state of each review.

@@ -45,7 +45,8 @@ def member_transaction(member: Member) -> Iterator[None]:
         try:
             yield
         except UserError:
-            vars(member).update(before)  # the database goes back too, and a page is about to be drawn from this
+            # The transaction is rolled back, so undo the changes to this object too: a page will be drawn from it.
+            vars(member).update(before)
             raise
         if changed := {name: getattr(member, name) for name in PROGRESS if getattr(member, name) != before[name]}:
             update(member, **changed)

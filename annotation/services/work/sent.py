@@ -22,7 +22,7 @@ class Sent:
     skip: bool = False
     seconds: float | None = None
     version: int | None = None  # of the label or review, when its page was shown
-    questions_version: str = ""  # the questions' digest, then
+    questions_version: str = ""  # the digest of the study's questions, when that page was shown
 
 
 def content_of(member: Member, answer: Label | Review, sent: Sent) -> dict[str, Any]:

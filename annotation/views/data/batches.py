@@ -75,7 +75,8 @@ def job(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     found = get_object_or_404(Job, study=member.study, pk=pk)
     if "HX-Request" in request.headers:
         job_await(found)
-        found = get_object_or_404(Job, pk=pk)  # one that deletes its study goes with it
+        # A job that deletes its study is deleted with it.
+        found = get_object_or_404(Job, pk=pk)
     if found.error or any(counts["conflicting"] for counts in found.result.get("counts", {}).values()):
         # Faults and conflicts quote gold and answers. Otherwise an admin who only samples stays blind.
         member = member_for(cast(User, request.user), member.study.name, Role.ADMIN, reveals=True)

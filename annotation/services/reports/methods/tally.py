@@ -23,7 +23,8 @@ class Answers:
     median_seconds: float = 0  # of those that are timed
     by_suspicion: int = 0
     not_blind: int = 0  # labels only
-    saw_verdict: int = 0  # reviews only, as are the catch trials, which `count` takes in
+    # These two apply to reviews only. Catch trials are included in `count`.
+    saw_verdict: int = 0
     catch_trials: int = 0
 
 
