@@ -21,8 +21,9 @@ from tests.evaluation.study_frames import simulated
 
 REVIEWS = {
     "15,000 reviews": {"items": 2500},
+    "30,000 reviews": {"items": 5000},
     "60,000 reviews": {"items": 10_000},
-    "240,000 reviews": {"items": 40_000},
+    "120,000 reviews": {"items": 20_000},
 }
 ASSISTED = {
     "2,000 reviews": {"items": 5000, "runs": 4, "reviewed": 0.1, "reviewers": 1, "judges": 6},
