@@ -149,6 +149,8 @@ class Dots:
         axes.grid(axis="x")
         if len(self.series) > 1:
             legend(axes, handles, list(self.series))
+            for middle, height in zip(middles[1::2], heights[1::2], strict=True):
+                axes.axhspan(middle - height / 2, middle + height / 2, color=MUTED, alpha=0.1, linewidth=0, zorder=0)
         else:
             values = axes.secondary_yaxis("right")
             values.set_yticks(middles, self.texts or [brief(one) for some in self.series.values() for one in some])
