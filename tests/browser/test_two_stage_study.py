@@ -74,7 +74,7 @@ def test_three_people_label_and_review_and_the_report_is_right(server, new_page,
     assert all(row["seconds"] > 0 for row in rows)
     said = {row["item"]: int(row["value"]) for row in exported("predictions")}
     model = [said[item["id"]] for item in items]
-    alpha, f1 = krippendorff.alpha(labels, level_of_measurement="nominal"), "F1 of “1”"
+    alpha, f1 = krippendorff.alpha(labels, level_of_measurement="nominal"), "F1 of “Yes”"
     expected = {
         ("agreement", ("Fleiss' kappa",), "Value"): fleiss_kappa(aggregate_raters(labels.T)[0]),
         ("agreement", ("Krippendorff's alpha, nominal",), "Value"): alpha,
@@ -83,7 +83,7 @@ def test_three_people_label_and_review_and_the_report_is_right(server, new_page,
         ("scores", ("Mean person",), f1): np.mean([f1_score(gold, one) for one in labels]),
         ("scores", ("vote",), f1): f1_score(gold, model),
         ("confidence", ("People (all labels)", "high"), "Accuracy"): (labels == gold)[sure == 2].mean(),
-        ("contradictions", ("vote",), "Contradiction rate"): flags.mean(),
+        ("contradictions", ("vote",), "Yes"): flags.mean(),
     }
     page = new_page()
     page.goto(server.admin_link)
