@@ -50,21 +50,15 @@ def plan_sentences(plan: Plan) -> list[str]:
 
 def shortage(plan: Plan) -> str:
     """Why the loaded items will not do; empty if they will."""
-    from evaluation.statistics.sampling.planning import FEWEST_RATIONALES
-
     if plan.reachable:
         return ""
     what = "items" if plan.stage == "label" else "items with outputs to review"
     if not plan.loaded_items:
         return f"The study has no {what} yet. Load at least {plan.items_to_load:,}."
-    if plan.reviews <= FEWEST_RATIONALES:  # so a wider goal would not help
-        return (
-            f"No plan is for fewer than {plural(FEWEST_RATIONALES, plan.stage)}. Load at least {plan.items_to_load:,} "
-            f"{what} in all, or run this small study with no plan: set the people per item in Settings."
-        )
     return (
         f"The {plan.loaded_items:,} loaded {what} cannot reach this. Load at least {plan.items_to_load:,} in all, "
-        f"or plan for a larger {'difference' if plan.difference else 'margin'}."
+        f"or plan for a larger {'difference' if plan.difference else 'margin'}. "
+        "A small study needs no plan: set the people per item in Settings instead."
     )
 
 

@@ -67,7 +67,7 @@ def unread_hints(
         yield Message(f"If {quoted(ids[0])} holds the items' ids, say so ", option("mapping", f"id={ids[0]}"))
     outputs = [column for column, words in named.items() if words & OF_AN_OUTPUT and "reference" not in words]
     if "prediction" not in taken and outputs and not schema.needs_options and schema.named("review", "answer"):
-        holds = "holds the outputs to review" if len(outputs) == 1 else "each hold a run's outputs"
+        holds = "holds the outputs to review" if len(outputs) == 1 else "hold one run's outputs each"
         mapping = option("mapping", f"rationale={','.join(outputs[:8])}")
         yield Message(f"No output was read. If {listed(outputs)} {holds}, say so ", mapping)
         return

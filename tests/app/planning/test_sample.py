@@ -124,16 +124,9 @@ def test_a_repeat_or_a_stale_request_changes_nothing(study):
         apply(study, replaces=design["applied"])
 
 
-def test_a_study_too_small_for_any_plan_is_not_told_to_widen_its_margin(study):
-    add_items(study, 16)
-    add_run(study)
-    with pytest.raises(UserError, match="No plan is for fewer than 30 reviews"):
-        apply(study, 0.3)
-
-
 def test_a_plan_that_could_not_work_is_not_applied(study):
     fill(study)
-    with pytest.raises(UserError, match="cannot reach"):
+    with pytest.raises(UserError, match=r"cannot reach.*needs no plan"):
         apply(study, 0.01)
     with pytest.raises(UserError, match=r'field "prat".*"part"'):
         apply(study, strata=["prat"])
