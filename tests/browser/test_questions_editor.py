@@ -33,12 +33,14 @@ def test_the_form_edits_a_preset_and_the_real_screen_follows(server, editor):
     card.locator("[data-setting=type]").select_option("scale")
     card.locator("[data-setting=key]").fill("fluency")
     expect(screen).to_contain_text("How fluent is it?")
-    assert editor.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert serious_findings(editor) == [] and "label" in stored(server)
     editor.click("text=Save questions")
     editor.wait_for_selector("text=The questions are saved")
     added = {"key": "fluency", "type": "scale", "text": "How fluent is it?", "options": [1, 2, 3, 4, 5]}
     assert stored(server)["review"][1] == added and "label" not in stored(server)
+    for width in (1280, 390):
+        editor.set_viewport_size({"width": width, "height": 800})
+        editor.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_bad_toml_names_its_line_and_an_old_tab_overwrites_nothing_unseen(server, editor):
