@@ -255,10 +255,14 @@ class Comparison:
             return False
         return True
 
+    def _is_regular(self, outputs: Outputs) -> bool:
+        """Whether their item is neither practice nor a check."""
+        return (outputs.kind or outputs.bundle.item.get("item_kind", self.kind)) == Kind.REGULAR
+
     def _read_expected(self, record: Record, outputs: Outputs) -> bool:
         prediction = record["prediction"]
         try:
-            if (outputs.kind or outputs.bundle.item.get("item_kind", self.kind)) == Kind.REGULAR:
+            if self._is_regular(outputs):
                 cause = "is for practice items and attention checks. Load the items as such "
                 raise ValueError(Message(cause, option("kind", "practice", "check")))
             subject, run = outputs.subject(prediction), prediction["run"]
@@ -292,7 +296,7 @@ class Comparison:
     def _compare_answer(self, part: str, record: Record, outputs: Outputs, chunk: Chunk) -> None:
         answer, old = record[part], self._stored_answer(part, record[part], outputs)
         if old is None:
-            self._add_answer(part, record, chunk)
+            self._add_answer(part, record, outputs, chunk)
         elif not (difference := self._first_difference(part, answer, old)):
             self.counts[part]["unchanged"] += 1
         elif not self.replacing and old.get("status", "ok") == "ok" and not self._only_adds(part, answer, old):
@@ -368,12 +372,12 @@ class Comparison:
             return False
         return True
 
-    def _add_answer(self, part: str, record: Record, chunk: Chunk) -> None:
+    def _add_answer(self, part: str, record: Record, outputs: Outputs, chunk: Chunk) -> None:
         answer = record[part]
         if part == "prediction":
             self.runs.setdefault(answer["run"], answer)
             self.notes["failed"] += answer["status"] != "ok"
-            self.notes[f"rationale {answer['run']}"] += "rationale" in answer and "expected" not in answer
+            self.notes[f"rationale {answer['run']}"] += "rationale" in answer and self._is_regular(outputs)
         elif part == "judgement":
             if self._may_judge(record):
                 self.judges.setdefault(answer["judge"], answer)

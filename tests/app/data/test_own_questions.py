@@ -145,6 +145,13 @@ def test_expected_answers_are_checked_and_stored_from_the_outputs_own_side(db):
         load(study, [{"item": "p", "run": "m", "output": "So.", "expected": {"clear": 1}}])
 
 
+def test_the_other_side_of_a_practice_pair_is_not_chosen_for_review(db):
+    study = asking(BETTER)
+    rows = 'p,Name a fish.,good,A cod.,"{""better"": ""good""}"\np,Name a fish.,bad,A whale.,\n'
+    load(study, "id,prompt,run,output,expected\n" + rows, kind="practice")
+    assert dict(study.runs.values_list("name", "for_review")) == {"good": False, "bad": False}
+
+
 def test_a_retry_of_a_failed_output_returns_its_item_to_the_pool(own):
     own.labels_per_item = 1
     own.save()
