@@ -31,7 +31,8 @@
       evidence.light(aid.citations, { movePage });
       const count = aid.citations.length;
       row.querySelector("[data-next-lit]").disabled = !count;
-      say(count ? `${count} likely ${count > 1 ? "parts are" : "part is"} lit.` : "Nothing is lit. Try the search.");
+      const none = document.querySelector(".facts.long") ? "Nothing is lit. Try the search." : "Nothing is lit.";
+      say(count ? `${count} likely ${count > 1 ? "parts are" : "part is"} lit.` : none);
     } catch {
       if (own !== latest) return;
       sentences = null;
