@@ -233,7 +233,9 @@ class Contents:
         first_records = (records[0] for _, records in islice(self.stage.groups(), 500))
         if cause := _why_not_options(found, "" if found else classes_hint(first_records, self.stage.items)):
             advice = Message("Add an options column, or give them once ", option("options", "yes,no"))
-            self._refuse(TableError(Message(cause, advice, WITHOUT_OPTIONS if self.schema.questions else FREE_TEXT)))
+            if not FEWEST <= len(found) <= MOST:  # so the items may well have none
+                advice = Message(advice, WITHOUT_OPTIONS if self.schema.questions else FREE_TEXT)
+            self._refuse(TableError(Message(cause, advice)))
         if all(map(NUMBER.fullmatch, found)):
             return sorted(found, key=lambda value: (float(value.replace(",", ".")), value))
         return sorted(found, key=str.casefold)

@@ -262,6 +262,8 @@ class _FileRecorder:
     def _add_answers(self, record: Record, header: Header, values: Mapping[str, Any]) -> None:
         for part in header.answer_parts:
             answer = header.parse(part, values)
+            if "other" in answer and "run" in answer:
+                _name_winners(answer, header, part)
             if part == "prediction":
                 if not self.schema.needs_options and "rationale" not in answer:
                     self._find_output(answer, record, header, values)
@@ -371,6 +373,14 @@ class _FileRecorder:
             raise TableError("is blank.", column=header.fields[min(header.fields.keys() & TEXTS)])
         cause = f"No column holds the item's id or its prompt. Name one of {listed(values)} "
         raise TableError(Message(cause, option("mapping", "id=COLUMN", "prompt=COLUMN")), record["at"][1])
+
+
+def _name_winners(answer: dict[str, Any], header: Header, part: str) -> None:
+    """A preference may name the better run's column, as `model_a` does in files of MT-Bench and Chatbot Arena."""
+    runs = {header.fields[name]: answer[name] for name in ("run", "other")}
+    for name, field in header.schema.read[part].items():
+        if field.question and field.question.type == "preference" and answer.get(name) in runs.keys() - runs.values():
+            answer[name] = runs[answer[name]]
 
 
 def _others(header: Header, values: Mapping[str, Any]) -> dict[str, Any]:

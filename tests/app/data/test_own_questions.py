@@ -231,3 +231,9 @@ def test_reviews_of_a_typology_study_bring_its_kinds_of_fault(study):
 def test_exported_items_with_no_options_are_a_batch_for_free_text(own, tmp_path):
     write_rows(tmp_path / "items.csv", *export_rows(own, "items"))
     assert [item["options"] for item in read_items(tmp_path / "items.csv")] == [[], []]
+
+
+def test_a_preference_may_name_the_better_runs_column(own):
+    mapping = {"run": "model_a", "other": "model_b", "better": "winner"}
+    load(own, "question_id,model_a,model_b,winner,judge\na,n,m,model_b,ana\n", mapping=mapping)
+    assert [(row["run"], row["better"]) for row in exported(own, "reviews")] == [("n", "m")]
