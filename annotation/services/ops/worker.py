@@ -38,8 +38,12 @@ TASK_RECORD_LIFE = timedelta(days=7)
 logger = logging.getLogger(__name__)
 _WAITING = Prepared(DBTaskResult.objects.filter(status="READY").order_by().values_list("status"))
 _UNHELD_JOBS = Job.objects.filter(Q(state=Job.State.QUEUED) | Q(state=Job.State.RUNNING, due__lt=Now()))
-# Someone is looking at the preview, and the load should not then wait for a worker to start.
-_PREVIEWED = Upload.objects.filter(size__gt=uploads.SURELY_QUICK_BYTES, created__gt=Now() - PREVIEW_TIME)
+# Someone is looking at the preview, and the load should not then wait for a worker to start. A script loads a
+# smaller file at once and mostly with no worker, and the start of one would only slow that down.
+_PREVIEWED = Upload.objects.filter(
+    Q(size__gt=uploads.QUICK_BYTES) | Q(size__gt=uploads.SURELY_QUICK_BYTES, created__lt=Now() - timedelta(seconds=2)),
+    created__gt=Now() - PREVIEW_TIME,
+)
 _SIGNS_OF_WORK: tuple[Prepared[Any], ...] = (
     _WAITING,
     *(Prepared(rows.values_list("pk")) for rows in (_UNHELD_JOBS, _PREVIEWED, lanes_in_background())),
