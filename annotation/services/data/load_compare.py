@@ -3,7 +3,7 @@
 import pickle
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,17 +12,18 @@ from django.db.models.expressions import RawSQL
 from django.db.models.fields.json import KeyTransform
 
 from annolect.evidence import evidence_votes
-from annolect.questions import AnswerError
 from annolect.text import quoted
 from annotation.db import to_json
 from annotation.models import Item, Judge, Judgement, Kind, Label, Prediction, Review, State, Study
 from annotation.models.judges import with_verdicts
+from annotation.services.data.load_answers import AnswerCheck
+from annotation.services.data.load_differences import first_difference, only_adds
 from annotation.services.data.load_kinds import questions_for_load
 from annotation.services.data.load_outputs import Outputs, Stored
 from annotation.services.data.schemas import MODELS
 from annotation.tables.cells import text
-from annotation.tables.messages import Message, message_of, option
-from annotation.tables.records.answers import AnswerReader, mirrored, same_answer
+from annotation.tables.messages import Message, option
+from annotation.tables.records.answers import mirrored
 from annotation.tables.records.contents import IDENTITY, LETTERS, Bundle, Contents, stored_letters
 from annotation.tables.records.recorder import Record
 from annotation.tables.rows import Progress, TableError, TableErrors
@@ -54,7 +55,6 @@ class Comparison:
         self.study, self.contents, self.kind, self.replacing = study, contents, kind, conflicts == "replace"
         self.schema, self.questions = contents.schema, questions_for_load(study, contents)
         self.adds_kinds = self.questions.definition != study.questionnaire.definition
-        self.reader = AnswerReader(self.schema, self.questions, contents.recorder.scored)
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)
         self.conflicts: list[TableError] = []  # the first few
         self.gold_columns: set[str] = set()  # whose gold conflicts with the study's
@@ -76,6 +76,8 @@ class Comparison:
         self._people = set(study.members.exclude(user=None).values_list("pseudonym", flat=True) if study.pk else ())
         self._judge_kinds = dict(study.judges.values_list("name", "kind") if study.pk else ())
         self.all_runs = {*contents.runs, *(study.runs.values_list("name", flat=True) if study.pk else ())}
+        checker = next((name for name, its in self._judge_kinds.items() if its == Judge.Kind.CHECKER), "")
+        self.answers = AnswerCheck(contents, self.questions, kind, self.all_runs, checker)
 
     def close(self) -> None:
         self._spool.close()
@@ -128,7 +130,7 @@ class Comparison:
             outputs = Outputs(self.questions, bundle, stored, answers) if bundle.answers else None
             for part in filter(bundle.answers.__contains__, IDENTITY):  # predictions before what is about them
                 for record in bundle.answers[part].values():
-                    if outputs and self._read_answers(part, record, outputs):
+                    if outputs and self.answers.read(part, record, outputs):
                         self._compare_answer(part, record, outputs, chunk)
         return chunk
 
@@ -230,76 +232,13 @@ class Comparison:
         self.replaced.append((Item, pk, changed | merged))
         self.counts["item"]["replaced"] += 1
 
-    def _read_answers(self, part: str, record: Record, outputs: Outputs) -> bool:
-        """Gives the record its answers as they are stored. False if it has a fault."""
-        answer = record[part]
-        # A study has only one checker, so the file's is the study's, whatever each is named.
-        if answer.get("judge_kind") == Judge.Kind.CHECKER:
-            answer["judge"] = next((n for n, kind in self._judge_kinds.items() if kind == "checker"), answer["judge"])
-        try:
-            if part == "label":
-                self.reader.label(answer, outputs.options)
-            elif part == "prediction":
-                return "expected" not in answer or self._read_expected(record, outputs)
-            elif prediction := self._find_outputs(record, answer, outputs):
-                subject = outputs.subject(prediction, answer.get("planted", ""), "other" in answer)
-                self.reader.review(part, answer, subject)
-                if outputs.is_respaced(answer["run"]) and (key := self.reader.marked(answer["answers"])):
-                    cause = "the file's rationale has other spaces or line ends than the study's, so marks would shift."
-                    raise AnswerError(self.questions.by_key[key], cause)
-            else:
-                return False
-        except AnswerError as error:
-            name = next(one.name for one in self.schema.parts[part] if one.question and one.key == error.key)
-            self.contents.fault(record, name, error.cause)
-            return False
-        return True
-
-    def _is_regular(self, outputs: Outputs) -> bool:
-        """Whether their item is neither practice nor a check."""
-        return (outputs.kind or outputs.bundle.item.get("item_kind", self.kind)) == Kind.REGULAR
-
-    def _read_expected(self, record: Record, outputs: Outputs) -> bool:
-        prediction = record["prediction"]
-        try:
-            if self._is_regular(outputs):
-                cause = "is for practice items and attention checks. Load the items as such "
-                raise ValueError(Message(cause, option("kind", "practice", "check")))
-            subject, run = outputs.subject(prediction), prediction["run"]
-            prediction["expected"] = self.reader.expected(prediction["expected"], subject, run, self.all_runs)
-        except ValueError as error:
-            self.contents.fault(record, "expected", message_of(error))
-            return False
-        return True
-
-    def _find_outputs(self, record: Record, review: dict[str, Any], outputs: Outputs) -> Mapping[str, Any] | None:
-        """The prediction of the review's or judgement's `run`, if that and any `other` are there."""
-        if not review["run"] and len(self.all_runs) == 1:
-            (review["run"],) = self.all_runs
-        if not review["run"]:
-            self.contents.fault(record, "run", Message("a review needs its run. Name it ", option("run", "NAME")))
-            return None
-        if review.get("other") == review["run"]:
-            self.contents.fault(record, "other", "is the row's own run. A pair has the outputs of two runs.")
-            return None
-        if "other" in review and not self.questions.reviews_pairs:
-            cause = "names a second run, but the study asks nothing about pairs. Leave it out "
-            self.contents.fault(record, "other", Message(cause, option("mapping", "other=")))
-            return None
-        for name in ("run", "other"):
-            if name in review and not outputs.find(review[name]):
-                lacking = f"the run {quoted(review[name])} has no prediction on {quoted(outputs.bundle.key)}"
-                self.contents.fault(record, name, f"{lacking} to review. Load it first.")
-                return None
-        return outputs.find(review["run"])
-
     def _compare_answer(self, part: str, record: Record, outputs: Outputs, chunk: Chunk) -> None:
         answer, old = record[part], self._stored_answer(part, record[part], outputs)
         if old is None:
             self._add_answer(part, record, outputs, chunk)
-        elif not (difference := self._first_difference(part, answer, old)):
+        elif not (difference := first_difference(self.schema, part, answer, old)):
             self.counts[part]["unchanged"] += 1
-        elif not self.replacing and old.get("status", "ok") == "ok" and not self._only_adds(part, answer, old):
+        elif not self.replacing and old.get("status", "ok") == "ok" and not only_adds(self.schema, part, answer, old):
             self._conflict(part, record, *difference)  # a failure always yields to its retry
         elif part == "judgement":
             if self._may_judge(record):
@@ -324,39 +263,8 @@ class Comparison:
             return old | {"answers": mirrored(self.questions, old["answers"]), "swapped": True}
         return old and old | {"swapped": False}
 
-    def _differences(self, part: str, answer: dict[str, Any], old: dict[str, Any]) -> Iterator[tuple[str, Any, Any]]:
-        """Each field that the file gives another value, with both. A prediction's value counts even if blank."""
-        for name, declared in self.schema.read[part].items():
-            if question := declared.question:
-                new, stored = answer["answers"].get(question.key), old["answers"].get(question.key)
-                if new != stored and question.key in answer["answers"] and not same_answer(question, new, stored):
-                    yield name, new, stored
-            elif name in answer and name in old and not declared.same(answer[name], old[name]):
-                yield name, answer[name], old[name]
-            elif name not in answer and declared.role == "answer" and old[name] is not None:
-                yield name, None, old[name]
-
-    def _first_difference(self, part: str, answer: dict[str, Any], old: dict[str, Any]) -> tuple[str, Any, Any] | None:
-        if "state" in old and (old["state"] != State.DONE or answer.get("skipped")):
-            is_same = old["state"] != State.DONE and answer.get("skipped")
-            said = ("a skip", "an answer") if answer.get("skipped") else ("an answer", "none")
-            return None if is_same else (self.schema.named(part, "answer")[0], *said)
-        return next(self._differences(part, answer, old), None)
-
-    def _only_adds(self, part: str, answer: dict[str, Any], old: dict[str, Any]) -> bool:
-        """Whether it is a judgement that leaves all that is stored as it is, and answers more."""
-        if part != "judgement":
-            return False
-        for name, new, stored in self._differences(part, answer, old):
-            if isinstance(stored, dict):
-                if any(stored.get(key, value) != value for key, value in new.items()):
-                    return False
-            elif stored is not None and (stored or self.schema.read[part][name].question):
-                return False
-        return True
-
     def _replace_judgement(self, judgement: dict[str, Any], old: dict[str, Any]) -> None:
-        is_added = old["status"] == "ok" and self._only_adds("judgement", judgement, old)
+        is_added = old["status"] == "ok" and only_adds(self.schema, "judgement", judgement, old)
         answers = old["answers"] | judgement["answers"] if is_added else judgement["answers"]
         answers = mirrored(self.questions, answers) if old["swapped"] else answers
         self.replaced.append((Judgement, old["pk"], judgement | {"answers": answers, "only adds": is_added}))
@@ -377,7 +285,7 @@ class Comparison:
         if part == "prediction":
             self.runs.setdefault(answer["run"], answer)
             self.notes["failed"] += answer["status"] != "ok"
-            self.notes[f"rationale {answer['run']}"] += "rationale" in answer and self._is_regular(outputs)
+            self.notes[f"rationale {answer['run']}"] += "rationale" in answer and self.answers.is_regular(outputs)
         elif part == "judgement":
             if self._may_judge(record):
                 self.judges.setdefault(answer["judge"], answer)

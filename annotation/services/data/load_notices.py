@@ -85,7 +85,7 @@ def _of_questions(comparison: Comparison) -> Iterator[str]:
     if comparison.adds_kinds:
         added = [kind for kind in questions.by_key["kinds"].options if kind not in comparison.study.fault_kinds]
         yield f"The reviews name kinds of fault that the study did not list. It now also offers {listed(added, 30)}."
-    for key, count in comparison.reader.notes.items():
+    for key, count in comparison.answers.reader.notes.items():
         read = plural(count, "probability", "probabilities")
         yield f"Read {read} of yes under {quoted(key)}. From 0.5 up, the answer is yes."
     if not questions.label and (count := notes["nothing expected"]):
