@@ -185,7 +185,7 @@ def test_reliance_counts_moves_by_whether_the_model_was_right():
     assert wrong == pytest.approx(np.array([11, 9, 1, 3, -2, 3]) / 12)
     assert "to the right answer in 60.0%" in summary(report) and "to a wrong one in 25.0%" in summary(report)
     assert "2 reviews" in report.tables["reliance"].note
-    assert report.headlines[0].answer.startswith("Neither, clearly: people are right 68% of the time before")
+    assert report.headlines[0].answer.startswith("It is not clear yet: people are right 68% of the time before")
     without_gold = build_report(replace(frames, items=frames.items[["id"]])).tables["reliance"]
     assert without_gold.row("m")["to_model"].value == pytest.approx(9 / 22)
 

@@ -14,7 +14,7 @@ PLAIN = {"right_after": "are right", "to_model": "move to the model's answer", "
 def _verdict(change: Estimate) -> str:
     if (change.low or 0) > 0:
         return "On balance they help"
-    return "On balance they mislead" if (change.high or 0) < 0 else "Neither, clearly"
+    return "On balance they mislead" if (change.high or 0) < 0 else "It is not clear yet"
 
 
 def _with_labels(parts: dict[str, Cells]) -> tuple[str, list[tuple[str, Estimate]]]:
