@@ -83,6 +83,8 @@ class Header:
         """Column -> what it is read as."""
         found = {column: name for name, column in self.fields.items()}
         found |= dict.fromkeys(self.joined.get("prompt", ()), "prompt") | dict.fromkeys(self.option_columns, "options")
+        if "expected" in self.fields and "explanation" in self.others:  # kept with the output, and shown after practice
+            found["explanation"] = "explanation"
         return (
             found | dict.fromkeys(self.meta_columns, "meta") | ({self.feedback: "explanation"} if self.feedback else {})
         )

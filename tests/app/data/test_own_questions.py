@@ -152,6 +152,13 @@ def test_the_other_side_of_a_practice_pair_is_not_chosen_for_review(db):
     assert dict(study.runs.values_list("name", "for_review")) == {"good": False, "bad": False}
 
 
+def test_the_explanation_of_a_practice_output_is_not_said_to_be_unread(db):
+    text = 'id,prompt,output,expected,explanation\np,Sum up.,So.,"{""faithful"": 1}",It is empty.\n'
+    (account,) = load(asking(FAITHFUL), text, kind="practice").accounts
+    assert (account.fields["explanation"], account.unused) == ("explanation", [])
+    assert Prediction.objects.get().extra == {"explanation": "It is empty."}
+
+
 def test_a_retry_of_a_failed_output_returns_its_item_to_the_pool(own):
     own.labels_per_item = 1
     own.save()
