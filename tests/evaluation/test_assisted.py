@@ -104,6 +104,14 @@ def test_drawing_whole_items_is_seen_to_cost_precision():
         assert found.clustering == pytest.approx(clustering, rel=0.1)
 
 
+def test_gain_and_clustering_together_give_the_variance_where_a_judge_explains_the_items():
+    rng, item = np.random.default_rng(0), np.repeat(np.arange(1000), 4)
+    chance = rng.choice([0.1, 0.9], size=1000)[item]
+    human, drawn = rng.random(4000) < chance, rng.random(1000)[item] < 0.3
+    found = Assisted(np.where(drawn, human, np.nan), chance[:, None], item=item).mean()
+    assert human.var() * found.clustering / found.gain == pytest.approx(0.1 * 0.9, rel=0.15)
+
+
 def test_a_prediction_is_a_ridge_regression_that_never_saw_its_item(d2t):
     human, judges, about = d2t
     human = sampled(human, 0.2)[0]

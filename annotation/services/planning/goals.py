@@ -22,7 +22,7 @@ ASSUMABLE = {
     "rate": Assumable("Rate", "The share that you expect. 0.5 takes the most work.", 0.001, 0.999),
     "deviation": Assumable("Standard deviation", "Of one person's answers on the scale.", 0.001, 1e6),
     "correlation": Assumable("Agreement", "The kappa or correlation between two people.", 0, 1),
-    "gain": Assumable("Gain from judges", "What one answer is worth, with judges, runs and meta.", 0.1, 100),
+    "gain": Assumable("Gain", "What one answer is worth, with judges, runs and meta.", 0.1, 100),
     "clustering": Assumable("Clustering", "Above 1 where the outputs on an item fare alike.", 0.1, 100),
     "pairing": Assumable("Pairing", "The correlation of two runs' results on an item.", 0, 0.95, 0),
     "label_seconds": Assumable("Seconds per label", "The mean, with reading.", 0.1, 100_000, 60),

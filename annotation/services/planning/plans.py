@@ -130,7 +130,7 @@ def plan_for(study: Study, goal: Goal) -> Plan:
         assumptions=assumed,
         curve=[cost(reviews) for reviews in budget.sizes_around(need)],
         alt_tests=[UnsettledTest(**asdict(test)) for test in tests],
-        notes=_notes(study, question, supply, unused=[name for name in goal.assume if name not in assumed]),
+        notes=_notes(study, question, supply, goal, assumed),
     )
 
 
@@ -182,7 +182,9 @@ def _budget(study: Study, question: Question, found: "Certainty", supply: Supply
 
     variance = value["rate"] * (1 - value["rate"]) if found.is_rate else value["deviation"] ** 2
     assumptions = Assumptions(variance, value["correlation"], value["gain"], value.get("clustering", 1))
-    budget = Budget(assumptions, supply.items, supply.subjects, supply.per_item, rate=value.get("rate", 0.5))
+    budget = Budget(
+        assumptions, supply.items, supply.subjects, supply.per_item, value.get("rate", 0.5), is_rate=found.is_rate
+    )
     if question.per == "pair":
         # The report knows only the pairs that somebody compared, so without a judge it takes them for a sample of many.
         budget = replace(budget, is_finite=found.rationales > found.estimate.n > 0)
@@ -202,12 +204,14 @@ def _item_visits_left(
     return max(items - firsts * kept, 0) + max(doubled - seconds, 0)
 
 
-def _notes(study: Study, question: Question, supply: Supply, unused: list[str]) -> list[str]:
+def _notes(study: Study, question: Question, supply: Supply, goal: Goal, assumed: dict[str, Assumed]) -> list[str]:
     notes = []
-    if unused:
+    if unused := [name for name in goal.assume if name not in assumed]:
         notes.append(
             f"This plan has no use for the {joined([ASSUMABLE[name].title.lower() for name in unused])} given."
         )
+    if question.per in ("step", "pair") and "rate" in assumed and assumed["rate"].source == "study":
+        notes.append("The rate among the assumptions is that of a plain yes or no that varies as these answers do.")
     if question.optional and not question.is_list:
         notes.append("Answering is optional, and the plan takes it that everyone answers.")
     if question.type == "preference" and len(supply.runs) > 2:

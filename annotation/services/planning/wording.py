@@ -42,10 +42,19 @@ def plan_sentences(plan: Plan) -> list[str]:
             f"and gives kappa an interval of about ±{plan.kappa_margin:.2f}."
         )
     if plan.estimate.value is not None:
-        left = f"About {figure(plan.hours_left)} of the plan's {figure(plan.hours)} hours are left."
         so_far = phrase(plan.estimate, "percent" if plan.is_rate else "number")
-        sentences.append(f"The estimate so far is {so_far}. {left if plan.hours_left else 'The work is done.'}")
+        sentences.append(f"The estimate so far is {so_far}. {_work_left(plan)}")
     return sentences
+
+
+def _work_left(plan: Plan) -> str:
+    from evaluation.statistics.sampling.planning import margin_reached
+
+    if plan.difference is None and margin_reached(plan.estimate, plan.margin):
+        return "That is already within the margin."
+    if plan.hours_left:
+        return f"About {figure(plan.hours_left)} of the plan's {figure(plan.hours)} hours are left."
+    return "The work is done."
 
 
 def shortage(plan: Plan) -> str:

@@ -18,7 +18,7 @@ from evaluation.report.answers.stages import Stages
 from evaluation.report.study import Study
 from evaluation.statistics.estimate import Estimate
 from evaluation.statistics.means import Bounds, rationale_means
-from evaluation.statistics.sampling.planning import Assumptions, observed_assumptions
+from evaluation.statistics.sampling.planning import FEWEST_RATIONALES, Assumptions, observed_assumptions
 
 
 @dataclass(frozen=True)
@@ -96,13 +96,16 @@ def _width(found: Estimate) -> float:
 
 
 def _assumptions(means: Means, run: int | None) -> Assumptions:
-    asked, measure, found = means.asked, means.measure, means.assisted(run)
+    asked, measure, found = means.asked, means.measure, means.if_sampled(run)
     answers = asked.sample.take(asked.subjects.of_run(run)[asked.sample.subject])
     review, subject = answers.reviews
     values = rationale_means(answers.values(measure.of), review, len(subject))
     if run is not None:
         values = np.where(asked.subjects.other[subject] == run, 1 - values, values)
     observed = observed_assumptions(values, subject, gain=found.gain, clustering=found.clustering)
-    if observed == Assumptions():
-        return replace(observed, variance=observed.variance * (measure.bounds[1] - measure.bounds[0]) ** 2)
-    return observed
+    if observed != Assumptions():
+        return observed
+    # Where all of many answers are the same, half an answer at the other end stands for the variance.
+    answered = len(np.unique(subject))
+    variance = 0.5 / answered if answered >= FEWEST_RATIONALES else observed.variance
+    return replace(observed, variance=variance * (measure.bounds[1] - measure.bounds[0]) ** 2)

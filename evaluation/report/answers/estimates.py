@@ -72,9 +72,13 @@ class Population:
 
     @cached_property
     def meta(self) -> list[Ints]:
+        """None are of use once every subject is drawn."""
+        return [] if self.drawn.all() else self.all_meta()
+
+    def all_meta(self) -> list[Ints]:
         """The meta fields that the model takes, and for a pair the other run."""
         question, subjects = self.asked.question, self.asked.subjects
-        if self.drawn.all() or (question.stage == "label" and not question.asks_item):
+        if question.stage == "label" and not question.asks_item:
             return []
         meta = [codes[self.item] for codes in meta_codes(self.asked.study)]
         return [*meta, np.concatenate([subjects.other, subjects.run])] if subjects.are_pairs else meta
@@ -175,18 +179,28 @@ class Means:
         """What the runs and the meta gain by themselves, which is no credit to the judges."""
         return self._model_without_judges.mean(self.population.rows(run)) if self.has_judges else self.assisted(run)
 
+    def if_sampled(self, run: int | None = None) -> AssistedEstimate:
+        """For its gain and clustering. Where people answered everything, those that a sample of items would have."""
+        at = self.population
+        if not at.drawn.all() or not at.drawn.size:
+            return self.assisted(run)
+        fitting = CrossFitting(at.drawn, at.item, at.run + 1, at.all_meta())
+        any_share = np.full(len(at.item), 0.5)  # both are ratios, from which the share that is drawn cancels
+        return self._fit(self._predictors, any_share, fitting).mean(at.rows(run))
+
     def _shown(self, found: AssistedEstimate) -> AssistedEstimate:
         return replace(found, estimate=self.measure.shown(found.estimate))
 
     @cached_property
     def _model(self) -> Assisted:
-        return self._fit(None if self.population.drawn.all() else self._predictors)
+        at = self.population
+        return self._fit(None if at.drawn.all() else self._predictors, at.chance, at.fitting)
 
     @cached_property
     def _model_without_judges(self) -> Assisted:
-        return self._fit(None)
+        return self._fit(None, self.population.chance, self.population.fitting)
 
-    def _fit(self, predictors: Floats | None) -> Assisted:
+    def _fit(self, predictors: Floats | None, chance: Floats | None, fitting: CrossFitting) -> Assisted:
         at, bounds = self.population, self.measure.bounds
         return Assisted(
             np.where(at.drawn & ~at.answered, bounds[0], self.values),
@@ -194,10 +208,10 @@ class Means:
             item=at.item,
             run=at.run + 1,
             bounds=bounds,
-            chance=at.chance,
+            chance=chance,
             reviewers=at.reviewers,
             weight=at.answered.astype(float) if (at.drawn & ~at.answered).any() else None,
-            fitting=at.fitting,
+            fitting=fitting,
         )
 
     @cached_property

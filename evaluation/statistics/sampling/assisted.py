@@ -33,7 +33,7 @@ class AssistedEstimate:
     gain: float = 1  # the sampling variance of people alone, over this estimate's
     reviews: int = 0
     worth: float = 0  # how many such reviews people alone would need for the same certainty
-    clustering: float = 1  # the sampling variance, over what it would be if rationales on one item were unrelated
+    clustering: float = 1  # the sampling variance of people alone, over that if rationales on one item were unrelated
     p: float | None = None  # of a difference: two-sided, against none
 
 
@@ -102,11 +102,16 @@ class Assisted:
         self._item, self._fold, self._weight = item, fitting.fold, weight
         self._reviewers = np.ones_like(item) if reviewers is None else reviewers
         self._chance = _chances(self._reviewed, renumber(run)[0]) if chance is None else chance
+
+        def predict(values: Floats) -> Floats:
+            """Where every rationale was sure to be reviewed, nothing is left to predict."""
+            return fitting.predict(values, judges) if (self._chance < 1).any() else np.zeros(len(values))
+
         if weight is None:
-            self._fitted = [(human, np.clip(fitting.predict(human, judges), *bounds))]
+            self._fitted = [(human, np.clip(predict(human), *bounds))]
         else:
             parts = (human - bounds[0]) * weight, weight
-            self._fitted = [(values, np.maximum(fitting.predict(values, judges), 0)) for values in parts]
+            self._fitted = [(values, np.maximum(predict(values), 0)) for values in parts]
 
     def mean(self, rows: Bools | None = None) -> AssistedEstimate:
         """Of all rationales, or of those in `rows`: a run, a slice, or both."""
@@ -145,7 +150,7 @@ class Assisted:
             gain=(alone + doubt) / (sampling + doubt),
             reviews=reviews,
             worth=reviews * (alone + complete + doubt) / (sampling + complete + doubt),
-            clustering=(sampling + doubt) / (sample.singly(found.errors) + doubt),
+            clustering=(alone + doubt) / (sample.singly(found.plain_errors) + doubt),
             p=total.p_value(value) if len(groups) > 1 else None,
         )
 

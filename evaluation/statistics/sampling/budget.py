@@ -40,6 +40,7 @@ class Budget:
     rate: float = 0.5  # kappa is less certain where one answer is rare
     bearing: float = 1  # the share of subjects that the estimate is about, such as one run's pairs
     lost: float = 0  # the share of reviews that do not count, such as catch trials
+    is_rate: bool = False
     is_finite: bool = True  # whether the interval allows for the sample being a large part of all subjects
 
     def for_margin(self, margin: float) -> Need:
@@ -48,7 +49,16 @@ class Budget:
         assert endless
         # However good the judges, an interval is no narrower than if people had answered about every subject.
         fewest = self.assumptions.variance * self.assumptions.clustering * (Z / margin) ** 2 / self.bearing
-        return self._need(loaded.reviews / self.bearing if loaded else None, endless.reviews / self.bearing, fewest)
+        least = Z**2 * (1 / margin - 1) if self.is_rate else 0  # the inverse of `_least_margin`
+        return self._need(
+            max(loaded.reviews, least) / self.bearing if loaded else None,
+            max(endless.reviews, least) / self.bearing,
+            max(fewest, least / self.bearing),
+        )
+
+    def _least_margin(self, reviewed: int) -> float:
+        """Even where nobody says yes, Wilson's interval of a rate reaches this far."""
+        return Z**2 / (reviewed + Z**2) if self.is_rate else 0
 
     def for_difference(self, difference: float, runs: int, pairing: float) -> Need:
         """All of the runs are reviewed, and the report corrects for comparing every two of them."""
@@ -81,7 +91,9 @@ class Budget:
 
     def margin(self, reviews: int, *, loaded: bool) -> float:
         """That so many single reviews are expected to give: on the loaded items, or on an endless supply."""
-        return expected_margin(max(round(reviews * self.bearing), 1), self.assumptions, self._design(loaded=loaded))
+        reviewed = max(round(reviews * self.bearing), 1)
+        expected = expected_margin(reviewed, self.assumptions, self._design(loaded=loaded))
+        return max(expected, self._least_margin(reviewed))
 
     def sizes_around(self, need: Need) -> list[int]:
         """Numbers of reviews to draw a curve through. The one needed is among them."""

@@ -33,9 +33,9 @@ class CrossFitting:
         self._training = np.flatnonzero(reviewed & (place <= last))
 
     def predict(self, human: Floats, judges: Floats) -> Floats:
-        """With too few reviews to learn from, or nothing left to predict, every prediction is 0."""
+        """With too few reviews to learn from, every prediction is 0."""
         own_fold = self.fold[self._training]
-        if self._reviewed.all() or len(own_fold) - np.bincount(own_fold, minlength=1).max() < FEWEST_TO_LEARN:
+        if len(own_fold) - np.bincount(own_fold, minlength=1).max() < FEWEST_TO_LEARN:
             return np.zeros(len(human))
         judged, (kind, groups) = _judge_terms(judges), self._groups
         terms, answers = np.hstack([judged[self._training], groups[kind[self._training]]]), human[self._training]

@@ -160,3 +160,21 @@ def test_the_command_applies_replaces_and_removes(study):
     command("--margin", "0.08", "--apply", "--replace")
     assert json.loads(command("--json"))["margin"] == 0.08
     assert "is removed" in command("--remove") and "follows no plan" in command("--remove")
+
+
+def test_a_study_that_was_reviewed_in_full_says_what_its_judge_would_gain_a_sample(study):
+    add_reviews(study, outputs(fill(study, 300)))
+    add_judge(study, lambda one: truth(one) != (one.pk % 10 == 0))
+    # A judge that is wrong one time in ten, at a rate of 0.3, correlates with people at 0.77.
+    assert plan_for(study, Goal()).assumptions["gain"] == Assumed(pytest.approx(1 / (1 - 0.77**2), rel=0.2), "study")
+
+
+def test_a_fault_that_nobody_finds_is_planned_for_by_the_reviews_that_bound_it(study):
+    everything = outputs(fill(study, 500, runs=1))
+    add_reviews(study, everything[:40], answer=lambda one: False)
+    plan = plan_for(study, Goal(margin=0.05))
+    assert (plan.reviews, plan.assumptions["rate"].source) == (73, "study")
+    add_reviews(study, everything[40 : plan.reviews], answer=lambda one: False)
+    assert question_certainty(study, "contradicts").estimate.high == pytest.approx(0.05, rel=0.15)
+    add_reviews(study, everything[plan.reviews : 100], answer=lambda one: False)
+    assert "already within the margin" in command("--margin", "0.05")
