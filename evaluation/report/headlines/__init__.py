@@ -22,8 +22,8 @@ def headlines(
     faulty = faults.headline(results, with_runs=not ranked)
     answers = [
         faulty,
-        faults.other_answers(results, is_alone=not (scored or faulty), with_runs=not ranked),
         reliance.headline(results),
+        faults.other_answers(results, is_alone=not (scored or faulty), with_runs=not ranked),
         scored,
         ranked,
         agreement.headline(results),

@@ -175,6 +175,8 @@ def other_answers(results: Results, *, is_alone: bool, with_runs: bool) -> Headl
     alike = [one for one in questions if one.main and _scale_of(one.main) == _scale_of(means.measure)]
     rows = [_question_row(results, one, lead) for one in alike] if lead.main else _option_rows(results, lead)
     question = "How are the rationales rated?" if lead.question.stage == "review" else "What did people answer?"
+    if any(one.question.asks_item for one in results.stages.reviews):
+        question = "What else did people answer?"  # such as how sure they now are, which rates no rationale
     return _headline(results, "answers", question, means, _sentence(means, with_runs=with_runs), rows)
 
 
