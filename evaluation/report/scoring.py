@@ -8,6 +8,8 @@ from typing import Literal
 import numpy as np
 
 from annolect.errors import UserError
+from evaluation.frames import BASELINE
+from evaluation.model import RunName
 from evaluation.options import CONSENSUS, Options
 from evaluation.report.names import MEAN_PERSON, MEAN_RATING
 from evaluation.report.study import Study
@@ -34,6 +36,10 @@ class Answerer:
     name: str
     kind: Literal["people", "run", "vote"]
     answers: Ints | None
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.kind == "vote" or (isinstance(self.name, RunName) and self.name.kind == BASELINE)
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ from evaluation.render.figures import render_chart
 from evaluation.render.layout import open_tables
 from evaluation.render.text import render_text
 from evaluation.report import build_report
+from evaluation.report.answers.certainty import certainty
 from evaluation.report.examples import passages
 from tests.evaluation.simulate import paper_study
 from tests.evaluation.study_frames import asking, outputs_of, row_of, simulated
@@ -59,6 +60,7 @@ def test_the_llm_is_named_even_where_a_baseline_wins(paper):
     answer = paper.headlines[1].answer
     assert answer.startswith("The model Llama scores 0.72") and "the best baseline, model-1 (0.81)" in answer
     assert "does worse than the human majority (0.95)" in answer
+    assert "for Llama" in paper.headlines[4].answer and "for the run Llama and" in " ".join(paper.summary)
     assert "Runs: model-1 (baseline, no LLM); Llama (LLM)." in render_text(paper)
 
 
@@ -112,10 +114,12 @@ def test_a_lead_is_called_clear_only_if_the_paired_test_shows_it(worse, ending):
     assert answer.startswith("b is flagged least, in 17%") and answer.endswith(ending)
 
 
-@pytest.mark.parametrize(("judge", "verdict"), [("same", "Largely"), ("noise", "Not shown so far")])
+@pytest.mark.parametrize(
+    ("judge", "verdict"), [("yn", "Largely"), ("yynn", "Not shown so far"), ("ny", "No, it is worse than chance")]
+)
 def test_a_judge_is_trusted_as_far_as_it_agrees(judge, verdict):
     frames = reviewed([True, False] * 40)
-    said = frames.reviews["bad"] if judge == "same" else [True, True, False, False] * 20
+    said = [letter == "y" for letter in judge] * (80 // len(judge))
     found = headlines(replace(frames, judgements=frames.reviews.assign(rater="j", bad=said)))["judges"]
     assert found.answer.startswith(f"{verdict}: the judge j") and found.query["show"] == "disagree"
 
@@ -185,3 +189,28 @@ def test_faults_are_broken_down_by_slice():
     wanted = rows[(rows["run"] == "run-1") & (rows["item"] % 3 == 1)]["wrong"].mean()
     assert row_of(table, value="sport")["run:run-1"].value == pytest.approx(wanted)
     assert table.links[2, "run:run-1"]["where"] == "topic=sport"
+
+
+def runs_faulty_below(**faults):
+    runs = [reviewed(np.arange(120) < count, run=name) for name, count in faults.items()]
+    return replace(
+        runs[0], **{key: pd.concat([getattr(one, key) for one in runs]) for key in ("predictions", "reviews")}
+    )
+
+
+def test_a_tie_is_no_lead():
+    assert headlines(runs_faulty_below(a=12, b=12, c=60))["ranking"].answer.startswith("a, level with b, is flagged")
+    assert headlines(runs_faulty_below(a=12, b=12))["ranking"].answer == "On “Is it bad?”, the runs are level, at 10%."
+
+
+def test_the_table_and_the_first_screen_see_a_lead_between_runs_that_were_reviewed_on_other_items():
+    frames = runs_faulty_below(a=12, b=100)
+    report = build_report(replace(frames, reviews=frames.reviews.query("(item % 2 == 0) == (run == 'a')")))
+    assert report.headlines[1].answer.endswith("its lead is clear.")
+    assert [row.get("ahead_of") for row in report.tables["runs_of_bad"].records()] == [1, 0, None]
+
+
+def test_the_first_screen_of_a_planned_study_has_the_margin_that_the_plan_is_for():
+    frames = reviewed([True, False] * 300, items=pd.DataFrame({"id": range(600), "stratum": 0}))
+    frames = replace(frames, reviews=frames.reviews[:240])
+    assert headlines(frames)["faults"].key_figure.estimate == certainty(frames, "bad").estimate

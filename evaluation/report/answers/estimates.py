@@ -20,6 +20,7 @@ from evaluation.statistics.means import RunDifference, clustered_mean, paired_di
 from evaluation.statistics.sampling.assisted import Assisted, AssistedEstimate
 from evaluation.statistics.sampling.cross_fitting import CrossFitting
 from evaluation.statistics.sampling.uneven import uneven_chances
+from evaluation.statistics.significance import holm
 
 ALL_PAIRS_UP_TO = 12  # runs
 MOST_META_FIELDS = 8  # that the model takes: those with the fewest values
@@ -162,6 +163,22 @@ class Means:
             return AssistedEstimate(plain.estimate, p=plain.p)
         return self._shown(self._model.difference(first, second))
 
+    @cached_property
+    def clear_leads(self) -> list[tuple[int, int]] | None:
+        """The better run and the worse, where they differ at 5% with Holm's correction. None if nothing was tested.
+
+        In a sample, two runs may share few reviewed items, so the assisted difference is tested where there is one.
+        """
+        pairs = [(one, self.assisted_difference(one) if self.is_helped else one) for one in self.all_differences or ()]
+        if not (tested := [(one, found) for one, found in pairs if found.p is not None]):
+            return None
+        corrected, better = holm(np.array([found.p for _, found in tested])), self.measure.better or 1
+        return [
+            (one.first, one.second) if (found.estimate.value or 0) * better > 0 else (one.second, one.first)
+            for (one, found), p in zip(tested, corrected, strict=True)
+            if p < 0.05
+        ]
+
     @property
     def has_judges(self) -> bool:
         """Whether there are judges, or at the label stage models, and anything left for them to tell."""
@@ -169,10 +186,10 @@ class Means:
 
     @property
     def is_helped(self) -> bool:
-        """Whether the assisted estimate has anything to go on: judges, several runs, meta or uneven strata."""
+        """Whether the assisted estimate has anything to go on: judges, several runs, meta or a plan's sample."""
         at = self.population
         return self.has_judges or (
-            not at.drawn.all() and (len(self.asked.runs) > 1 or bool(at.meta) or at.chance is not None)
+            not at.drawn.all() and (len(self.asked.runs) > 1 or bool(at.meta) or STRATUM in self.asked.study.items)
         )
 
     def without_judges(self, run: int | None = None) -> AssistedEstimate:
@@ -246,7 +263,11 @@ class Estimates:
         self._means: dict[Measure, Means] = {}
 
     def commonest(self, asked: Asked) -> Measure:
-        return max(asked.measures, key=lambda measure: self.of(asked, measure).people().value or 0)
+        """A kind of mark that is no fault is passed over."""
+        measures = [
+            one for one in asked.measures if one.option not in map(str, asked.question.harmless)
+        ] or asked.measures
+        return max(measures, key=lambda measure: self.of(asked, measure).people().value or 0)
 
     def of(self, asked: Asked, measure: Measure) -> Means:
         if asked not in self._populations:

@@ -5,7 +5,8 @@ from math import hypot
 
 from annolect.text import plural
 from evaluation.charts import Dots
-from evaluation.model import Figure, Headline, KeyFigure
+from evaluation.frames import BASELINE
+from evaluation.model import Figure, Headline, KeyFigure, RunName
 from evaluation.report.headlines.shared import Results, capitalised, estimate_in, is_enough
 from evaluation.report.names import ALL_LABELS
 from evaluation.report.sections.calibration import NO_LEVEL
@@ -18,14 +19,14 @@ Levels = dict[str, Estimate]  # accuracy, from the lowest confidence to the high
 
 
 def _levels(results: Results) -> dict[str, Levels]:
-    """For those who gave enough answers at two levels."""
+    """For those who gave enough answers at two levels. Baselines come last."""
     found = {}
     for who, rows in groupby(results.rows("confidence"), lambda row: row["who"]):
         levels = {str(row["confidence"]): Rate.of(estimate_in(row, "accuracy")) for row in rows}
         enough: Levels = {name: right for name, right in levels.items() if name != NO_LEVEL and is_enough(right)}
         if len(enough) > 1 and isinstance(who, str):
             found["People" if who == ALL_LABELS else who] = enough
-    return found
+    return dict(sorted(found.items(), key=lambda one: isinstance(one[0], RunName) and one[0].kind == BASELINE))
 
 
 def _gain(levels: Levels) -> Estimate:

@@ -45,6 +45,7 @@ def _option_rows(results: Results, asked: Asked) -> Rows:
     measures: list[Measure] = asked.measures if asked.question.options or asked.question.asks_item else []
     if is_about_faults(asked) and not asked.question.is_list:
         measures = [one for one in measures if one.option != str(asked.question.fine)]
+    measures = [one for one in measures if one.option not in map(str, asked.question.harmless)]
     every = [results.estimates.of(asked, one) for one in measures if one is not asked.main]
     return _highest_first([(one.measure.name, one.best()) for one in every if one.people().value])
 
@@ -140,6 +141,9 @@ def _by_any_question(results: Results, questions: list[Asked]) -> Headline:
     rows: Rows = [(one.name, each[one]) for one in ordered]
     if len(questions) == 1:
         sentence += f", at one step or more, when asked “{lead.name}”"
+    elif kinds := _option_rows(results, lead) if lead.question.is_list and lead.unit != "step" else []:
+        sentence += f"; the commonest kind is “{kinds[0][0]}”, in {brief(kinds[0][1])}"
+        rows = [("Any fault", whole), *kinds]
     elif whole.value:
         sentence += f", most often when asked “{lead.name}” ({brief(each[lead])})"
         rows.insert(0, (f"Any of {len(questions)} questions", whole))

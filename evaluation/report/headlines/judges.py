@@ -33,6 +33,8 @@ def _verdict(ours: Estimate, theirs: Estimate, alt_test: Cell, *, has_chance_at_
     if alt_test in (Verdict.FAILS.value, Verdict.CONSTANT.value):
         return "Not in a reviewer's place"
     low, high = ours.low or 0, ours.high or 0
+    if high < 0:
+        return "No, it is worse than chance"
     if is_enough(theirs) and high < (theirs.low or 0):
         return "Less than a person"
     if low <= 0:

@@ -1,6 +1,6 @@
 """How do the runs compare, by what reviewers said of their rationales?"""
 
-import numpy as np
+from math import isclose
 
 from annolect.questions.preference import Preference
 from annolect.text import joined, plural
@@ -8,7 +8,6 @@ from evaluation.model import Figure, Headline, KeyFigure
 from evaluation.report.answers.estimates import Means
 from evaluation.report.headlines.faults import is_about_faults, review_questions
 from evaluation.report.headlines.shared import Results, basis, figure_of, is_enough, sample_warnings, warnings
-from evaluation.statistics.significance import holm
 from evaluation.wording import brief, ranged
 
 MOST_RUNS = 10  # in the figure
@@ -36,14 +35,8 @@ def _key_figure(means: Means, order: list[int]) -> KeyFigure:
 
 def _clearly_behind(means: Means, order: list[int]) -> list[int] | None:
     """The runs that differ from the first after Holm's correction over all pairs. None if nothing was tested."""
-    tested = [
-        (one, means.assisted_difference(one).p if means.is_helped else one.p) for one in means.all_differences or ()
-    ]
-    if not (tested := [(one, p) for one, p in tested if p is not None]):
-        return None
-    corrected = holm(np.array([p for _, p in tested]))
-    pairs = [{one.first, one.second} for (one, _), p in zip(tested, corrected, strict=True) if p < 0.05]
-    return [run for run in order[1:] if {order[0], run} in pairs]
+    leads = means.clear_leads
+    return None if leads is None else [run for run in order[1:] if (order[0], run) in leads]
 
 
 def _lead(means: Means, order: list[int], behind: list[int] | None) -> str:
@@ -58,6 +51,10 @@ def _lead(means: Means, order: list[int], behind: list[int] | None) -> str:
     return f"; its lead over {others} could be chance"
 
 
+def _is_level(means: Means, first: int, second: int) -> bool:
+    return isclose(means.best(first).value or 0, means.best(second).value or 0)
+
+
 def by_review(results: Results) -> Headline | None:
     questions = sorted((one for one in review_questions(results) if one.main), key=lambda one: not is_about_faults(one))
     if not questions or not (measure := questions[0].main):
@@ -67,6 +64,8 @@ def by_review(results: Results) -> Headline | None:
         return None
     first, last = asked.run_name(order[0]), asked.run_name(order[-1])
     best, worst = ranged(means.best(order[0])), brief(means.best(order[-1]))
+    if tied := [asked.run_name(run) for run in order[1:-1] if _is_level(means, order[0], run)]:
+        first = f"{first}, level with {joined(tied) if len(tied) < 3 else plural(len(tied), 'other')},"
     if is_about_faults(asked):
         opening = f"On “{asked.name}”, " if len(questions) > 1 else ""
         answer = f"{opening}{first} is flagged least, in {best} of its {asked.unit}s, against {worst} for {last}"
@@ -76,11 +75,15 @@ def by_review(results: Results) -> Headline | None:
         answer = f"On “{asked.name}”, {first} is rated {place}, at {best}, against {worst} for {last}"
         axis = f"“{measure.name}”: share of {asked.unit}s" if measure.is_rate else "Mean rating"
     behind = _clearly_behind(means, order)
+    if _is_level(means, order[0], order[-1]):
+        answer, lead = f"On “{asked.name}”, the runs are level, at {worst}", ""
+    else:
+        lead = _lead(means, order, behind)
     tests = "Leads are by paired tests, with Holm's correction." if behind is not None else "No lead was tested."
     return Headline(
         "ranking",
         QUESTION,
-        f"{answer}{_lead(means, order, behind)}.",
+        f"{answer}{lead}.",
         f"{_sizes(means, order)} {tests}",
         _figure(means, order, axis),
         _key_figure(means, order),

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from annolect.text import joined, plural
-from evaluation.frames import BASELINE
-from evaluation.model import Headline, KeyFigure, RunName
+from evaluation.model import Headline, KeyFigure
 from evaluation.report.headlines.shared import MOST_ROWS, Results, capitalised, figure_of, is_enough
 from evaluation.report.scoring import Answerer, Scope, Scoring
 from evaluation.report.sections import people, scores
@@ -15,6 +14,8 @@ from evaluation.report.sections.comparison import paired_difference
 from evaluation.statistics.estimate import Estimate
 from evaluation.statistics.scores import ACCURACY, Metric
 from evaluation.wording import brief, ranged
+
+ALIKE = "cannot be told from"
 
 
 class _Field:
@@ -28,8 +29,8 @@ class _Field:
         scored = [one for one in scope.answerers if self.score(one).value is not None]
         runs = [one for one in scoring.ranked(scope.items, self.metric) if one in scored]
         self.people = [one for one in scoring.people[:2] if one in scored]
-        self.models = [one for one in runs if not _is_baseline(one)]
-        baselines = [one for one in scored if _is_baseline(one)]
+        self.models = [one for one in runs if not one.is_baseline]
+        baselines = [one for one in scored if one.is_baseline]
         self.baselines = sorted(
             baselines, key=lambda one: (not scoring.complete(one, scope.items), -(self.score(one).value or 0))
         )
@@ -53,7 +54,7 @@ class _Field:
     def relation(self, first: Answerer, second: Answerer) -> str:
         gap = paired_difference(self.scoring, first, second, self.metric, self.scope.items)
         if gap.low is None or gap.high is None or gap.low <= 0 <= gap.high:
-            return "cannot be told from"
+            return ALIKE
         return "does better than" if gap.low > 0 else "does worse than"
 
     def sentence(self) -> str:
@@ -64,17 +65,16 @@ class _Field:
         by_relation = defaultdict(list)
         for one, name in others:
             by_relation[self.relation(lead, one)].append(f"{name.rstrip(',')} ({brief(self.score(one))})")
-        clauses = [f"{relation} {joined(names)}" for relation, names in by_relation.items()]
+        clauses = [
+            f"{relation} {' or from '.join(names) if relation == ALIKE else joined(names)}"
+            for relation, names in by_relation.items()
+        ]
         return f"{opening}; it {' and '.join(clauses)}." if clauses else f"{opening}."
 
     def rows(self) -> list[tuple[str, Estimate]]:
         baselines = self.baselines[: max(MOST_ROWS - len(self.people) - len(self.models), 1)][:2]
         models = self.models[: MOST_ROWS - len(self.people) - len(baselines)]
         return [(one.name, self.score(one)) for one in (*self.people, *models, *baselines)]
-
-
-def _is_baseline(one: Answerer) -> bool:
-    return one.kind == "vote" or (isinstance(one.name, RunName) and one.name.kind == BASELINE)
 
 
 def _scope(scoring: Scoring) -> Scope:

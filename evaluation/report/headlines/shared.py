@@ -84,14 +84,17 @@ def basis(means: Means) -> str:
     people = plural(int(np.count_nonzero(np.bincount(asked.sample.rater))), "person", "people")
     given = plural(int(population.reviewers[rows].sum()), asked.question.stage)
     answered, size = int(population.answered[rows].sum()), int(rows.sum())
+    is_single = population.reviewers[rows].sum() == answered
     if answered == size:
         return f"From {given} of {plural(size, noun)} by {people}."
+    if not means.is_helped and is_single:
+        return f"From {given} by {people}, on a sample of the {plural(size, noun)}."
     if not means.is_helped:
         return f"From {given} of {answered:,} of the {plural(size, noun)}, by {people}."
     helpers = "judges" if asked.question.stage == "review" else "models"
     is_credited = means.has_judges and means.assisted().gain >= WORTH_SAYING * means.without_judges().gain
     helped = f", with the help of the {helpers}" if is_credited else ""
-    of_some = "" if population.reviewers[rows].sum() == answered else f" of {answered:,}"
+    of_some = "" if is_single else f" of {answered:,}"
     return f"Estimated for all {plural(size, noun)} from {given}{of_some} by {people}{helped}."
 
 

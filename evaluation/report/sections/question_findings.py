@@ -1,7 +1,7 @@
 """What people answered to any question, in a sentence."""
 
 from annolect.questions.scale import Scale
-from annolect.text import plural
+from annolect.text import joined, plural
 from evaluation.report.answers.asked import Asked
 from evaluation.report.answers.estimates import Estimates
 from evaluation.report.answers.measures import Measure
@@ -11,6 +11,8 @@ from evaluation.wording import FEWEST_FOR_A_FINDING, main_text, phrase
 
 def verb(asked: Asked, measure: Measure) -> str:
     """What people do when their answer counts towards a rate."""
+    if harmless := asked.question.harmless:
+        return f"mark something other than {joined([f'“{kind}”' for kind in harmless])} in"
     plain = {"yesno": "say yes for", "spans": "mark something in", "multi": "choose something for"}.get(
         asked.question.type
     )

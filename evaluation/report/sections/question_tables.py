@@ -70,10 +70,8 @@ def ranking(means: Means) -> dict[int, Row]:
         return {}
     values = [round(means.people(run).value or 0, 12) for run in order]
     cells: dict[int, Row] = {run: {RANK: values.index(value) + 1} for run, value in zip(order, values, strict=True)}
-    if tested := [one for one in means.all_differences or () if one.p_holm is not None]:
-        clear = [one for one in tested if (one.p_holm or 0) < 0.05]
-        better = means.measure.better or 1
-        winners = [one.first if (one.estimate.value or 0) * better > 0 else one.second for one in clear]
+    if means.clear_leads is not None:
+        winners = [winner for winner, _ in means.clear_leads]
         for run in order:
             cells[run][AHEAD] = winners.count(run)
     return cells
@@ -108,7 +106,8 @@ def run_table(means: Means, *, folded: bool) -> Table:
     notes = [asked.conditions]
     if ranks:
         first = "lowest" if means.measure.better < 0 else "highest"
-        notes.append(f"The {first} is first. Clearly means p < 0.05 in a paired test, with Holm's correction.")
+        test = "a test of the assisted difference" if means.is_helped else "a paired test"
+        notes.append(f"The {first} is first. Clearly means p < 0.05 in {test}, with Holm's correction.")
     if len(asked.sample) < len(asked.people):
         notes.append(
             "Reviews from queues ordered by suspicion are in a column of their own, which therefore runs high."

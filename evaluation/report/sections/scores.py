@@ -157,9 +157,10 @@ def _findings(scoring: Scoring, scope: Scope) -> list[str]:
     complete = [scores[run].value for run in ranked if scoring.complete(run, scope.items)]
     standing = f", {best_of(complete)}" if len(complete) > 1 else "" if complete else ", so far"
     parts = [f"{phrase(scores[one])} for {_in_words(scoring, one.name)}" for one in scoring.people[:2] if one in scores]
+    best_model = [one for one in ranked if not one.is_baseline][:1]
     parts += [
-        f"{phrase(scores[one])} for the run {one.name}{standing}"
-        for one in ranked[:1]
+        f"{phrase(scores[one])} for the run {one.name}{standing if one is ranked[0] else ''}"
+        for one in dict.fromkeys([*best_model, *ranked[:1]])
         if scores[one].value is not None and (complete or scores[one].n >= FEWEST_FOR_A_FINDING)
     ]
     opening = "On all items" if scope.suffix else f"Against {scoring.reference(metric)}"
