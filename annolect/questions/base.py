@@ -119,6 +119,15 @@ class Question:
         """The answer as numbers to average: 1 or 0 for each option, or a scale's value under None."""
         return {str(option): float(option == answer) for option in self.options}
 
+    @property
+    def score_range(self) -> tuple[float, float] | None:
+        """The numbers that a judge's file may give in place of an answer; None if it may give none."""
+        return None
+
+    def of_score(self, score: float) -> Any:
+        """The answer that a number in `score_range` stands for."""
+        raise NotImplementedError
+
     def json_schema(self, subject: Subject) -> dict[str, Any]:
         """What a judge may reply."""
         return {"type": "string", "enum": [str(value) for value, _ in self.choices(subject)]}

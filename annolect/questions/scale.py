@@ -23,3 +23,11 @@ class Scale(Question):
 
     def ratings(self, answer: Any) -> Ratings:
         return {None: float(answer if self.is_numeric else self.options.index(answer) + 1)}
+
+    @property
+    def score_range(self) -> tuple[float, float] | None:
+        return (min(map(float, self.options)), max(map(float, self.options))) if self.is_numeric else None
+
+    def of_score(self, score: float) -> Any:
+        """The nearest option, or the higher of two."""
+        return min(self.options, key=lambda option: (abs(float(option) - score), -float(option)))

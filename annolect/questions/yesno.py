@@ -29,5 +29,12 @@ class YesNo(Question):
     def ratings(self, answer: Any) -> Ratings:
         return {"yes": float(answer)}
 
+    @property
+    def score_range(self) -> tuple[float, float]:
+        return 0, 1
+
+    def of_score(self, score: float) -> bool:
+        return score >= 0.5
+
     def json_schema(self, subject: Subject) -> dict[str, Any]:
         return {"type": "string", "enum": ["yes", "no"]}

@@ -86,8 +86,11 @@ def _of_questions(comparison: Comparison) -> Iterator[str]:
         added = [kind for kind in questions.by_key["kinds"].options if kind not in comparison.study.fault_kinds]
         yield f"The reviews name kinds of fault that the study did not list. It now also offers {listed(added, 30)}."
     for key, count in comparison.answers.reader.notes.items():
-        read = plural(count, "probability", "probabilities")
-        yield f"Read {read} of yes under {quoted(key)}. From 0.5 up, the answer is yes."
+        if questions.by_key[key].type == "yesno":
+            read = plural(count, "probability", "probabilities")
+            yield f"Read {read} of yes under {quoted(key)}. From 0.5 up, the answer is yes."
+        else:
+            yield f"Read {plural(count, 'exact score')} under {quoted(key)}. The answer is the nearest point."
     if not questions.label and (count := notes["nothing expected"]):
         yield f"{plural(count, 'item')} for practice or checks came with no `expected` answers, so none is scored yet."
     for name, what, kept_in in (("gold", "gold", "extra"), ("value", "a value", "prediction_extra")):

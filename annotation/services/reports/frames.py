@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
@@ -206,8 +206,17 @@ def _reviews(study: Study) -> pd.DataFrame:
     return _with_answers(reviews, study.questionnaire.review)
 
 
+def _most_exact(question: Question, answer: Any, score: Any) -> Any:
+    """The score, unless the answer beside it says something else."""
+    if isinstance(score, list):
+        return [_most_exact(question, *both) for both in zip_longest(answer or (), score)]
+    if score is None or not (within := question.score_range) or not within[0] <= score <= within[1]:
+        return answer
+    return score if answer is None or answer == question.of_score(score) else answer
+
+
 def _judgements(study: Study) -> pd.DataFrame:
-    """A probability stands in the place of the yes or no that it leads to."""
+    """A score stands in the place of the answer that it leads to."""
     questions = study.questionnaire
     rows = Judgement.objects.filter(judge__study=study).visible()
     if "contradicts" not in questions.by_key:
@@ -223,8 +232,9 @@ def _judgements(study: Study) -> pd.DataFrame:
     )
     answers, scores = (_answers(read[name], questions.review) for name in ("answers", "scores"))
     for key in scores.columns[scores.notna().any()]:
-        agrees = answers[key].isna() | (answers[key] == (scores[key].astype(float) >= 0.5))
-        answers[key] = scores[key].where(scores[key].notna() & agrees, answers[key])
+        question = questions.by_key[key]
+        exact = (_most_exact(question, *both) for both in zip(answers[key], scores[key], strict=True))
+        answers[key] = np.fromiter(exact, object, len(answers))
     for key in (question.key for question in questions.review if isinstance(question, Preference)):
         flipped = pd.Series([key in keys for keys in _tuples(read["flipped"])], dtype=float)
         # Of a loaded judge, only its `both_orders` or a flip says that it saw both orders.

@@ -23,7 +23,7 @@ class AnswerReader:
     """Its methods raise AnswerError."""
 
     def __init__(self, schema: Schema, questions: Questionnaire, scored: Collection[tuple[str, str]]) -> None:
-        """`scored` has each judge and key whose column holds probabilities, and not just 0 and 1."""
+        """`scored` has each judge and key whose column holds scores, and not just answers such as 0 and 1."""
         self.schema, self.questions, self.scored = schema, questions, scored
         self.notes: Counter[str] = Counter()
         self._keys = {
@@ -85,15 +85,15 @@ class AnswerReader:
         return {key: answer.pop(name) for name, key in self._keys[part].items() if name in answer}
 
     def _take_scores(self, judgement: dict[str, Any], given: Answers) -> None:
-        """A probability of a half or more is a yes."""
+        """Each score is kept, and gives way to the answer that it stands for."""
         for key, value in given.items():
-            if self.questions.by_key[key].type != "yesno":
+            if not (question := self.questions.by_key[key]).score_range:
                 continue
             values = value if isinstance(value, list) else [value]
             if (judgement["judge"], key) in self.scored and any(type(one) is float for one in values):
                 judgement.setdefault(self.schema.name_of("judgement", "scores"), {})[key] = value
                 self.notes[key] += 1
-            said = [one >= 0.5 if type(one) is float else one for one in values]
+            said = [question.of_score(one) if type(one) is float else one for one in values]
             given[key] = said if isinstance(value, list) else said[0]
 
     def _remembered(

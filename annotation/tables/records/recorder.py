@@ -10,6 +10,7 @@ from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any
 
+from annolect.questions import Question
 from annolect.text import listed
 from annotation.tables.cells import EXCEL_ERRORS, text, verbatim
 from annotation.tables.layouts.base import HEAD_ROWS, NESTED, TEXTS, Layout, Long
@@ -49,7 +50,7 @@ class Recorder:
         self.counts: Counter[str] = Counter()
         self.shared_options: Sequence[str] = reading.options
         self.empty_files: list[str] = []
-        self.scored: set[tuple[str, str]] = set()  # each judge and question of which a probability was read
+        self.scored: set[tuple[str, str]] = set()  # each judge and question of which a score was read
 
     def records(self, source: Source) -> Iterator[Record]:
         """Rows with a fault are left out, and added to `faults`."""
@@ -337,8 +338,9 @@ class _FileRecorder:
             raise TableError(Message("A judgement needs its judge. Name it ", option("judge", "NAME")))
         for name in header.answers["judgement"]:
             values = value if type(value := answer.get(name)) is list else [value]
-            if any(type(one) is float and 0 < one < 1 for one in values):
-                self.recorder.scored.add((judge, self.schema.read["judgement"][name].key))
+            field = self.schema.read["judgement"][name]
+            if field.question and any(_is_score(field.question, one) for one in values):
+                self.recorder.scored.add((judge, field.key))
         return {"judgement": answer | {"judge": judge, "run": self.reading.run or answer.get("run", "")}}
 
     def _by_person(self, header: Header, part: str, answer: dict[str, Any]) -> dict[str, Any]:
@@ -390,3 +392,8 @@ def _others(header: Header, values: Mapping[str, Any]) -> dict[str, Any]:
 def _is_lone_cell(values: Mapping[str, Any]) -> bool:
     """Among ratings, that is a remark below the table, or an item that nobody rated."""
     return sum(bool(text(value)) for value in values.values()) < 2
+
+
+def _is_score(question: Question, value: Any) -> bool:
+    """Whether it is a number that says more than the answer that it stands for."""
+    return type(value) is float and bool(question.score_range) and question.of_score(value) != value

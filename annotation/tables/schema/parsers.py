@@ -89,6 +89,11 @@ def number(value: Any, most: float = 1e9) -> float:
     return result
 
 
+def signed_number(value: Any) -> float:
+    written = text(value)
+    return -number(written[1:]) if written.startswith(("-", "−")) else number(value)
+
+
 def count(value: Any) -> int:
     if not (result := number(value)).is_integer():
         raise ValueError(f"{quoted(value)} is not a whole number.")
@@ -188,7 +193,7 @@ def steps(value: Any) -> list[str]:
 
 def scores(value: Any) -> dict[str, Any]:
     def each(score: Any) -> Any:
-        return None if score is None else list(map(each, score)) if isinstance(score, list) else probability(score)
+        return None if score is None else list(map(each, score)) if isinstance(score, list) else signed_number(score)
 
     return {key: each(score) for key, score in json_object(value).items()}
 

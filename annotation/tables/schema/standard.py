@@ -204,7 +204,7 @@ def judgement_fields(answers: Sequence[Field], *, pairs: bool = False) -> list[F
         Field("reason", aliases="explanation reasoning justification comment", source="reason",
               title="Judge's reason", about="Why the judge answered so"),
         Field("scores", parsers.scores, type=dict, source="scores", usual="{}", same=same_given_keys,
-              about="A JSON object with the probability of yes, by key"),
+              about="A JSON object with the probability of yes or the exact score, by key"),
         Field("flipped", parsers.words, type=list, source="flipped", usual="[]",
               about="The keys of the preferences that changed with the order of the pair, and so are ties"),
         Field("status", parsers.status, source="status", usual="ok", about="`ok`, or the name of the failure"),

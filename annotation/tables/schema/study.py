@@ -5,6 +5,7 @@ schemas, by whose answers it holds: nobody's, people's or a judge's. In the last
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -175,10 +176,10 @@ def _one_answer(question: Question, value: Any) -> Any:
 
 
 def _judged(field: Field) -> Field:
-    """A judge may give the probability of yes."""
-    if not isinstance(question := field.question, YesNo):
+    """A judge may give the probability of yes, or a score between the points of a scale."""
+    if not (question := field.question) or not question.score_range:
         return field
-    read = partial(_yes_or_probability, question)
+    read = partial(_yes_or_probability if isinstance(question, YesNo) else _point_or_score, question)
     return replace(field, read=partial(_of_each_step, read) if question.per == "step" else read)
 
 
@@ -189,6 +190,16 @@ def _yes_or_probability(question: Question, value: Any) -> bool | float:
         except ValueError:
             continue
     raise ValueError(f"{quoted(value)} is neither yes, no nor a probability from 0 to 1.")
+
+
+def _point_or_score(question: Question, value: Any) -> Any:
+    with suppress(ValueError):
+        return _one_answer(question, value)
+    lowest, highest = question.score_range or (0, 0)
+    with suppress(ValueError):
+        if lowest <= (score := parsers.signed_number(value)) <= highest:
+            return score
+    raise ValueError(f"{quoted(value)} is not a number from {lowest:g} to {highest:g}.")
 
 
 def _of_each_step(read: Callable[[Any], Any], value: Any) -> Any:

@@ -13,7 +13,6 @@ from annolect.errors import UserError
 from annolect.questions import Question, Subject
 from annolect.questions.preference import LEFT, RIGHT, TIE, Preference, side_named, sides_swapped
 from annolect.questions.spans import Mark, Spans
-from annolect.questions.yesno import YesNo
 from annolect.text import quoted
 from evaluation.exported import parsed
 from evaluation.frames import as_text
@@ -40,7 +39,7 @@ class Answers:
     subject: Ints
     step: Ints  # from 0, which is also that of an answer about the whole
     rater: Ints
-    probability: Floats  # of yes, where a judge gave one; else NaN
+    score: Floats  # a judge's probability of yes, or its exact place on a scale; else NaN
     spans: Ints  # four rows, with each mark's row of the sheet, start, end and kind
 
     def __len__(self) -> int:
@@ -60,7 +59,7 @@ class Answers:
         return review, subject
 
     def take(self, kept: Bools | Ints) -> "Answers":
-        names = ("code", "row", "subject", "step", "rater", "probability")
+        names = ("code", "row", "subject", "step", "rater", "score")
         kept = np.flatnonzero(kept) if kept.dtype == bool else kept
         return replace(self, **{name: getattr(self, name)[kept] for name in names})
 
@@ -86,9 +85,9 @@ def read_answers(study: Study, question: Question, sheet: Sheet, subjects: Subje
     try:
         if question.per == "step":
             row, step, cells = _by_step(row, cells)
-        probability = np.full(len(row), np.nan)
-        if isinstance(question, YesNo) and sheet.name == "judgements":
-            probability, cells = _probabilities(cells)
+        score = np.full(len(row), np.nan)
+        if question.score_range and sheet.name == "judgements":
+            score, cells = _scores(question, cells)
         if isinstance(question, Spans):
             code, distinct, spans = _marks(question, row, cells)
         elif isinstance(question, Preference):
@@ -97,7 +96,7 @@ def read_answers(study: Study, question: Question, sheet: Sheet, subjects: Subje
             code, distinct = _options(question, cells)
     except (ValueError, TypeError, KeyError) as error:
         raise UserError(f"Cannot read the column {question.key} of the {sheet.name} table: {error}") from None
-    answers = Answers(distinct, code, row, subject[row], step, sheet.rater[row], probability, spans)
+    answers = Answers(distinct, code, row, subject[row], step, sheet.rater[row], score, spans)
     order = np.argsort((answers.subject * (step.max(initial=0) + 1) + step) * len(sheet.raters) + answers.rater)
     return answers.take(order[(code[order] >= 0) & (answers.rater[order] >= 0)])
 
@@ -121,11 +120,14 @@ def _by_step(row: Ints, cells: np.ndarray) -> tuple[Ints, Ints, np.ndarray]:
     return np.repeat(row, sizes), step, _objects(chain.from_iterable(lists), sizes.sum())
 
 
-def _probabilities(cells: np.ndarray) -> tuple[Floats, np.ndarray]:
-    """The cells that are numbers from 0 to 1, and all the cells with those turned into yes or no."""
+def _scores(question: Question, cells: np.ndarray) -> tuple[Floats, np.ndarray]:
+    """The cells that are scores, and all the cells with those turned into the answers that they stand for."""
+    lowest, highest = question.score_range or (0, 0)
     numbers = pd.to_numeric(pd.Series(cells), errors="coerce").to_numpy(float, na_value=np.nan)
-    numbers = np.where((numbers >= 0) & (numbers <= 1), numbers, np.nan)
-    return numbers, np.where(np.isnan(numbers), cells, numbers >= 0.5)
+    numbers = np.where((numbers >= lowest) & (numbers <= highest), numbers, np.nan)
+    code, distinct = pd.factorize(numbers)
+    answers = _objects([*map(question.of_score, distinct.tolist()), None])
+    return numbers, np.where(code >= 0, answers[code], cells)
 
 
 def _options(question: Question, cells: np.ndarray) -> tuple[Ints, list[Any]]:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from annolect.questions.preference import Preference
+from annolect.questions.scale import Scale
 from evaluation.frames import STRATUM
 from evaluation.report.answers.asked import Asked, Judged
 from evaluation.report.answers.measures import Measure
@@ -248,10 +249,12 @@ class Means:
 
 
 def judge_means(asked: Asked, judge: Judged, measure: Measure) -> Floats:
-    """Per subject, a judge's number. A probability tells more than the yes or no that it stands for."""
+    """Per subject, a judge's number. A score tells more than the answer that it stands for."""
     answers = judge.answers
     values = answers.values(measure.of)
-    return asked.means(answers, np.where(np.isnan(answers.probability), values, answers.probability))
+    if measure.is_rate and isinstance(asked.question, Scale):
+        return asked.means(answers, values)  # the share of one point
+    return asked.means(answers, np.where(np.isnan(answers.score), values, answers.score))
 
 
 class Estimates:

@@ -79,11 +79,18 @@ class Rated:
 
     def probabilities(self, judge: Judged) -> Floats | None:
         """A judge's probability of yes for each item of the ratings. None if it gives only yes and no."""
-        if not ((judge.answers.probability > 0) & (judge.answers.probability < 1)).any():
-            return None
+        return self.scores(judge) if ((judge.answers.score > 0) & (judge.answers.score < 1)).any() else None
+
+    def scores(self, judge: Judged) -> Floats:
+        """A judge's number for each item of the ratings, and NaN where it gave none."""
         (unit, answers), found = self._beside(judge), np.full(len(self.subject), np.nan)
-        found[unit] = answers.probability
+        found[unit] = answers.score
         return found
+
+    def points_by(self, judge: Judged) -> Floats:
+        """A judge's answers on a scale as numbers, which may lie between its points."""
+        scores = self.scores(judge)
+        return np.where(np.isnan(scores), self.as_points(self.said_by(judge)), scores)
 
     def _beside(self, judge: Judged) -> tuple[Ints, Answers]:
         """The items of the ratings that a judge answered, and its answers to them."""

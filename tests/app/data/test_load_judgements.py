@@ -1,10 +1,13 @@
 """Loading a machine's answers to the review questions."""
 
 import pytest
+from scipy.stats import spearmanr
 
 from annolect.errors import UserError
 from annotation.models import Judge, Judgement, Review
 from annotation.services.data.batches import batch_remove
+from annotation.services.reports.report import study_report
+from annotation.services.studies.protocol import study_update
 from tests.app.data.loads import ITEMS, load
 from tests.app.data.own_questions import exported
 
@@ -31,6 +34,31 @@ def test_only_zeros_and_ones_are_answers_with_no_scores(own):
 def test_a_score_off_the_scale_is_refused(own):
     with pytest.raises(UserError, match="is neither yes, no nor a probability"):
         load(own, "item,run,error\na,m,3.2\n", judge="j")
+
+
+def test_scores_between_a_scales_points_and_of_each_step_reach_the_report_as_they_are(study):
+    asked = [{"key": "good", "type": "scale", "options": [-1, 0, 1]}, {"key": "bad", "type": "yesno", "per": "step"}]
+    study_update(study, questions={"review": asked})
+    people, scores = [-1, -1, 0, 0, 1, 1], [-0.4, 0.1, -0.2, 0.3, 0.2, 0.6]
+    outputs = [{"item": f"i{n}", "run": "m"} for n in range(6)]
+    load(study, [one | {"prompt": one["item"], "output": "One.\nTwo."} for one in outputs])
+    load(
+        study,
+        [one | {"rater": "ana", "good": good, "bad": [True, False]} for one, good in zip(outputs, people, strict=True)],
+    )
+    loaded = load(
+        study, [one | {"good": score, "bad": [0.4, 0.2]} for one, score in zip(outputs, scores, strict=True)], judge="j"
+    )
+    assert 'Read 6 exact scores under "good". The answer is the nearest point.' in loaded.notices
+    assert stored("answers", "scores")[0] == ({"good": 0, "bad": [False, False]}, {"good": -0.4, "bad": [0.4, 0.2]})
+    assert load(study, exported(study, "judgements")).counts["judgements"]["unchanged"] == 6
+    tables = study_report(study).tables
+    assert tables["machine_scores_of_good"].records()[0]["spearman"].value == pytest.approx(
+        spearmanr(people, scores)[0]
+    )
+    assert tables["machine_scores_of_bad"].records()[0]["auroc"].value == 1
+    with pytest.raises(UserError, match="is not a number from -1 to 1"):
+        load(study, "item,run,good\ni0,m,1.5\n", judge="k")
 
 
 def test_a_pair_in_both_orders_is_one_judgement(own):

@@ -122,7 +122,7 @@ def _class_scores(rated: Rated, judge: Judged, run: int | None, said: Ints) -> R
 
 
 def _scale_scores(rated: Rated, judge: Judged, run: int | None, said: Ints) -> Row:
-    ratings, ours = rated.ratings, rated.as_points(said)
+    ratings, ours = rated.ratings, rated.points_by(judge)
     # Rounded, so that equal means stay tied in whatever order their ratings were added.
     theirs = rationale_means(rated.as_points(ratings.value), ratings.item, ratings.n_items).round(12)
     return {

@@ -59,7 +59,7 @@ def _with_person(rated: Rated, judge: Judged, units: Bools) -> Estimate:
         choices = Choices(ratings.choices.sets, ratings.choices.of_item[ratings.item])
         found = cohen_kappa(choices, ratings.value, theirs, cluster=cluster)
     else:
-        found = spearman(rated.points[ratings.value], rated.as_points(theirs), cluster).estimate
+        found = spearman(rated.points[ratings.value], rated.points_by(judge)[ratings.item], cluster).estimate
     return replace(found, n=int(units.sum()))
 
 
