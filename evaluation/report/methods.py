@@ -10,9 +10,9 @@ from evaluation.model import Paragraph, Section
 from evaluation.statistics.intervals import DRAWS, SEED
 
 INTERVALS = (
-    "Intervals are 95%: Wilson's for a proportion of items and for the F1 of one class, and otherwise a Bayesian "
-    f"bootstrap over items ({DRAWS:,} draws, seed {SEED}) with half an imagined item for and half against, so that a "
-    "perfect score still has one; they treat the raters as fixed."
+    "Intervals are 95%. Unless stated above, they are Wilson's for a proportion of items and for the F1 of one class, "
+    f"and otherwise a Bayesian bootstrap over items ({DRAWS:,} draws, seed {SEED}) with half an imagined item for and "
+    "half against, so that a perfect score still has one. They treat the raters as fixed."
 )
 SOFTWARE = f"Computed by annolect {__version__} with NumPy {np.__version__} and pandas {pd.__version__}."
 

@@ -214,3 +214,11 @@ def test_the_first_screen_of_a_planned_study_has_the_margin_that_the_plan_is_for
     frames = reviewed([True, False] * 300, items=pd.DataFrame({"id": range(600), "stratum": 0}))
     frames = replace(frames, reviews=frames.reviews[:240])
     assert headlines(frames)["faults"].key_figure.estimate == certainty(frames, "bad").estimate
+
+
+def test_methods_name_only_the_help_that_a_sample_had():
+    frames = runs_faulty_below(a=12, b=100)
+    frames = replace(frames, reviews=frames.reviews.query("item % 2 == 0"))
+    assert "people's answer from the run, cross-fitted" in build_report(frames).methods
+    judged = replace(frames, judgements=frames.reviews.assign(rater="j"))
+    assert "from the judges' answers and the run," in build_report(judged).methods

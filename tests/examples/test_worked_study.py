@@ -21,4 +21,7 @@ def test_its_commands_give_the_figures_and_files_that_it_names(db, data_dir, tmp
     row = Figures(tmp_path / "report.json").row("answers", run=None, option="Contradictory")
     assert f"it estimates that {row['assisted'].value:.0%} of all" in page
     assert row["assisted"].low < 0.502 < row["assisted"].high
+    worth = Figures(tmp_path / "report.json").row("assisted_gain")["worth"]
+    assert f"are worth {worth}" in page and "the judges added nothing" in (tmp_path / "report.html").read_text("utf-8")
+    assert "The plan did not choose the 240 reviews loaded" in (tmp_path / "report.html").read_text("utf-8")
     assert "figures/headline_ranking.pdf" in zipfile.ZipFile("paper.zip").namelist()

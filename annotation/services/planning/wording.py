@@ -65,7 +65,8 @@ def shortage(plan: Plan) -> str:
     if not plan.loaded_items:
         return f"The study has no {what} yet. Load at least {plan.items_to_load:,}."
     return (
-        f"The {plan.loaded_items:,} loaded {what} cannot reach this. Load at least {plan.items_to_load:,} in all, "
+        f"The {plan.loaded_items:,} loaded {what} cannot reach this with one person on each. "
+        f"Load at least {plan.items_to_load:,} in all, "
         f"or plan for a larger {'difference' if plan.difference else 'margin'}. "
         "A small study needs no plan: set the people per item in Settings instead."
     )

@@ -59,7 +59,8 @@ def demo_ensure() -> Study:
         run_verify(run)
     _review_study_ensure()
     # This comes last, as it marks the demo as whole. Fitting it takes longer than a start may, so the worker does it.
-    runs_start(study, "best", Settings(model="best", backend="baseline"), Limits())
+    [best] = runs_start(study, "best", Settings(model="best", backend="baseline"), Limits())
+    run_rename(best, display_name="Trained imputer")
     return study
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annolect.questions.preference import Preference
-from annolect.text import plural
+from annolect.text import joined, plural
 from evaluation.charts import Dots
 from evaluation.model import Column, Figure, Name, Row, Section, Table, table_of
 from evaluation.report.answers.asked import Asked
@@ -26,9 +26,14 @@ NOTICEABLE = 1.03  # and under this it is said to add nothing
 WITHOUT_JUDGES = Column("worth_without_judges", "Without judges or models", "count")
 MOST_RUNS = 6  # whose scores are estimated, best first; four times as many in a thorough report
 METHODS = (
-    "An assisted estimate is for all rationales, reviewed or not. A ridge regression predicts people's answer from the "
-    "judges' answers, the run and the meta, cross-fitted in ten folds by item. Its mean prediction is corrected by its "
-    "mean error on the random sample that people answered, so a poor judge cannot bias it."
+    "An assisted estimate is for all {subjects}s, whether people answered them or not. A ridge regression predicts "
+    "people's answer from {known}, cross-fitted in ten folds by item. Its mean prediction is corrected by its mean "
+    "error on the random sample that people answered, so poor predictions cannot bias it."
+)
+UNAIDED = "An assisted estimate is for all {subjects}s, whether people answered them or not. No judge or model helped."
+INTERVALS = (
+    "Its 95% interval, and the test of an assisted difference, use the Horvitz–Thompson variance, which allows for "
+    "the share that was sampled. The interval is never narrower than if people had answered everything."
 )
 ASSUMED = (
     "The {stage}s were loaded, or some were, and are assumed to be a random sample. If they were picked in another "
@@ -92,6 +97,14 @@ class _Gain:
         scope = f"all {plural(self.size, asked.subjects.noun)}{whose}{' in this slice' if is_slice else ''}"
         result = f" That puts {what} at {phrase(self.found.estimate)} for {scope}."
         return [f"On “{asked.name}”, {self.in_words}.{result if self.found.gain >= WORTH_SAYING else ''}"]
+
+    @property
+    def method(self) -> str:
+        means, asked = self.means, self.means.asked
+        helpers = "the judges' answers" if asked.question.stage == "review" else "the models' and other known answers"
+        known = {helpers: means.has_judges, "the run": len(asked.runs) > 1, "the meta": bool(means.population.meta)}
+        used = [name for name, is_used in known.items() if is_used]
+        return (METHODS if used else UNAIDED).format(subjects=asked.subjects.noun, known=joined(used))
 
     def figure(self) -> Figure:
         series = {"": [self.means.people(self.run), self.found.estimate]}
@@ -191,4 +204,5 @@ def section(scoring: Scoring, estimates: Estimates) -> Section | None:
     text = [ASSUMED.format(stage=stage) for stage in sorted(loaded)]
     figures = [gain.figure() for gain in gains[:1]]
     findings = gains[0].finding(is_slice=bool(scoring.options.where)) if gains else []
-    return Section("assisted", "Assisted estimates", [*figures, *tables], text, findings, [METHODS, *text])
+    methods = [gain.method for gain in gains] or [METHODS.format(subjects="item", known="the known answers")]
+    return Section("assisted", "Assisted estimates", [*figures, *tables], text, findings, [*methods, INTERVALS, *text])

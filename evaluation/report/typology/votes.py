@@ -21,8 +21,8 @@ INTRODUCTION = (
     "needs no reasoning; if it is near perfect, the evidence may give the answer away."
 )
 METHODS = (
-    "An evidence vote is the plurality of one block, with ties going to “1”, or else to the first option; a block with "
-    "no known value casts no vote, and that item is left out of its n."
+    "An evidence vote is the plurality of one block, with ties going to “{yes}”, or else to the first option; a block "
+    "with no known value casts no vote, and that item is left out of its n."
 )
 
 
@@ -119,4 +119,5 @@ def section(scoring: Scoring) -> Section | None:
     tables = [_score_table(scoring, scope, conflicts) for scope in scoring.scopes]
     tables += _following_table(scoring, conflicts)
     findings = _finding(scoring) if scoring.scopes else []
-    return Section("votes", "Evidence votes", tables, [INTRODUCTION], findings, [METHODS]) if tables else None
+    methods = [METHODS.format(yes=scoring.study.option_name("1"))]
+    return Section("votes", "Evidence votes", tables, [INTRODUCTION], findings, methods) if tables else None

@@ -22,7 +22,7 @@ def study_methods(study: Study, *, redact: Callable[[str], str] = str) -> list[P
         task.instructions(study, tally),
         task.questions(study, tally),
         design.design(study, tally),
-        design.plan(study),
+        design.plan(study, tally),
         design.blindness(study, tally),
         task.checks(study, tally),
         people.exclusions(study, tally, redact),

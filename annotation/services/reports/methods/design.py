@@ -45,7 +45,7 @@ def _review_design(study: Study) -> list[str]:
     return sentences
 
 
-def plan(study: Study) -> Paragraph:
+def plan(study: Study, tally: Tally) -> Paragraph:
     if not (planned := study.design):
         return Paragraph("Plan", [])
 
@@ -76,6 +76,8 @@ def plan(study: Study) -> Paragraph:
         sentences.append(f"Work stopped on {planned['stopped'][:10]}, when that margin was reached.")
     elif planned["stop"]:
         sentences.append("Work stops early if that margin is reached.")
+    if question and (loaded := tally.loaded.get(question.stage)):
+        sentences.append(f"The plan did not choose the {plural(loaded.count, question.stage)} loaded from files.")
     return Paragraph("Plan", sentences)
 
 
