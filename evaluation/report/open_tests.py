@@ -29,7 +29,7 @@ def open_tests(frames: Frames, key: str) -> list[OpenTest]:
     study = Study(tidied(frames))
     tests: list[tuple[str, str | None, AltTest]] = []
     if question.stage == "review":
-        for run, by_judge in alt_tests(Stages(study).asked(question), Options.epsilon).items():
+        for run, by_judge in alt_tests(Stages(study).asked(question).at_random, Options.epsilon).items():
             tests += [(name, None if run is None else study.runs[run].key, test) for name, test in by_judge.items()]
     elif question.asks_item:
         answering = [run for run in study.runs if (run.answer >= 0).any()]

@@ -222,3 +222,15 @@ def test_methods_name_only_the_help_that_a_sample_had():
     assert "people's answer from the run, cross-fitted" in build_report(frames).methods
     judged = replace(frames, judgements=frames.reviews.assign(rater="j"))
     assert "from the judges' answers and the run," in build_report(judged).methods
+
+
+def test_a_judge_is_not_scored_on_the_queue_that_it_ordered():
+    frames = reviewed([True, False, False, False] * 100)
+    said = frames.reviews["bad"] != (frames.reviews["item"] % 9 == 0)
+    frames = replace(frames, judgements=frames.reviews.assign(rater="j", bad=said))
+    sample, queue = frames.reviews[:150], frames.reviews[said].assign(rater="ben", by_suspicion=True)
+    alone, mixed, only = (
+        headlines(replace(frames, reviews=pd.concat(parts))) for parts in ([sample], [sample, queue], [queue])
+    )
+    assert mixed["judges"].answer == alone["judges"].answer and alone["judges"].key_figure.estimate.value > 0.7
+    assert only["judges"].answer.startswith("It cannot be told") and only["enough"].answer.startswith("Not yet")

@@ -30,16 +30,17 @@ def aim(margin: float | None, difference: float | None, is_rate: bool) -> str:
 
 def plan_sentences(plan: Plan) -> list[str]:
     noun, power = plan.stage, ", with 80% power" if plan.difference else ""
-    of_runs = f", over all {len(plan.runs)} runs" if len(plan.runs) > 1 else ""
+    of_runs = {0: "", 1: "", 2: ", over both runs"}.get(len(plan.runs), f", over all {len(plan.runs)} runs")
     sentences = [
         f"It takes {plural(plan.reviews, f'single {noun}')} on {plural(plan.items, 'item')}{of_runs}, "
         f"{aim(plan.margin, plan.difference, plan.is_rate)}{power}. "
         f"The figure is {quoted(plan.figure)} of the question {quoted(plan.question)}."
     ]
     if plan.kappa_margin:
+        kappa = f"and gives kappa an interval of about ±{plan.kappa_margin:.2f}"
         sentences.append(
             f"A second person on {plan.agreement_items:,} of those items adds {plural(plan.agreement_reviews, noun)}, "
-            f"and gives kappa an interval of about ±{plan.kappa_margin:.2f}."
+            f"{kappa if plan.kappa_margin < 1 else 'but the answer is too rare for those to give a kappa'}."
         )
     if plan.estimate.value is not None:
         so_far = phrase(plan.estimate, "percent" if plan.is_rate else "number")

@@ -1,6 +1,6 @@
 """A question with all the answers that people and judges gave to it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -82,6 +82,11 @@ class Asked:
     def sample(self) -> Answers:
         """People's answers that means may rest on: those that no suspicion queue chose."""
         return self.people.take(self.sheet.random[self.people.row])
+
+    @cached_property
+    def at_random(self) -> "Asked":
+        """With only the `sample`, if there is one. On the outputs that it picked, a good judge looks like chance."""
+        return replace(self, people=self.sample) if 0 < len(self.sample) < len(self.people) else self
 
     @cached_property
     def runs(self) -> list[int]:

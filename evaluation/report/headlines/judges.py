@@ -2,6 +2,7 @@
 
 from annolect.text import plural
 from evaluation.model import Cell, Headline, KeyFigure
+from evaluation.report.answers.estimates import NO_SAMPLE
 from evaluation.report.headlines.shared import (
     LOW_KAPPA,
     MOST_ROWS,
@@ -73,7 +74,11 @@ def headline(results: Results) -> Headline | None:
     rows = [row for row in rows if (row["question"], row.get("option")) == about]
     rows.sort(key=lambda row: (not is_enough(_beside_people(row)), -(_beside_people(row).value or 0)))
     best, name, measure = rows[0], str(rows[0]["machine"]), str(rows[0]["measure"])
-    asked = next(one for one in results.stages.judged if one.name is about[0])
+    asked = next(one for one in results.stages.judged if one.at_random.name is about[0])
+    if not len(asked.sample):
+        unknown = KeyFigure("the judge's agreement", Estimate.undefined(NO_SAMPLE))
+        answer = "It cannot be told until people have reviewed a random sample."
+        return Headline("judges", QUESTION, answer, judges.ONLY_QUEUES, key_figure=unknown, table="judges")
     ours, theirs = _beside_people(best), estimate_in(best, "among_people")
     who = f"the best of {len(rows)} judges, {name}," if len(rows) > 1 else f"the judge {name}"
     drawn = [(str(row["machine"]), found) for row in rows if is_enough(found := _beside_people(row))]

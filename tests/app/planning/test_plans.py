@@ -177,4 +177,5 @@ def test_a_fault_that_nobody_finds_is_planned_for_by_the_reviews_that_bound_it(s
     add_reviews(study, everything[40 : plan.reviews], answer=lambda one: False)
     assert question_certainty(study, "contradicts").estimate.high == pytest.approx(0.05, rel=0.15)
     add_reviews(study, everything[plan.reviews : 100], answer=lambda one: False)
-    assert "already within the margin" in command("--margin", "0.05")
+    said = command("--margin", "0.05")
+    assert "already within the margin" in said and "too rare for those to give a kappa" in said

@@ -34,6 +34,8 @@ METHODS = (
     "A judge is compared with each person's answer in turn, as two people are compared with each other: by kappa, for "
     "a scale by Spearman's rho, and for marked words by the F1 of the characters and their kinds."
 )
+QUEUES_LEFT_OUT = "Reviews from queues ordered by suspicion are left out of the judges' figures."
+ONLY_QUEUES = "All reviews came from queues ordered by suspicion, on which even a good judge can look like chance."
 RESULTS = {
     Verdict.PASSES: "it can stand in for a reviewer",
     Verdict.FAILS: "it cannot stand in for a reviewer",
@@ -202,13 +204,14 @@ def section(estimates: Estimates, options: Options) -> Section | None:
     details: list[Table] = []
     standings: list[_Standing] = []
     for asked in estimates.stages.judged:
-        tests = judge_tables.alt_tests(asked, options.epsilon)
+        sampled = asked.at_random
+        tests = judge_tables.alt_tests(sampled, options.epsilon)
         details += [
             judge_tables.rate_table(estimates, asked),
-            judge_tables.score_table(asked),
-            judge_tables.alt_table(asked, tests, options.epsilon),
+            judge_tables.score_table(sampled),
+            judge_tables.alt_table(sampled, tests, options.epsilon),
         ]
-        standings += _standings(asked, tests.get(asked.pooled, {}))
+        standings += _standings(sampled, tests.get(sampled.pooled, {}))
     if not standings:
         return Section("machines", "Judges", [replace(one, folded=at > 0) for at, one in enumerate(details)])
     with_shared = any(one.on_shared not in (None, one.with_person) for one in standings)
@@ -220,4 +223,7 @@ def section(estimates: Estimates, options: Options) -> Section | None:
     table = table_of("judges", title, rows, note, folded=len(rows) > MOST_OPEN_ROWS, silent=silent)
     best = _best_first(standings)
     figures = [_figure(best)] if best else []
-    return Section("machines", "Judges", [*figures, table, *details], (), _finding(best), [METHODS])
+    asked = next(one for one in estimates.stages.judged if one.at_random is first.asked)
+    queues = [] if len(asked.sample) == len(asked.people) else [QUEUES_LEFT_OUT if len(asked.sample) else ONLY_QUEUES]
+    findings = _finding(best) if len(asked.sample) else []
+    return Section("machines", "Judges", [*figures, table, *details], queues, findings, [METHODS, *queues])
