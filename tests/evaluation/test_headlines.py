@@ -234,3 +234,9 @@ def test_a_judge_is_not_scored_on_the_queue_that_it_ordered():
     )
     assert mixed["judges"].answer == alone["judges"].answer and alone["judges"].key_figure.estimate.value > 0.7
     assert only["judges"].answer.startswith("It cannot be told") and only["enough"].answer.startswith("Not yet")
+
+
+def test_a_few_reviews_do_not_show_that_a_judge_adds_nothing():
+    frames = reviewed([True, False] * 50)
+    frames = replace(frames, judgements=frames.reviews.assign(rater="j"), reviews=frames.reviews[:12])
+    assert "12 reviews are too few to tell what the judges add" in headlines(frames)["enough"].basis

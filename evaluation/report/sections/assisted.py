@@ -18,6 +18,7 @@ from evaluation.statistics.estimate import Estimate
 from evaluation.statistics.intervals import Floats, Ints
 from evaluation.statistics.ratings import NONE
 from evaluation.statistics.sampling.assisted import Assisted, AssistedEstimate
+from evaluation.statistics.sampling.planning import FEWEST_RATIONALES
 from evaluation.statistics.scores import ACCURACY, Metric, Scored, positive_class
 from evaluation.wording import FEWEST_FOR_A_FINDING, phrase
 
@@ -78,6 +79,8 @@ class _Gain:
         added = f"the {helpers} added {'little' if own >= NOTICEABLE else 'nothing'}"
         if found.estimate.n < FEWEST_FOR_A_FINDING:
             return ""
+        if own < WORTH_SAYING and found.estimate.n < FEWEST_RATIONALES:
+            return f"{given} are too few to tell what the {helpers} add" if self.means.has_judges else ""
         if own < WORTH_SAYING and found.gain < WORTH_SAYING:
             return f"{added} to the {given}" if self.means.has_judges else ""
         text = f"these {given} are worth {found.worth:,.0f}"

@@ -67,7 +67,7 @@ def _rate_row(estimates: Estimates, asked: Asked, judge: Judged, measure: Measur
     rows, values = asked.subjects.of_run(run), asked.means(judge.answers, judge.answers.values(measure.of))
     alone = _mean(asked, measure, values, run)
     row: Row = {RUN: asked.run_name(run), JUDGE: judge.name, OPTION: None if measure is asked.main else measure.name}
-    row[counted(asked.subjects.noun)] = Linked(int(rows.sum()), asked.outputs(run=run))
+    row[counted(asked.subjects.noun)] = int(rows.sum())
     row[Column("undecided", "No answer", "count")] = int(rows.sum()) - alone.n
     alone = alone if alone.n else Estimate.undefined("the machine decided no rationale")
     row[Column("machine_rate", "Judge alone", own_n=True)] = Linked(
