@@ -240,3 +240,13 @@ def test_a_few_reviews_do_not_show_that_a_judge_adds_nothing():
     frames = reviewed([True, False] * 50)
     frames = replace(frames, judgements=frames.reviews.assign(rater="j"), reviews=frames.reviews[:12])
     assert "12 reviews are too few to tell what the judges add" in headlines(frames)["enough"].basis
+
+
+def test_a_harmless_kind_of_mark_is_never_the_commonest_fault():
+    question = {"key": "marks", "type": "spans", "text": "Mark", "options": ["Benign", "Wrong"], "harmless": ["Benign"]}
+    marks = [[{"start": 0, "end": 1, "kind": kind}] for kind in ["Benign", "Benign", "Benign", "Wrong"] * 10]
+    reviews = pd.DataFrame({"item": range(40), "run": "m", "rater": "ana", "marks": marks})
+    report = build_report(Frames(predictions=outputs_of(reviews), reviews=reviews, questions=asking(question)))
+    answer = report.headlines[0].answer
+    assert "something other than “Benign” in 25%" in answer and answer.endswith("kind is “Wrong”, in 25%.")
+    assert "The commonest is “Wrong”" in " ".join(report.summary)

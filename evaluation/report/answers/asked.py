@@ -78,6 +78,10 @@ class Asked:
         """The main one first."""
         return list(dict.fromkeys([self.main, *self.measures] if self.main else self.measures))
 
+    def is_harmless(self, measure: Measure) -> bool:
+        """Whether it counts a kind of mark that is no fault."""
+        return any(measure.option == str(kind) for kind in self.question.harmless)
+
     @cached_property
     def sample(self) -> Answers:
         """People's answers that means may rest on: those that no suspicion queue chose."""

@@ -267,9 +267,7 @@ class Estimates:
 
     def commonest(self, asked: Asked) -> Measure:
         """A kind of mark that is no fault is passed over."""
-        measures = [
-            one for one in asked.measures if one.option not in map(str, asked.question.harmless)
-        ] or asked.measures
+        measures = [one for one in asked.measures if not asked.is_harmless(one)] or asked.measures
         return max(measures, key=lambda measure: self.of(asked, measure).people().value or 0)
 
     def of(self, asked: Asked, measure: Measure) -> Means:

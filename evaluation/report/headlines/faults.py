@@ -45,7 +45,7 @@ def _option_rows(results: Results, asked: Asked) -> Rows:
     measures: list[Measure] = asked.measures if asked.question.options or asked.question.asks_item else []
     if is_about_faults(asked) and not asked.question.is_list:
         measures = [one for one in measures if one.option != str(asked.question.fine)]
-    measures = [one for one in measures if one.option not in map(str, asked.question.harmless)]
+    measures = [one for one in measures if not asked.is_harmless(one)]
     every = [results.estimates.of(asked, one) for one in measures if one is not asked.main]
     return _highest_first([(one.measure.name, one.best()) for one in every if one.people().value])
 

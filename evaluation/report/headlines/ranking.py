@@ -62,7 +62,7 @@ def by_review(results: Results) -> Headline | None:
     asked, means = questions[0], results.estimates.of(questions[0], measure)
     if len(order := _ranked(means)) < 2:
         return None
-    first, last = asked.run_name(order[0]), asked.run_name(order[-1])
+    first, last = str(asked.run_name(order[0])), asked.run_name(order[-1])
     best, worst = ranged(means.best(order[0])), brief(means.best(order[-1]))
     if tied := [asked.run_name(run) for run in order[1:-1] if _is_level(means, order[0], run)]:
         first = f"{first}, level with {joined(tied) if len(tied) < 3 else plural(len(tied), 'other')},"
