@@ -37,7 +37,8 @@ def main() -> None:
     if sys.argv[1:2] == ["test"]:
         install(".[test]")
         os.chdir(ROOT)
-        command = [str(PYTHON), "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *sys.argv[2:]]
+        command = [str(PYTHON), "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
+        command += sys.argv[2:]
     else:
         install(".")
         command = [str(PYTHON), "-m", "annolect", "serve", "--demo", *sys.argv[1:]]

@@ -5,10 +5,14 @@ Where the tests run on PostgreSQL, each data folder gets a database of its own t
 
 import os
 import re
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 import pytest
@@ -93,7 +97,25 @@ class Server:
         return self.run("shell", "--verbosity=0", "--command", code)
 
 
+@cache
+def _migrated_database():
+    with TemporaryDirectory() as home:
+        Server(home, env={"DATABASE_URL": ""}).run("study")
+        with closing(sqlite3.connect(Path(home, "annolect.sqlite3"))) as database:
+            return database.serialize()
+
+
+class QuickServer(Server):
+    """On SQLite it starts from a copy of an empty database, which spares it the seconds that the migrations take."""
+
+    def __init__(self, home, *options):
+        super().__init__(home, *options)
+        if not self.env.get("DATABASE_URL"):
+            self.home.mkdir(mode=0o700, exist_ok=True)
+            (self.home / "annolect.sqlite3").write_bytes(_migrated_database())
+
+
 @pytest.fixture
 def server(tmp_path):
-    with Server(tmp_path / "home") as running:
+    with QuickServer(tmp_path / "home") as running:
         yield running

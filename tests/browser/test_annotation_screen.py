@@ -6,7 +6,7 @@ import pytest
 
 from annolect.bodies import CutShort
 from tests.chromium import centre_of, serious_findings
-from tests.live import Server
+from tests.live import QuickServer
 from typology.items import sample_items
 
 RATIONALE = "😀 Most family\r\nneighbours <b>agree</b>."
@@ -17,7 +17,7 @@ THIRTY = [f"Option number {n} of a long list" for n in range(30)]
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     home = tmp_path_factory.mktemp("screens")
-    running = Server(home, "--no-worker").start()
+    running = QuickServer(home, "--no-worker").start()
     said = [{"run": "model", "value": "1", "confidence": "high", "rationale": RATIONALE}]
     studies = {
         "evidence": [item | {"predictions": said} for item in list(sample_items(per_stratum=1, seed=1))[-3:]],

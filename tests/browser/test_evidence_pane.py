@@ -8,7 +8,7 @@ from annolect.evidence import facts_of_line
 from tests.chromium import serious_findings
 from tests.evidence import studies
 from tests.evidence.examples import BLOCKS, line
-from tests.live import Server
+from tests.live import QuickServer
 
 LONG = {"type": "text", "text": "\n\n".join(f"😀 Line {n} is about **Itajaí**. It has {n} goals." for n in range(60))}
 WIDE = {"type": "table", "rows": [{f"column_{n}": f"cell {row}/{n}" for n in range(20)} for row in range(3)]}
@@ -19,7 +19,7 @@ PICK = "window.picked = 'waiting'; void evidence.pick().then(citation => window.
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("pane"), "--no-worker") as running:
+    with QuickServer(tmp_path_factory.mktemp("pane"), "--no-worker") as running:
         running.links = load(running, "all", [ITEM, ITEM | {"id": "b"}])
         yield running
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tests.chromium import serious_findings
 from tests.inference.mock_server import judgement
 from tests.inference.support import text_items
-from tests.live import Server
+from tests.live import QuickServer
 
 pytest_plugins = ["tests.inference.support"]
 
@@ -27,7 +27,7 @@ def test_from_a_new_judge_to_its_disagreements(mock, new_page, tmp_path):
     for name, rows in files.items():
         (tmp_path / f"{name}.jsonl").write_text("\n".join(map(json.dumps, rows)))
     mock.reply = lambda body: judgement("It has none.", contradicts="yes", spans=[{"quote": "Venus"}])
-    with Server(tmp_path / "home") as server:
+    with QuickServer(tmp_path / "home") as server:
         server.run("load", "pilot", *(tmp_path / f"{name}.jsonl" for name in files))
         page = server.sign_in(new_page())
         page.goto(f"{server.url}/s/pilot/judges/")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.chromium import centre_of, serious_findings
-from tests.live import Server
+from tests.live import QuickServer
 
 CHAIN = "She has **3 apples**.\nSo $3 \\times 2 = 7$ halves remain.\nThe answer is 7."
 MANY = "".join(f'[[review]]\nkey = "q{n}"\ntype = "yesno"\nper = "step"\n' for n in range(4))
@@ -36,7 +36,7 @@ for study in Study.objects.all():
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     home = tmp_path_factory.mktemp("questions")
-    with Server(home, "--no-worker") as running:
+    with QuickServer(home, "--no-worker") as running:
         made = "".join(
             f"study_create({name!r}, questions={source}.definition)\n"
             for name, source in {

@@ -8,14 +8,14 @@ from playwright.sync_api import expect
 from tests.chromium import serious_findings
 from tests.inference.mock_server import HANG, completion, first_option
 from tests.inference.support import text_items
-from tests.live import Server
+from tests.live import QuickServer
 
 pytest_plugins = ["tests.inference.support"]
 
 
 @pytest.fixture
 def page(mock, new_page, tmp_path):
-    server = Server(tmp_path / "home").start()  # after the mock, whose endpoint it inherits
+    server = QuickServer(tmp_path / "home").start()  # after the mock, whose endpoint it inherits
     try:
         (batch := tmp_path / "batch.jsonl").write_text("".join(json.dumps(item) + "\n" for item in text_items(12)))
         server.run("load", "pilot", batch)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.examples.recipes import commands_of
-from tests.live import ROOT, Server
+from tests.live import ROOT, QuickServer
 
 # The items that each study is cut down to.
 KEPT = {
@@ -37,7 +37,7 @@ def server(data_dir, tmp_path_factory):
             lines = path.read_text().splitlines()
             path.write_text("\n".join(line for line in lines if json.loads(line)[key] in kept))
         commands += [[*create[:-1], str(folder / create[-1])], ["load", recipe, *map(str, files)]]
-    with Server(tmp_path_factory.mktemp("home"), "--no-worker") as running:
+    with QuickServer(tmp_path_factory.mktemp("home"), "--no-worker") as running:
         running.python(f"from django.core.management import call_command\nfor one in {commands!r}: call_command(*one)")
         yield running
 

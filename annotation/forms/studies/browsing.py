@@ -5,13 +5,14 @@ from typing import Any
 from django import forms
 
 from annotation.models import Study
-from annotation.services.studies.browsing import batches_with_items, filters_offered, meta_fields
+from annotation.services.studies.browsing import SHOW, batches_with_items, filters_offered, meta_fields
 
 
 class FiltersForm(forms.Form):
     search = forms.CharField(
         max_length=255, required=False, widget=forms.SearchInput({"placeholder": "Id, text or meta", "dir": "auto"})
     )
+    show = forms.ChoiceField(choices=[("", "All items"), *SHOW.items()], required=False)
 
     def __init__(self, study: Study, data: Any) -> None:
         super().__init__(data)

@@ -208,7 +208,7 @@ def _rows(study: Study, found: list[Cursor]) -> list[Row]:
         if value is not None:
             tallies[item][value] += 1
     given = Review.objects.visible().filter(prediction__item__in=ids, state=State.DONE, member__excluded=False)
-    reviews = Counter(dict(given.values_list("prediction__item").annotate(Count("pk"))))
+    reviews = Counter(given.values_list("prediction__item", flat=True))
     items = Item.objects.filter(pk__in=ids).order_by("batch", "pk")
     texts = (Left("question", 200), Left("prompt", 200))
     rows = items.values_list("pk", "key", "batch", *texts, "gold", "adjudication__value", "evidence")
