@@ -4,6 +4,7 @@ Every commit is on the disk before it returns. On macOS that takes `fullfsync`, 
 """
 
 import sqlite3
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,21 @@ from annolect.sqlite.line import WAIT_SECONDS, Line, insist, line_for
 WRITES = ("INSERT", "UPDATE", "DELETE")
 
 
+@lru_cache(maxsize=256)
+def _with_question_marks(query: str) -> str:
+    """Django would search the long text of a prepared statement for its placeholders each time that it runs."""
+    return base.FORMAT_QMARK_REGEX.sub("?", query).replace("%%", "%")
+
+
 class Cursor(base.SQLiteCursorWrapper):
     line: Line
+
+    def convert_query(self, query: str, *, param_names: Any = None) -> str:
+        return (
+            _with_question_marks(query)
+            if param_names is None
+            else super().convert_query(query, param_names=param_names)
+        )
 
     def execute(self, query: str, params: Any = None) -> Any:
         if self.connection.in_transaction or not query.startswith(WRITES):
@@ -33,7 +47,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             path.touch(mode=0o600)  # SQLite gives its side files the same mode
         self.line = line_for(path)
         connection = super().get_new_connection({**conn_params, "timeout": WAIT_SECONDS})
-        connection.execute("PRAGMA page_size=16384")  # for a new file; an item with its evidence then fits one page
+        connection.execute("PRAGMA page_size=4096")  # for a new file; an item with its evidence then fits one page
         # Two processes that open a new file together can refuse each other here, without waiting.
         insist(connection, "PRAGMA journal_mode=WAL")
         connection.executescript(f"PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA journal_size_limit={64 << 20}")

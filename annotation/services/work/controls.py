@@ -23,9 +23,9 @@ class Choice(NamedTuple):
 class Control(NamedTuple):
     question: Question
     name: str  # of its inputs
-    choices: list[Choice]
+    choices: tuple[Choice, ...]
     stored: Any
-    chosen: list[str]  # the stored answer, as the form would send it
+    chosen: tuple[str, ...]  # the stored answer, as the form would send it
     show_if: str  # JSON: an input's name -> the values that show this one
     fine: str  # the value that finds no fault, if there is one
 
@@ -57,7 +57,7 @@ def controls_of(
         stored = answers.get(question.key)
         if step is not None:
             stored = stored[step] if stored and step < len(stored) else None
-        chosen = [] if stored is None else list(map(spelled, stored if question.is_list else [stored]))
+        chosen = () if stored is None else tuple(map(spelled, stored if question.is_list else [stored]))
         conditions = {
             input_name(questions.by_key[key], step): list(map(spelled, wanted))
             for key, wanted in question.show_if.items()
@@ -80,14 +80,14 @@ def input_name(question: Question, step: int | None = None) -> str:
     return question.field if step is None or question.per != "step" else f"{question.field}.{step}"
 
 
-def _choices(question: Question, subject: Subject, taken: str, name_of: Callable[[str], str]) -> list[Choice]:
+def _choices(question: Question, subject: Subject, taken: str, name_of: Callable[[str], str]) -> tuple[Choice, ...]:
     listed = question.choices(subject)
     values = tuple(spelled(value) for value, _ in listed)
     names = tuple(name_of(name) for _, name in listed)
     keys = numbered_keys(len(names), taken) if question.is_list else option_keys(names, values, taken)
-    return [
+    return tuple(
         Choice(
             value, name, key, value if value in ("0", "1") and len(values) == 2 else "", question.hints.get(value, "")
         )
         for value, name, key in zip(values, names, keys, strict=True)
-    ]
+    )

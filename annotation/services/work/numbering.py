@@ -2,7 +2,7 @@
 
 from django.db.models import Exists, Func, OuterRef, Q
 
-from annotation.models import Batch, Label, Member, Review
+from annotation.models import Batch, Label, Member, Prediction, Review
 from annotation.prepared import Param, Prepared
 
 _REMOVING = Batch.objects.filter(state=Batch.State.REMOVING)
@@ -16,8 +16,11 @@ _REVIEWS = Prepared(
         _COUNT
     )
 )
+# As a join, SQLite would read all of the person's reviews to find these.
 _REVIEWS_OF_ITEM = Prepared(
-    Review.objects.filter(prediction__item=Param("item"), member=Param("member")).values_list("position")
+    Review.objects.filter(
+        prediction__in=Prediction.objects.filter(item=Param("item")), member=Param("member")
+    ).values_list("position")
 )
 _POSITION_OF_ITEM = Prepared(Label.objects.filter(item=Param("item"), member=Param("member")).values_list("position"))
 
