@@ -1,5 +1,6 @@
 """What the processes that `serve` starts have in common."""
 
+import ctypes
 import multiprocessing
 import os
 import signal
@@ -59,3 +60,9 @@ def assistant(web_process: Connection) -> None:
                 results.append(function(*args))
             connections.close_all()
             web_process.send(results)
+
+
+def memory_give_back() -> None:
+    """glibc keeps freed memory in the middle of its heap until it is asked. Other systems need no asking."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

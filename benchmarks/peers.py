@@ -5,7 +5,7 @@
 FOLDER holds two virtual environments: `potato-venv` with potato-annotation, and `ls-venv` with label-studio.
 `annolect` gets the same text as the peers, and `annolect-evidence` the structured evidence behind that text.
 
-memory  resident memory with the items loaded and a page served: of the largest web process, and of all together
+memory  resident, 2 s after the items are loaded and a page served: of the largest web process, and of all together
 import  the items with a model's answers, uploaded to the running server; Potato reads them at every start
 answer  one annotator: a blind label, its review, and the next item. Median of 200, after one round to warm up
 crowd   eight annotators at once, 100 answers each, with no pause
@@ -29,7 +29,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness.label_studio import LabelStudio
-from benchmarks.harness.measuring import cpu_seconds, machine, megabytes, percentile
+from benchmarks.harness.measuring import cpu_seconds, machine, megabytes, percentile, proportional_megabytes
 from benchmarks.harness.ours import Annolect, AnnolectEvidence
 from benchmarks.harness.potato import Potato
 from benchmarks.harness.workload import make_items, simulated_labels
@@ -39,6 +39,7 @@ from tests.web import Refused
 TOOLS = {tool.name: tool for tool in (Annolect, AnnolectEvidence, Potato, LabelStudio)}
 LIVE, LABELLED = ("memory", "import", "answer", "crowd", "page"), ("export", "report")
 WARM_UP, SOLO, CROWD, EACH, LIMIT_SECONDS = 20, 200, 8, 100, 30
+IDLE_SECONDS = 2
 MORE_IS_BETTER = {"8 annotators, answers/s"}
 
 
@@ -99,7 +100,9 @@ def live_figures(tool, items, measures):
     (first,) = tool.annotators(1)
     first.open()
     if "memory" in measures:
+        time.sleep(IDLE_SECONDS)
         yield dict(zip(("idle web process, MB", "idle, all processes, MB"), megabytes(tool.pid), strict=True))
+        yield {"idle, shared pages counted once, MB": proportional_megabytes(tool.pid)}
     if "answer" in measures:
         yield answer(tool, first)
     if "crowd" in measures:

@@ -7,6 +7,7 @@ bodies, for a limited time. The application gets what arrived, and refuses a bod
 import asyncio
 import io
 import sys
+import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -17,9 +18,11 @@ from django.http import FileResponse
 from granian.rsgi import RSGIProtocolClosed, RSGIReadError, Scope
 
 from annolect.bodies import stated_length
+from annolect.processes import memory_give_back
 
 THREADS, UPLOAD_THREADS = 8, 4  # each may keep a database connection
 SMALL_BYTES = 2**20
+HEAVY_SECONDS = 0.02  # of CPU: an upload, a preview or a report, but no annotator's request
 
 
 class Gateway:
@@ -38,12 +41,15 @@ class Gateway:
 
     def _respond(self, environ: dict[str, Any], protocol: Any, loop: asyncio.AbstractEventLoop) -> None:
         head: list[Any] = []
+        start = time.thread_time()
         response = self.application(environ, lambda status, headers: head.extend([int(status[:3]), headers]))
         with closing(response), suppress(RSGIProtocolClosed):
             if response.streaming and not isinstance(response, FileResponse):
                 _stream(response, protocol.writer(*head), loop)
             else:
                 protocol.write_bytes(*head, b"".join(response))
+        if time.thread_time() - start > HEAVY_SECONDS:
+            memory_give_back()
 
 
 class _Upload(io.RawIOBase):

@@ -27,5 +27,10 @@ def megabytes(pid):
     return max(size for nice, size in sizes if nice == sizes[0][0]), sum(size for _, size in sizes)
 
 
+def proportional_megabytes(pid):
+    """The memory of all of a server's processes, with a page that they share counted once. Linux only."""
+    return sum(process.memory_full_info().pss for process in family(pid)) / 1e6
+
+
 def machine():
     return f"{os.cpu_count()} cores, load average {psutil.getloadavg()[0]:.1f}"
