@@ -38,7 +38,7 @@ def main() -> None:
         install(".[test]")
         os.chdir(ROOT)
         command = [str(PYTHON), "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
-        command += sys.argv[2:]
+        command += ["--no-loadscope-reorder", *sys.argv[2:]]  # the slow files come early by name
     else:
         install(".")
         command = [str(PYTHON), "-m", "annolect", "serve", "--demo", *sys.argv[1:]]
