@@ -27,11 +27,12 @@ def fill(study, items=200, runs=2, questions=REVIEW_ONLY):
 
 
 def truth(prediction, rate=0.3):
-    return random.Random(f"{prediction.item.key}:{prediction.run_id % 2}").random() < rate
+    """It depends on no id, as PostgreSQL's go on from test to test."""
+    return random.Random(f"{prediction.item.key}:{int(prediction.run.name == 'run0')}").random() < rate
 
 
 def outputs(study):
-    return list(Prediction.objects.filter(run__study=study).select_related("item").order_by("pk"))
+    return list(Prediction.objects.filter(run__study=study).select_related("item", "run").order_by("pk"))
 
 
 def add_reviews(study, predictions, rater="simulated", answer=truth, **fields):

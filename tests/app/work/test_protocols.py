@@ -54,7 +54,8 @@ def test_a_cap_is_balanced_over_runs_and_the_same_for_everyone(study, name, answ
     rows = Review.objects.values_list("prediction", "other", "prediction__run", "other__run")
     assert set(Counter(frozenset(row[:2]) for row in rows).values()) == {2}
     # Items are numbered from wherever the database has come to, so a stretch at each end may be cut short.
-    assert all(abs(count / 2 - each) <= 1 for count in Counter(frozenset(row[2:]) for row in rows).values())
+    slack = 0 if study.items.earliest("pk").pk % 12 == 1 else study.outputs_per_item
+    assert all(abs(count / 2 - each) <= slack for count in Counter(frozenset(row[2:]) for row in rows).values())
 
 
 def test_the_sides_of_a_pair_are_drawn_and_recorded(study):
