@@ -37,7 +37,7 @@ def test_the_page_plans_applies_and_removes_and_old_tabs_change_nothing(study, a
     replaced = press(form_on(client.get(PAGE, {"margin": 0.07}), "apply"))
     assert "Nothing was removed" in press(form_on(applied, "remove")).text
     assert "The plan is removed" in press(form_on(replaced, "remove")).text
-    add_reviews(study, outputs(study)[::8], answer=lambda one: one.pk % 80 == 1)
+    add_reviews(study, outputs(study)[::8], answer=lambda one: int(one.item.key[1:]) % 80 == 0)
     assert "has changed since" in press(first).text and wanted(study.items) == {None: 200}
 
 
@@ -56,7 +56,7 @@ def test_the_dashboard_shows_the_margin_and_is_the_same_for_opposite_answers(stu
     for said in (True, False):
         study.members.filter(user=None).delete()
         study.design["look"] = {}
-        add_reviews(study, outputs(study)[:35], answer=lambda one: (one.pk % 4 == 0) == said)  # noqa: B023
+        add_reviews(study, outputs(study)[:35], answer=lambda one: (int(one.item.key[1:]) % 4 == 3) == said)  # noqa: B023
         margin_look(study)
         study.refresh_from_db()
         pages.append(re.sub(r"\d\d:\d\d|person-\d+", "", client.get(DASHBOARD, headers={"HX-Request": "1"}).text))

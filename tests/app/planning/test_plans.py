@@ -45,7 +45,7 @@ def test_the_planned_reviews_reach_their_margin_and_a_judge_saves_work(study):
     alone = plan_for(study, Goal(margin=0.04))
     assert alone.assumptions["review_seconds"] == Assumed(20, "study")
     assert alone.assumptions["rate"].value == pytest.approx(0.3, abs=0.07)
-    add_judge(study, lambda one: truth(one) != (one.pk % 10 == 0))
+    add_judge(study, lambda one: truth(one) != one.item.key.endswith("9"))
     helped = plan_for(study, Goal(margin=0.04))
     assert helped.reviews < 0.65 * alone.reviews and helped.items == -(-helped.reviews // 2)
     add_reviews(study, everything[120 : helped.reviews])
@@ -164,7 +164,7 @@ def test_the_command_applies_replaces_and_removes(study):
 
 def test_a_study_that_was_reviewed_in_full_says_what_its_judge_would_gain_a_sample(study):
     add_reviews(study, outputs(fill(study, 300)))
-    add_judge(study, lambda one: truth(one) != (one.pk % 10 == 0))
+    add_judge(study, lambda one: truth(one) != one.item.key.endswith("9"))
     # A judge that is wrong one time in ten, at a rate of 0.3, correlates with people at 0.77.
     assert plan_for(study, Goal()).assumptions["gain"] == Assumed(pytest.approx(1 / (1 - 0.77**2), rel=0.2), "study")
 
