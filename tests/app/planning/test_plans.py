@@ -164,7 +164,8 @@ def test_the_command_applies_replaces_and_removes(study):
 
 def test_a_study_that_was_reviewed_in_full_says_what_its_judge_would_gain_a_sample(study):
     add_reviews(study, outputs(fill(study, 300)))
-    add_judge(study, lambda one: truth(one) != one.item.key.endswith("9"))
+    # No item has two of its errors, as the expected gain below takes them to be independent.
+    add_judge(study, lambda one: truth(one) != one.item.key.endswith("9" if one.run.name == "run0" else "4"))
     # A judge that is wrong one time in ten, at a rate of 0.3, correlates with people at 0.77.
     assert plan_for(study, Goal()).assumptions["gain"] == Assumed(pytest.approx(1 / (1 - 0.77**2), rel=0.2), "study")
 
