@@ -19,7 +19,6 @@ def web(worker_wanted: Connection | None) -> Callable[..., Any]:
 
     if worker_wanted:
         threading.Thread(target=watch_for_work, args=(partial(worker_wanted.send_bytes, b""),), daemon=True).start()
-    processes.memory_give_back()
     return Gateway(application)
 
 

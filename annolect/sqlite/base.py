@@ -47,7 +47,6 @@ class DatabaseWrapper(base.DatabaseWrapper):
             path.touch(mode=0o600)  # SQLite gives its side files the same mode
         self.line = line_for(path)
         connection = super().get_new_connection({**conn_params, "timeout": WAIT_SECONDS})
-        connection.execute("PRAGMA page_size=4096")  # for a new file; an item with its evidence then fits one page
         # Two processes that open a new file together can refuse each other here, without waiting.
         insist(connection, "PRAGMA journal_mode=WAL")
         connection.executescript(f"PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA journal_size_limit={64 << 20}")

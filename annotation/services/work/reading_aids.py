@@ -16,7 +16,7 @@ class ReadingAid(TypedDict):
 
 
 def review_aids(study: Study, review: Review, start: int | None = None, end: int | None = None) -> list[ReadingAid]:
-    """For that stretch of the rationale, or else for each sentence of the review's outputs. None if they are off."""
+    """For that stretch of the rationale, or else for each sentence of the review's outputs. Empty if aids are off."""
     if not study.reading_aids:
         return []
     rationale = rationale_shown(review)
